@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.24)
+project(benchlane VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+option(BENCHLANE_CLIENT_ONLY "Build only the client; the server and agent need Linux" OFF)
+option(BENCHLANE_TESTS "Build the tests" ON)
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_custom_target(programs)
+add_subdirectory(proto)
+add_subdirectory(lib)
+add_subdirectory(client)
+if(NOT BENCHLANE_CLIENT_ONLY)
+  add_subdirectory(db)
+  add_subdirectory(server)
+  add_subdirectory(agent)
+  if(BENCHLANE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+endif()

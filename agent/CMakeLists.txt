@@ -1,0 +1,1 @@
+benchlane_library(devices devices base spec)

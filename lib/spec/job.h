@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "benchlane/v1/spec.pb.h"
+
+namespace benchlane::spec {
+
+// What holds for a job as a whole.
+struct JobOutline {
+  std::string name;
+  int priority = 0;
+  // The folder to ship, as written; empty with `source: none` or a `workdir`.
+  std::string source;
+  // Which of the definition's files `source` is relative to; -1 for the current folder.
+  int source_file = -1;
+  int64_t case_count = 0;
+};
+
+using CaseSink = std::function<absl::Status(const v1::CaseSpec&)>;
+
+// Reads, checks and expands a job, and gives `sink` each case in order. A fault in the job is
+// INVALID_ARGUMENT with file, line and the likely fix; it may come after some cases were given.
+absl::StatusOr<JobOutline> ExpandJob(const v1::JobDefinition& definition, const CaseSink& sink);
+
+// The rules of the named presets, in order, as `presets:` would give them.
+absl::StatusOr<std::vector<v1::MetricRule>> PresetRules(const std::vector<std::string>& names);
+
+}  // namespace benchlane::spec

@@ -1,0 +1,28 @@
+set(out ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${out})
+
+# A library of what protoc's `generator` (cpp or grpc) makes from the named files.
+function(proto_library name generator suffix)
+  set(sources)
+  foreach(proto IN LISTS ARGN)
+    set(input ${CMAKE_CURRENT_SOURCE_DIR}/benchlane/${proto}.proto)
+    set(stem ${out}/benchlane/${proto}${suffix})
+    add_custom_command(
+      OUTPUT ${stem}.cc ${stem}.h
+      COMMAND ${PROTOC} -I ${CMAKE_CURRENT_SOURCE_DIR} --${generator}_out=${out}
+              --plugin=protoc-gen-grpc=${GRPC_PLUGIN} ${input}
+      DEPENDS ${input})
+    list(APPEND sources ${stem}.cc)
+  endforeach()
+  add_library(${name} STATIC ${sources})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(${name} PRIVATE -O1)
+  target_include_directories(${name} SYSTEM PUBLIC ${out})
+  target_link_libraries(${name} PUBLIC third_party)
+endfunction()
+
+proto_library(spec_proto cpp .pb v1/spec v1/fleet)
+proto_library(messages cpp .pb v1/model v1/user_service v1/agent_service disk/agent_state)
+proto_library(services grpc .grpc.pb v1/user_service v1/agent_service)
+target_link_libraries(messages PUBLIC spec_proto)
+target_link_libraries(services PUBLIC messages)
