@@ -22,7 +22,7 @@ function(proto_library name generator suffix)
 endfunction()
 
 proto_library(spec_proto cpp .pb v1/spec v1/fleet)
-proto_library(messages cpp .pb v1/model v1/user_service v1/agent_service disk/agent_state)
+proto_library(messages cpp .pb v1/model v1/user_service v1/agent_service disk/records)
 proto_library(services grpc .grpc.pb v1/user_service v1/agent_service)
 target_link_libraries(messages PUBLIC spec_proto)
 target_link_libraries(services PUBLIC messages)

@@ -1,0 +1,96 @@
+#include "db/database.h"
+
+#include "lib/base/status.h"
+
+namespace benchlane::db {
+namespace {
+
+constexpr Migration kMigrations[] = {
+#include "migrations.inc"
+};
+
+// "BLAN", in the file's header.
+constexpr int64_t kApplicationId = 0x424c414e;
+
+// On a read-only connection, because closing a writable one would checkpoint the file.
+absl::StatusOr<int64_t> ReadSchemaVersion(const fs::path& path, int64_t newest) {
+  if (FileSize(path) == 0) return 0;
+  ASSIGN_OR_RETURN(const auto reader, Connection::Open(path, Connection::Mode::kReadOnly));
+  const int64_t version = reader->Int("PRAGMA user_version");
+  const bool ours = reader->Int("PRAGMA application_id") == kApplicationId ||
+                    reader->Int("SELECT count(*) FROM sqlite_schema") == 0;
+  RETURN_IF_ERROR(Annotate(reader->error(), path.native()));
+  if (!ours) return Precondition(path.native(), " is not a benchlane database");
+  if (version > newest) {
+    return Precondition(path.native(), " is from a newer release (schema ", version,
+                        "; this one knows up to ", newest, "); upgrade benchlane-server");
+  }
+  return version;
+}
+
+}  // namespace
+
+absl::Span<const Migration> Migrations() { return kMigrations; }
+
+absl::StatusOr<std::unique_ptr<Database>> Database::Open(const fs::path& path,
+                                                         absl::Span<const Migration> migrations) {
+  const auto newest = static_cast<int64_t>(migrations.size());
+  ASSIGN_OR_RETURN(const int64_t version, ReadSchemaVersion(path, newest));
+  ASSIGN_OR_RETURN(auto writer, Connection::Open(path, Connection::Mode::kReadWrite));
+  RETURN_IF_ERROR(
+      writer->Script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                     "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;"));
+  std::string id;
+  RETURN_IF_ERROR(writer->Transact([&]() -> absl::Status {
+    for (int64_t done = version; done < newest; ++done) {
+      RETURN_IF_ERROR(
+          Annotate(writer->Script(absl::StrCat(migrations[done].sql, "; PRAGMA user_version = ",
+                                               done + 1, "; PRAGMA application_id = ", kApplicationId)),
+                   absl::StrCat("migration ", migrations[done].name)));
+    }
+    Rows rows = writer->Query("SELECT value FROM meta WHERE key = 'database_id'");
+    if (rows.Next()) id = rows.Text();
+    return absl::OkStatus();
+  }));
+  return std::make_unique<Database>(path, std::move(writer), id);
+}
+
+Database::Database(fs::path path, std::unique_ptr<Connection> writer, std::string id)
+    : path_(std::move(path)), id_(std::move(id)), writer_(std::move(writer)) {}
+
+absl::Status Database::Write(Body body) {
+  const std::lock_guard lock(writer_mutex_);
+  absl::Status status = writer_->Transact([&] { return body(*writer_); });
+  // On a full disk the log's own space can be used again, once it is checkpointed.
+  if (absl::IsResourceExhausted(status)) writer_->Script("PRAGMA wal_checkpoint").IgnoreError();
+  return status;
+}
+
+absl::Status Database::Read(Body body) {
+  std::unique_ptr<Connection> reader;
+  if (const std::lock_guard lock(readers_mutex_); !idle_readers_.empty()) {
+    reader = std::move(idle_readers_.back());
+    idle_readers_.pop_back();
+  }
+  if (reader == nullptr) {
+    ASSIGN_OR_RETURN(reader, Connection::Open(path_, Connection::Mode::kReadOnly));
+  }
+  absl::Status status = reader->Transact([&] { return body(*reader); });
+  const std::lock_guard lock(readers_mutex_);
+  if (idle_readers_.size() < 8) idle_readers_.push_back(std::move(reader));
+  return status;
+}
+
+absl::Status Database::Snapshot(const fs::path& to) {
+  ASSIGN_OR_RETURN(const auto reader, Connection::Open(path_, Connection::Mode::kReadOnly));
+  RETURN_IF_ERROR(reader->CopyTo(to));
+  ASSIGN_OR_RETURN(const auto copy, Connection::Open(to, Connection::Mode::kReadWrite));
+  return copy->Script(
+      "REPLACE INTO meta SELECT 'last_task_of_snapshot', coalesce(max(id), 0) FROM tasks");
+}
+
+int64_t LastTaskOfSnapshot(Connection& connection) {
+  return connection.Int("SELECT value FROM meta WHERE key = 'last_task_of_snapshot'");
+}
+
+}  // namespace benchlane::db

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "db/sqlite.h"
+
+namespace benchlane::db {
+
+struct Migration {
+  const char* name;
+  const char* sql;
+};
+
+// This release's, in order. The schema's version is the number that have been applied.
+absl::Span<const Migration> Migrations();
+
+// The server's database. Exactly one connection writes and checkpoints, since SQLite before 3.51.3
+// can lose commits when two do. Safe for many threads.
+class Database {
+ public:
+  using Body = absl::FunctionRef<absl::Status(Connection&)>;
+
+  // Creates or migrates it. One from a newer release is refused and left as it is.
+  static absl::StatusOr<std::unique_ptr<Database>> Open(
+      const fs::path& path, absl::Span<const Migration> migrations = Migrations());
+  Database(fs::path path, std::unique_ptr<Connection> writer, std::string id);
+
+  // A transaction that is on disk when it returns OK, and otherwise changed nothing.
+  absl::Status Write(Body body);
+
+  // A consistent view, which never waits for the writer. Keep it short: it stops checkpoints.
+  absl::Status Read(Body body);
+
+  // Read, for a body that returns a value.
+  template <typename Function>
+  auto Get(Function function)
+      -> absl::StatusOr<std::invoke_result_t<Function, Connection&>> {
+    std::invoke_result_t<Function, Connection&> value{};
+    const absl::Status status = Read([&](Connection& connection) {
+      value = function(connection);
+      return absl::OkStatus();
+    });
+    if (!status.ok()) return status;
+    return value;
+  }
+
+  // Writes a copy, which knows that it is one, while others read and write.
+  absl::Status Snapshot(const fs::path& to);
+
+  // Random, and kept by every copy.
+  const std::string& id() const { return id_; }
+
+ private:
+  const fs::path path_;
+  const std::string id_;
+  std::mutex writer_mutex_;
+  const std::unique_ptr<Connection> writer_;
+  std::mutex readers_mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_readers_;  // Closed before the writer is.
+};
+
+// The newest task at the time of the Snapshot that this database was restored from, or 0. Agents
+// may since have run and forgotten tasks up to that one, so those must not be started.
+int64_t LastTaskOfSnapshot(Connection& connection);
+
+}  // namespace benchlane::db

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "benchlane/v1/fleet.pb.h"
+#include "db/sqlite.h"
+
+namespace benchlane::db {
+
+struct LaneRecord {
+  int64_t id = 0;
+  int64_t case_id = 0;
+  // Random; it names the lane's folder on the agent.
+  std::string token;
+  std::string agent_id;
+  v1::Inventory devices;
+};
+
+// Holds the devices and marks the case as running on them. Returns the lane's id.
+int64_t OpenLane(Connection& c, const LaneRecord& lane, const v1::Host& host, int64_t now);
+void CloseLane(Connection& c, int64_t lane_id);
+std::vector<LaneRecord> OpenLanes(Connection& c);
+
+// The device that a job's cases with these resources get, since the first of them was placed.
+struct Pin {
+  int64_t job_id = 0;
+  v1::Resources resources;
+  std::string vendor;
+  std::string model;
+};
+void InsertPin(Connection& c, const Pin& pin);
+void DeletePins(Connection& c, int64_t job_id);
+std::vector<Pin> ListPins(Connection& c);
+
+int StagesDone(Connection& c, const std::string& agent_id, const std::string& workspace);
+// 0 forgets the workspace.
+void SetStagesDone(Connection& c, const std::string& agent_id, const std::string& workspace,
+                   int stages);
+std::vector<std::string> ListWorkspaces(Connection& c, const std::string& agent_id);
+
+}  // namespace benchlane::db

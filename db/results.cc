@@ -1,0 +1,184 @@
+#include "db/results.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "db/page.h"
+
+namespace benchlane::db {
+namespace {
+
+int64_t FindOrStartSeries(Connection& c, const v1::Result& result) {
+  disk::Params sorted;
+  *sorted.mutable_params() = result.params();
+  std::sort(sorted.mutable_params()->begin(), sorted.mutable_params()->end(),
+            [](const v1::Param& a, const v1::Param& b) { return a.name() < b.name(); });
+  const auto with_key = [&](const char* sql) {
+    return c.Int(sql, result.name(), result.metric(), sorted, result.variant(),
+                 result.device_model(), result.devices());
+  };
+  if (const int64_t id = with_key(
+          "SELECT id FROM series WHERE name = ? AND metric = ? AND params = ? AND variant = ? AND "
+          "device_model = ? AND devices = ?")) {
+    return id;
+  }
+  const int64_t id = with_key("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id");
+  for (const v1::Param& param : sorted.params()) {
+    c.Exec("INSERT INTO series_params VALUES (?, ?, ?)", param.name(), param.value(), id);
+  }
+  return id;
+}
+
+// The request's filter as SQL, and the texts that its placeholders take.
+struct ResultFilter {
+  std::string sql;
+  std::vector<std::string> texts;
+
+  template <typename Values>
+  void AddList(const Values& values) {
+    const char* lead = " IN (?";
+    for (const std::string& value : values) {
+      sql += std::exchange(lead, ", ?");
+      texts.push_back(value);
+    }
+    sql += ")";
+  }
+};
+
+ResultFilter MakeResultFilter(const v1::ListResultsRequest& request) {
+  ResultFilter filter;
+  filter.sql = request.job_id() == 0 ? " AND ? = 0" : " AND p.job_id = ?";
+  if (!request.name().empty()) {
+    filter.sql += " AND s.name = ?";
+    filter.texts.push_back(request.name());
+  }
+  if (!request.metrics().empty()) {
+    filter.sql += " AND s.metric";
+    filter.AddList(request.metrics());
+  }
+  std::map<std::string, std::vector<std::string>> where;
+  for (const v1::Param& param : request.where()) where[param.name()].push_back(param.value());
+  for (const auto& [name, values] : where) {
+    filter.sql += " AND s.id IN (SELECT series_id FROM series_params WHERE name = ? AND value";
+    filter.texts.push_back(name);
+    filter.AddList(values);
+    filter.sql += ")";
+  }
+  return filter;
+}
+
+void AddSamples(Connection& c, int64_t lane_id, v1::Result& result) {
+  Rows row = c.Query(
+      "SELECT r.id, r.repeat, m.value FROM attempts a JOIN runs r ON r.id = a.run_id "
+      "JOIN metrics m ON m.attempt_id = a.id WHERE a.lane_id = ? AND a.state = ? AND r.kind = ? "
+      "AND r.variant = ? AND m.name = ? ORDER BY a.id",
+      lane_id, v1::STATE_SUCCEEDED, v1::RUN_KIND_MEASURE, result.variant(), result.metric());
+  while (row.Next()) {
+    v1::Result::Sample& sample = *result.add_samples();
+    sample.set_run_id(row.Int());
+    sample.set_repeat(row.Int());
+    sample.set_value(row.Real());
+  }
+}
+
+v1::Result ReadResult(Rows& row) {
+  v1::Result result;
+  disk::Params params;
+  result.set_job_id(row.Int());
+  result.set_name(row.Text());
+  result.set_case_number(row.Int());
+  row.Into(params);
+  result.mutable_params()->Swap(params.mutable_params());
+  result.set_variant(row.Text());
+  result.set_metric(row.Text());
+  result.set_value(row.Real());
+  result.set_n(row.Int());
+  result.set_min(row.Real());
+  result.set_max(row.Real());
+  if (const double stddev = row.Real(); result.n() > 1) result.set_stddev(stddev);
+  result.set_unit(row.Text());
+  result.set_better(row.As<v1::Better>());
+  result.set_finished_at_ms(row.Int());
+  result.set_commit(row.Text());
+  result.set_dirty(row.As<bool>());
+  result.set_agent(row.Text());
+  result.set_device_model(row.Text());
+  result.set_devices(row.Int());
+  return result;
+}
+
+}  // namespace
+
+void InsertMetrics(Connection& c, int64_t attempt_id,
+                   const std::vector<analysis::MetricValue>& metrics) {
+  int position = 0;
+  for (const analysis::MetricValue& metric : metrics) {
+    c.Exec("INSERT INTO metrics VALUES (?, ?, ?, ?, ?, ?, ?)", attempt_id, position++, metric.name,
+           metric.value, metric.unit, metric.better, metric.across);
+    disk::Steps steps;
+    steps.mutable_values()->Assign(metric.steps.begin(), metric.steps.end());
+    c.Exec("INSERT INTO steps VALUES (?, ?, ?)", attempt_id, metric.name, steps);
+  }
+}
+
+std::vector<analysis::MetricValue> MetricsOfAttempt(Connection& c, int64_t attempt_id) {
+  std::vector<analysis::MetricValue> metrics;
+  Rows row = c.Query(
+      "SELECT name, value, unit, better, across FROM metrics WHERE attempt_id = ? ORDER BY position",
+      attempt_id);
+  while (row.Next()) {
+    metrics.push_back({.name = row.Text(),
+                       .value = row.Real(),
+                       .unit = row.Text(),
+                       .better = row.As<v1::Better>(),
+                       .across = row.As<v1::Reduce>()});
+  }
+  return metrics;
+}
+
+std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::string& metric) {
+  Rows rows = c.Query(
+      "SELECT s.steps FROM runs r JOIN steps s ON s.attempt_id = r.attempt_id "
+      "WHERE r.id = ? AND s.name = ?",
+      run_id, metric);
+  if (!rows.Next()) return std::nullopt;
+  disk::Steps steps;
+  rows.Into(steps);
+  return steps;
+}
+
+void InsertResult(Connection& c, int64_t case_id, const v1::Result& result) {
+  c.Exec("INSERT INTO points VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+         FindOrStartSeries(c, result), result.job_id(), case_id, result.value(), result.n(),
+         result.min(), result.max(), result.stddev(), result.unit(), result.better(),
+         result.finished_at_ms(), result.commit(), result.dirty(), result.agent());
+}
+
+v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest& request) {
+  constexpr size_t kRows = 2000;
+  const ResultFilter filter = MakeResultFilter(request);
+  Rows rows = c.Query(
+      absl::StrCat("SELECT p.job_id, s.name, c.number, coalesce(c.params, s.params), s.variant, "
+                   "s.metric, p.value, p.n, p.min, p.max, p.stddev, p.unit, p.better, "
+                   "p.finished_at, p.git_commit, p.dirty, p.agent, s.device_model, s.devices, "
+                   "p.id, c.lane_id FROM points p JOIN series s ON s.id = p.series_id "
+                   "LEFT JOIN cases c ON c.id = p.case_id WHERE p.id > ? AND p.finished_at >= ?",
+                   filter.sql, " ORDER BY p.id LIMIT ", kRows),
+      request.after(), request.since_ms(), request.job_id());
+  for (const std::string& text : filter.texts) rows.Bind(text);
+
+  int64_t last = 0;
+  std::vector<v1::Result> page = ReadPage(std::move(rows), [&](Rows& row) {
+    v1::Result result = ReadResult(row);
+    last = row.Int();
+    if (request.with_samples()) AddSamples(c, row.Int(), result);
+    return result;
+  });
+  v1::ListResultsResponse response;
+  for (v1::Result& result : page) *response.add_results() = std::move(result);
+  if (page.size() == kRows || response.ByteSizeLong() >= kPageBytes) response.set_next(last);
+  return response;
+}
+
+}  // namespace benchlane::db

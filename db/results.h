@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "benchlane/disk/records.pb.h"
+#include "benchlane/v1/user_service.pb.h"
+#include "db/sqlite.h"
+#include "lib/analysis/metrics.h"
+
+namespace benchlane::db {
+
+void InsertMetrics(Connection& c, int64_t attempt_id,
+                   const std::vector<analysis::MetricValue>& metrics);
+
+// Without their steps.
+std::vector<analysis::MetricValue> MetricsOfAttempt(Connection& c, int64_t attempt_id);
+
+// Of the run's latest attempt.
+std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::string& metric);
+
+// Adds a point to the result's series, which it starts if need be.
+void InsertResult(Connection& c, int64_t case_id, const v1::Result& result);
+
+v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest& request);
+
+}  // namespace benchlane::db

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "lib/base/glob.h"
+
+namespace benchlane::source {
+
+// The patterns of .benchlaneignore files, which are written as .gitignore files are.
+class IgnoreRules {
+ public:
+  // Adds the file in `folder`: "" for the root, else a relative path that ends in a slash.
+  void Add(const std::string& folder, absl::string_view text);
+
+  // The last pattern that matches decides.
+  bool Ignores(absl::string_view path, bool is_folder) const;
+
+ private:
+  struct Rule {
+    std::string folder;
+    Glob glob;
+    bool folders_only;
+    bool keeps;
+  };
+  std::vector<Rule> rules_;
+};
+
+}  // namespace benchlane::source
