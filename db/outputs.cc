@@ -40,11 +40,19 @@ bool IsTaskPruned(Connection& c, int64_t task_id) {
   return c.Int(absl::StrCat("SELECT j.pruned", kJobsAndTasks, "WHERE t.id = ?"), task_id) != 0;
 }
 
-bool NeedsSpool(Connection& c, int64_t task_id) {
-  return c.Int(absl::StrCat("SELECT NOT j.pruned AND NOT EXISTS "
-                            "(SELECT 1 FROM outputs WHERE task_id = t.id)",
-                            kJobsAndTasks, "WHERE t.id = ?"),
-               task_id) != 0;
+bool NeedsSpool(Connection& c, int64_t task_id, int64_t finished_by) {
+  return c.Int(absl::StrCat("SELECT NOT EXISTS (SELECT 1 FROM outputs WHERE task_id = t.id)",
+                            kJobsAndTasks, kKeptJob, " AND t.id = ?"),
+               finished_by, task_id) != 0;
+}
+
+std::vector<int64_t> ListLostTasks(Connection& c) {
+  std::vector<int64_t> ids;
+  Rows rows = c.Query(
+      "SELECT t.id FROM attempts a JOIN tasks t ON t.attempt_id = a.id WHERE a.state = ?",
+      v1::STATE_LOST);
+  while (rows.Next()) ids.push_back(rows.Int());
+  return ids;
 }
 
 References ListReferences(Connection& c, int64_t finished_by) {

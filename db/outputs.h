@@ -28,7 +28,10 @@ std::vector<v1::Artifact> ListArtifacts(Connection& c, int64_t task_id);
 bool IsTaskPruned(Connection& c, int64_t task_id);
 
 // Whether the task's uploads are still needed: it runs, or was lost and has only them for a log.
-bool NeedsSpool(Connection& c, int64_t task_id);
+// Not if its job finished at or before `finished_by`.
+bool NeedsSpool(Connection& c, int64_t task_id, int64_t finished_by);
+
+std::vector<int64_t> ListLostTasks(Connection& c);
 
 // What must stay in the blob store.
 struct References {

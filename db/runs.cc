@@ -10,8 +10,8 @@ namespace benchlane::db {
 namespace {
 
 constexpr char kSelectAttempts[] =
-    "SELECT r.kind, r.variant_index, r.repeat, r.id, a.id, t.id, t.token, a.state, a.reason "
-    "FROM runs r JOIN attempts a ON a.run_id = r.id "
+    "SELECT r.kind, r.variant_index, r.repeat, r.id, a.id, t.id, t.token, a.state, a.reason, "
+    "a.number FROM runs r JOIN attempts a ON a.run_id = r.id "
     "JOIN tasks t ON t.attempt_id = a.id AND t.node_rank = 0 ";
 
 AttemptRecord ReadAttemptRecord(Rows& row) {
@@ -21,7 +21,8 @@ AttemptRecord ReadAttemptRecord(Rows& row) {
           row.Int(),
           row.Text(),
           row.As<v1::State>(),
-          row.Text()};
+          row.Text(),
+          row.As<int>()};
 }
 
 std::optional<AttemptRecord> FirstAttemptRecord(Rows rows) {
@@ -104,10 +105,10 @@ AttemptRecord StartAttempt(Connection& c, const NewRun& run, const std::string& 
         run.job_id, run.case_id, run.slot.kind, run.slot.variant, run.variant, run.slot.repeat,
         run.stage, run.workspace, run.source, run.command);
   }
+  attempt.number = c.Int("SELECT count(*) + 1 FROM attempts WHERE run_id = ?", attempt.run_id);
   attempt.attempt_id = c.Insert(
-      "INSERT INTO attempts (run_id, number, lane_id, state, started_at) "
-      "VALUES (?1, (SELECT count(*) + 1 FROM attempts WHERE run_id = ?1), ?2, ?3, ?4)",
-      attempt.run_id, run.lane_id, v1::STATE_RUNNING, now);
+      "INSERT INTO attempts (run_id, number, lane_id, state, started_at) VALUES (?, ?, ?, ?, ?)",
+      attempt.run_id, attempt.number, run.lane_id, v1::STATE_RUNNING, now);
   c.Exec("UPDATE runs SET attempt_id = ? WHERE id = ?", attempt.attempt_id, attempt.run_id);
   attempt.task_id = c.Insert("INSERT INTO tasks (attempt_id, node_rank, token) VALUES (?, 0, ?)",
                              attempt.attempt_id, token);

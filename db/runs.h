@@ -27,6 +27,7 @@ struct AttemptRecord {
   std::string token;
   v1::State state = v1::STATE_RUNNING;
   std::string reason;
+  int number = 0;
 };
 
 struct NewRun {

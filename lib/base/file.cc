@@ -162,6 +162,12 @@ int64_t FileSize(const fs::path& path) {
   return stat(path.c_str(), &info) == 0 ? info.st_size : 0;
 }
 
+bool IsNearlyFull(const fs::path& path) {
+  std::error_code error;
+  const fs::space_info space = fs::space(path, error);
+  return !error && space.available < std::min<uintmax_t>(64 << 20, space.capacity / 20);
+}
+
 bool IsPlainPath(absl::string_view path) {
   if (path.size() > 4000 || path.find('\0') != absl::string_view::npos) return false;
   for (const absl::string_view name : absl::StrSplit(path, '/')) {

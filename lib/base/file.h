@@ -84,6 +84,9 @@ bool PathExists(const fs::path& path);
 // 0 for a file that is not there.
 int64_t FileSize(const fs::path& path);
 
+// Whether the file system that holds `path` has under 64 MiB, and under a twentieth, left.
+bool IsNearlyFull(const fs::path& path);
+
 // Whether `path` is relative and made of plain names only: no ".", "..", empty name or NUL.
 bool IsPlainPath(absl::string_view path);
 

@@ -38,6 +38,12 @@ std::string GetEnv(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+std::string HostName() {
+  char name[256] = {};
+  gethostname(name, sizeof name - 1);
+  return ToUtf8(name);
+}
+
 fs::path ProgramPath() {
   std::error_code ignored;
 #ifdef __APPLE__

@@ -19,6 +19,8 @@ Environment CurrentEnvironment();
 // The variable's value, or "" if it is unset.
 std::string GetEnv(const char* name);
 
+std::string HostName();
+
 // The file of the running program.
 fs::path ProgramPath();
 

@@ -1,0 +1,164 @@
+#include "absl/container/flat_hash_set.h"
+#include "benchlane/v1/agent_service.grpc.pb.h"
+#include "lib/base/text.h"
+#include "server/api/auth.h"
+#include "server/api/pump.h"
+#include "server/api/services.h"
+#include "server/storage/sources.h"
+
+namespace benchlane::server {
+namespace {
+
+using SyncReactor = grpc::ServerBidiReactor<v1::SyncRequest, v1::SyncResponse>;
+
+class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
+ public:
+  SyncStream(Backend& backend, std::string secret)
+      : Pump(backend.agent_pool, backend.notifier),
+        backend_(backend),
+        secret_(std::move(secret)),
+        session_(backend.coordinator.NewSession()) {
+    StartRead(&incoming_);
+  }
+  ~SyncStream() override { backend_.coordinator.Disconnect(agent_id_, session_); }
+
+  void OnReadDone(bool ok) override {
+    if (!ok) return OnCancel();
+    {
+      const std::lock_guard lock(inbox_mutex_);
+      inbox_ = std::move(incoming_);
+    }
+    StartRead(&incoming_);
+    Wake();
+  }
+
+ private:
+  absl::StatusOr<Step> Produce(v1::SyncResponse& wanted) override {
+    const bool dismiss = backend_.closing && !backend_.coordinator.settings().environments.empty();
+    if (backend_.closing && (!dismiss || dismissed_ || sent_.empty())) {
+      return absl::UnavailableError("the server is stopping");
+    }
+    ASSIGN_OR_RETURN(agent_id_, AuthoriseAgent(backend_.data.database(), secret_));
+    Listen(AgentTopic(agent_id_));
+    std::optional<v1::SyncRequest> request;
+    {
+      const std::lock_guard lock(inbox_mutex_);
+      request.swap(inbox_);
+    }
+    if (request) {
+      RETURN_IF_ERROR(backend_.coordinator.Sync(agent_id_, session_, *request));
+    } else if (sent_.empty()) {
+      return Step::kWait;
+    }
+    ASSIGN_OR_RETURN(wanted, backend_.coordinator.Wanted(agent_id_, session_));
+    wanted.set_shut_down(dismissed_ = dismiss);
+    const std::string before = std::exchange(sent_, wanted.SerializeAsString());
+    return before == sent_ ? Step::kWait : Step::kSend;
+  }
+
+  Backend& backend_;
+  const std::string secret_;
+  const int64_t session_;
+  std::string agent_id_;
+  std::string sent_;
+  bool dismissed_ = false;
+  v1::SyncRequest incoming_;
+
+  std::mutex inbox_mutex_;
+  std::optional<v1::SyncRequest> inbox_;  // Only the newest message matters.
+};
+
+class AgentService final
+    : public v1::AgentService::WithCallbackMethod_Sync<v1::AgentService::Service> {
+ public:
+  explicit AgentService(Backend& backend) : backend_(backend) {}
+
+  grpc::Status Enrol(grpc::ServerContext* context, const v1::EnrolRequest* request,
+                     v1::EnrolResponse* response) override {
+    db::Database& database = backend_.data.database();
+    const absl::StatusOr<v1::Token> caller = Authorise(database, SecretOf(*context), v1::ROLE_AGENT);
+    if (!caller.ok()) return rpc::ToGrpc(caller.status());
+    response->set_database_id(database.id());
+    return rpc::ToGrpc(backend_.coordinator.Enrol(*caller, *request));
+  }
+
+  SyncReactor* Sync(grpc::CallbackServerContext* context) override {
+    return SyncStream::Launch<SyncStream>(backend_, SecretOf(*context));
+  }
+
+  grpc::Status GetBlobs(grpc::ServerContext* context, const v1::GetBlobsRequest* request,
+                        grpc::ServerWriter<v1::BlobBatch>* writer) override {
+    return AsAgent(*context, [&](const std::string& agent_id) -> absl::Status {
+      RETURN_IF_ERROR(CheckBlobsAreTheTasks(agent_id, *request));
+      v1::BlobBatch batch;
+      const auto flush = [&]() -> absl::Status {
+        RETURN_IF_ERROR(AuthoriseAgent(backend_.data.database(), SecretOf(*context)).status());
+        return writer->Write(std::exchange(batch, {})) ? absl::OkStatus() : absl::CancelledError();
+      };
+      size_t bytes = 0;
+      for (const std::string& hash : request->hashes()) {
+        ASSIGN_OR_RETURN(BlobReader reader, backend_.data.blobs().Open(hash));
+        for (bool last = false; !last;) {
+          v1::BlobPiece& piece = *batch.add_pieces();
+          piece.set_hash(hash);
+          ASSIGN_OR_RETURN(*piece.mutable_data(), reader.Read());
+          piece.set_last(last = piece.data().empty());
+          bytes += piece.ByteSizeLong();
+          if (bytes < kChunkBytes) continue;
+          RETURN_IF_ERROR(flush());
+          bytes = 0;
+        }
+      }
+      return flush();
+    });
+  }
+
+  grpc::Status Append(grpc::ServerContext* context, const v1::AppendRequest* request,
+                      v1::AppendResponse* response) override {
+    return AsAgent(*context, [&](const std::string& agent_id) -> absl::Status {
+      ASSIGN_OR_RETURN(const int64_t size, backend_.intake.Append(agent_id, *request));
+      response->set_size(size);
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Finish(grpc::ServerContext* context, const v1::FinishRequest* request,
+                      v1::FinishResponse*) override {
+    return AsAgent(*context, [&](const std::string& agent_id) {
+      return backend_.intake.Finish(agent_id, *request);
+    });
+  }
+
+ private:
+  grpc::Status AsAgent(const grpc::ServerContext& context,
+                       absl::FunctionRef<absl::Status(const std::string&)> work) {
+    const absl::StatusOr<std::string> id =
+        AuthoriseAgent(backend_.data.database(), SecretOf(context));
+    return rpc::ToGrpc(id.ok() ? work(*id) : id.status());
+  }
+
+  // An agent reads only the source of a task that it was given.
+  absl::Status CheckBlobsAreTheTasks(const std::string& agent_id,
+                                     const v1::GetBlobsRequest& request) {
+    ASSIGN_OR_RETURN(const ActiveTask task, backend_.coordinator.FindTask(agent_id, request.token()));
+    ASSIGN_OR_RETURN(const v1::Manifest manifest, ReadManifest(backend_.data.blobs(), task.manifest));
+    absl::flat_hash_set<absl::string_view> allowed = {task.manifest};
+    for (const v1::Manifest::Entry& entry : manifest.entries()) allowed.insert(entry.hash());
+    for (const std::string& hash : request.hashes()) {
+      if (!allowed.contains(hash)) {
+        return absl::PermissionDeniedError(Quoted(hash) + " is not in the task's source");
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  Backend& backend_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeAgentService(Backend& backend) {
+  return std::make_unique<AgentService>(backend);
+}
+
+}  // namespace benchlane::server

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "lib/base/work_pool.h"
+#include "lib/rpc/access.h"
+#include "server/api/notifier.h"
+#include "server/core/coordinator.h"
+#include "server/storage/intake.h"
+
+namespace benchlane::server {
+
+// What the handlers of both services work with.
+struct Backend {
+  Backend(DataFolder& folder, Settings settings, int most_followers);
+
+  DataFolder& data;
+  Notifier notifier;
+  Coordinator coordinator;
+  Intake intake;
+  const int max_followers;
+  // The address and certificate for new access files. The mutex is held until they are known.
+  std::mutex advertised_mutex;
+  rpc::Access advertised;
+
+  std::atomic<int> followers = 0;
+  std::atomic<bool> closing = false;
+  // Set by each user call and cleared by whoever looks for idleness.
+  std::atomic<bool> called = false;
+
+  // Steps of streams. Agents have their own, so that followers cannot delay a run.
+  WorkPool follower_pool{8};
+  WorkPool agent_pool{4};
+};
+
+}  // namespace benchlane::server

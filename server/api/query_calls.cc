@@ -1,0 +1,131 @@
+#include <algorithm>
+
+#include "db/jobs.h"
+#include "db/page.h"
+#include "db/results.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "server/api/calls.h"
+
+namespace benchlane::server {
+namespace {
+
+constexpr int kPageRows = 1000;
+
+template <typename Message>
+void MoveInto(std::vector<Message> from, google::protobuf::RepeatedPtrField<Message>* to) {
+  for (Message& message : from) to->Add(std::move(message));
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Job> Handle(const Call& call, const v1::GetJobRequest& request) {
+  ASSIGN_OR_RETURN(const std::optional<v1::Job> job, call.database().Get([&](db::Connection& db) {
+    int64_t id = request.job_id();
+    if (id == 0) id = db::LastJob(db, call.caller.name());
+    if (id == 0 && !request.own()) id = db::LastJob(db, "");
+    return db::GetJob(db, id);
+  }));
+  if (job) return *job;
+  if (request.job_id() != 0) return NotFound("there is no job ", request.job_id());
+  return NotFound(request.own() ? "you have submitted no job yet" : "there is no job yet");
+}
+
+absl::StatusOr<v1::ListJobsResponse> Handle(const Call& call, const v1::ListJobsRequest& request) {
+  const int limit = request.limit() <= 0 ? kPageRows : std::min(request.limit(), kPageRows);
+  return call.database().Get([&](db::Connection& db) {
+    v1::ListJobsResponse response;
+    MoveInto(db::ListJobs(db, request, limit), response.mutable_jobs());
+    if (response.jobs_size() == limit) response.set_next(response.jobs(limit - 1).id());
+    return response;
+  });
+}
+
+absl::StatusOr<v1::ListCasesResponse> Handle(const Call& call,
+                                             const v1::ListCasesRequest& request) {
+  ASSIGN_OR_RETURN(std::vector<v1::Case> cases, call.database().Get([&](db::Connection& db) {
+    return db::ListCases(db, request.job_id(), request.after(), request.unsuccessful(), kPageRows);
+  }));
+  RETURN_IF_ERROR(call.backend.coordinator.ExplainWaits(cases));
+  v1::ListCasesResponse response;
+  MoveInto(std::move(cases), response.mutable_cases());
+  if (response.cases_size() == kPageRows || response.ByteSizeLong() >= db::kPageBytes) {
+    response.set_next(response.cases().rbegin()->id());
+  }
+  return response;
+}
+
+absl::StatusOr<v1::ListRunsResponse> Handle(const Call& call, const v1::ListRunsRequest& request) {
+  return call.database().Get([&](db::Connection& db) { return db::ListRuns(db, request); });
+}
+
+absl::StatusOr<v1::RunDetail> Handle(const Call& call, const v1::GetRunRequest& request) {
+  std::optional<v1::RunDetail> detail;
+  RETURN_IF_ERROR(call.database().Read([&](db::Connection& db) {
+    detail = db::GetRun(db, request.run_id());
+    const std::optional<db::AttemptRecord> latest = db::FindAttempt(db, request.run_id(), 0);
+    if (!detail || !latest) return NotFound("there is no run ", request.run_id());
+    MoveInto(db::ListArtifacts(db, latest->task_id), detail->mutable_artifacts());
+    return absl::OkStatus();
+  }));
+  return *std::move(detail);
+}
+
+absl::StatusOr<v1::ListResultsResponse> Handle(const Call& call,
+                                               const v1::ListResultsRequest& request) {
+  if (request.where_size() + request.metrics_size() > 200) {
+    return Invalid("a query may name at most 200 parameter values and metrics");
+  }
+  return call.database().Get([&](db::Connection& db) { return db::ListResults(db, request); });
+}
+
+absl::StatusOr<v1::ListStepsResponse> Handle(const Call& call,
+                                             const v1::ListStepsRequest& request) {
+  ASSIGN_OR_RETURN(const std::optional<disk::Steps> steps,
+                   call.database().Get([&](db::Connection& db) {
+                     return db::GetSteps(db, request.run_id(), request.metric());
+                   }));
+  if (!steps) return NotFound("run ", request.run_id(), " has no metric ", Quoted(request.metric()));
+  const int64_t count = steps->values_size();
+  const int64_t begin = std::clamp<int64_t>(request.after(), 0, count);
+  const int64_t end = std::min<int64_t>(count, begin + 250'000);
+  v1::ListStepsResponse response;
+  response.mutable_values()->Assign(steps->values().begin() + begin, steps->values().begin() + end);
+  if (end < count) response.set_next(end);
+  return response;
+}
+
+absl::StatusOr<v1::ListAgentsResponse> Handle(const Call& call,
+                                              const v1::ListAgentsRequest& request) {
+  ASSIGN_OR_RETURN(std::vector<v1::Agent> agents, call.backend.coordinator.ListAgents());
+  v1::ListAgentsResponse response;
+  int64_t next = std::max<int64_t>(0, request.after());
+  for (size_t bytes = 0; next < std::ssize(agents) && bytes < db::kPageBytes; ++next) {
+    bytes += agents[next].ByteSizeLong();
+    *response.add_agents() = std::move(agents[next]);
+  }
+  if (next < std::ssize(agents)) response.set_next(next);
+  return response;
+}
+
+absl::StatusOr<v1::JobProgress> ReadProgress(Backend& backend, const v1::WatchJobRequest& request) {
+  const int64_t id = request.job_id();
+  v1::JobProgress progress;
+  std::vector<v1::Case> waiting;
+  RETURN_IF_ERROR(backend.data.database().Read([&](db::Connection& db) {
+    const std::optional<v1::Job> job = db::GetJob(db, id);
+    if (!job) return NotFound("there is no job ", id);
+    *progress.mutable_job() = *job;
+    MoveInto(db::ListFinishedCases(db, id, request.finished_seen(), kPageRows),
+             progress.mutable_finished());
+    MoveInto(db::ListCasesInState(db, id, v1::STATE_RUNNING, 16), progress.mutable_running());
+    progress.set_running_count(db::CountCasesInState(db, id, v1::STATE_RUNNING));
+    waiting = db::ListCasesInState(db, id, v1::STATE_QUEUED, 1);
+    return absl::OkStatus();
+  }));
+  RETURN_IF_ERROR(backend.coordinator.ExplainWaits(waiting));
+  if (!waiting.empty()) *progress.mutable_waiting() = waiting[0];
+  return progress;
+}
+
+}  // namespace benchlane::server

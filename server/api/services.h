@@ -1,0 +1,14 @@
+#pragma once
+
+#include <grpcpp/impl/service_type.h>
+
+#include <memory>
+
+#include "server/api/backend.h"
+
+namespace benchlane::server {
+
+std::unique_ptr<grpc::Service> MakeUserService(Backend& backend);
+std::unique_ptr<grpc::Service> MakeAgentService(Backend& backend);
+
+}  // namespace benchlane::server

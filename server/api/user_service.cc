@@ -1,0 +1,182 @@
+#include "benchlane/v1/user_service.grpc.pb.h"
+#include "server/api/auth.h"
+#include "server/api/calls.h"
+#include "server/api/pump.h"
+#include "server/api/services.h"
+#include "server/storage/output_reader.h"
+#include "server/storage/sources.h"
+#include "server/storage/upkeep.h"
+
+namespace benchlane::server {
+namespace {
+
+// A stream to a viewer, counted against the limit, whose token is checked at every step.
+template <typename Response>
+class Follower : public Pump<grpc::ServerWriteReactor<Response>, Response> {
+ public:
+  Follower(Backend& backend, std::string secret)
+      : Follower::Pump(backend.follower_pool, backend.notifier),
+        backend_(backend),
+        secret_(std::move(secret)),
+        admitted_(++backend.followers <= backend.max_followers) {}
+  ~Follower() override { --backend_.followers; }
+
+ protected:
+  virtual absl::StatusOr<Step> Follow(Response& response) = 0;
+  Backend& backend() { return backend_; }
+
+ private:
+  absl::StatusOr<Step> Produce(Response& response) final {
+    if (backend_.closing) return absl::UnavailableError("the server is stopping");
+    RETURN_IF_ERROR(Authorise(backend_.data.database(), secret_, v1::ROLE_VIEWER).status());
+    if (!admitted_) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("the server is at its limit of ", backend_.max_followers,
+                       " followers of jobs and logs; try again later"));
+    }
+    backend_.called = true;
+    return Follow(response);
+  }
+
+  Backend& backend_;
+  const std::string secret_;
+  const bool admitted_;
+};
+
+class JobWatcher : public Follower<v1::JobProgress> {
+ public:
+  JobWatcher(Backend& backend, std::string secret, v1::WatchJobRequest request)
+      : Follower(backend, std::move(secret)), request_(std::move(request)) {}
+
+ private:
+  absl::StatusOr<Step> Follow(v1::JobProgress& progress) override {
+    if (ended_) return Step::kEnd;
+    Listen(JobTopic(request_.job_id()));
+    ASSIGN_OR_RETURN(progress, ReadProgress(backend(), request_));
+    const v1::Job& job = progress.job();
+    request_.set_finished_seen(request_.finished_seen() + progress.finished_size());
+    ended_ = job.finished_at_ms() != 0 &&
+             request_.finished_seen() >= job.cases_succeeded() + job.cases_failed();
+    v1::JobProgress lasting = progress;
+    lasting.clear_finished();
+    const std::string before = std::exchange(sent_, lasting.SerializeAsString());
+    progress.set_now_ms(backend().coordinator.settings().clock());
+    return progress.finished().empty() && before == sent_ ? Step::kWait : Step::kSend;
+  }
+
+  v1::WatchJobRequest request_;
+  std::string sent_;
+  bool ended_ = false;
+};
+
+class OutputStream : public Follower<v1::OutputPiece> {
+ public:
+  OutputStream(Backend& backend, std::string secret, v1::ReadOutputRequest request)
+      : Follower(backend, std::move(secret)), request_(std::move(request)) {}
+
+ private:
+  absl::StatusOr<Step> Follow(v1::OutputPiece& piece) override {
+    if (!reader_) {
+      ASSIGN_OR_RETURN(reader_, OutputReader::Open(backend().data, request_));
+      Listen(TaskTopic(reader_->task_id()));
+    }
+    ASSIGN_OR_RETURN(*piece.mutable_data(), reader_->Read());
+    if (!piece.data().empty()) return Step::kSend;
+    return request_.follow() && !reader_->ended() ? Step::kWait : Step::kEnd;
+  }
+
+  const v1::ReadOutputRequest request_;
+  std::optional<OutputReader> reader_;
+};
+
+#define BENCHLANE_UNARY(method, Request, Response, role)                           \
+  grpc::Status method(grpc::ServerContext* context, const v1::Request* request,    \
+                      v1::Response* response) override {                           \
+    return rpc::ToGrpc(Answer(*context, v1::role, *request, *response));           \
+  }
+
+class UserService final : public v1::UserService::WithCallbackMethod_WatchJob<
+                              v1::UserService::WithCallbackMethod_ReadOutput<v1::UserService::Service>> {
+ public:
+  explicit UserService(Backend& backend) : backend_(backend) {}
+
+  BENCHLANE_UNARY(Hello, HelloRequest, HelloResponse, ROLE_UNSPECIFIED)
+  BENCHLANE_UNARY(FindMissingBlobs, BlobList, BlobList, ROLE_USER)
+  BENCHLANE_UNARY(Submit, SubmitRequest, Job, ROLE_USER)
+  BENCHLANE_UNARY(Retry, RetryRequest, Job, ROLE_USER)
+  BENCHLANE_UNARY(Cancel, CancelRequest, Job, ROLE_USER)
+  BENCHLANE_UNARY(GetJob, GetJobRequest, Job, ROLE_VIEWER)
+  BENCHLANE_UNARY(ListJobs, ListJobsRequest, ListJobsResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(ListCases, ListCasesRequest, ListCasesResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(ListRuns, ListRunsRequest, ListRunsResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(GetRun, GetRunRequest, RunDetail, ROLE_VIEWER)
+  BENCHLANE_UNARY(ListResults, ListResultsRequest, ListResultsResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(ListSteps, ListStepsRequest, ListStepsResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(ListAgents, ListAgentsRequest, ListAgentsResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(ChangeAgent, ChangeAgentRequest, ChangeAgentResponse, ROLE_ADMIN)
+  BENCHLANE_UNARY(CreateToken, CreateTokenRequest, CreateTokenResponse, ROLE_ADMIN)
+  BENCHLANE_UNARY(ListTokens, ListTokensRequest, ListTokensResponse, ROLE_ADMIN)
+  BENCHLANE_UNARY(RevokeToken, RevokeTokenRequest, ListTokensResponse, ROLE_ADMIN)
+  BENCHLANE_UNARY(ListEvents, ListEventsRequest, ListEventsResponse, ROLE_ADMIN)
+  BENCHLANE_UNARY(Prune, PruneRequest, PruneResponse, ROLE_ADMIN)
+
+  grpc::ServerWriteReactor<v1::JobProgress>* WatchJob(grpc::CallbackServerContext* context,
+                                                      const v1::WatchJobRequest* request) override {
+    return JobWatcher::Launch<JobWatcher>(backend_, SecretOf(*context), *request);
+  }
+
+  grpc::ServerWriteReactor<v1::OutputPiece>* ReadOutput(
+      grpc::CallbackServerContext* context, const v1::ReadOutputRequest* request) override {
+    return OutputStream::Launch<OutputStream>(backend_, SecretOf(*context), *request);
+  }
+
+  grpc::Status PutBlobs(grpc::ServerContext* context, grpc::ServerReader<v1::BlobBatch>* reader,
+                        v1::PutBlobsResponse*) override {
+    return rpc::ToGrpc([&]() -> absl::Status {
+      BlobUpload upload(backend_.data);
+      for (v1::BlobBatch batch;;) {
+        RETURN_IF_ERROR(Admit(*context, v1::ROLE_USER).status());
+        RETURN_IF_ERROR(upload.Add(batch));
+        if (!reader->Read(&batch)) return upload.Finish();
+      }
+    }());
+  }
+
+  grpc::Status Backup(grpc::ServerContext* context, const v1::BackupRequest*,
+                      grpc::ServerWriter<v1::BackupPiece>* writer) override {
+    return rpc::ToGrpc([&]() -> absl::Status {
+      ASSIGN_OR_RETURN(const v1::Token caller, Admit(*context, v1::ROLE_ADMIN));
+      RecordAct(backend_, caller.name(), "backup", "");
+      return server::Backup(backend_.data, [&](const v1::BackupPiece& piece) -> absl::Status {
+        RETURN_IF_ERROR(Admit(*context, v1::ROLE_ADMIN).status());
+        return writer->Write(piece) ? absl::OkStatus() : absl::CancelledError();
+      });
+    }());
+  }
+
+ private:
+  absl::StatusOr<v1::Token> Admit(const grpc::ServerContext& context, v1::Role role) {
+    backend_.called = true;
+    return Authorise(backend_.data.database(), SecretOf(context), role);
+  }
+
+  template <typename Request, typename Response>
+  absl::Status Answer(const grpc::ServerContext& context, v1::Role role, const Request& request,
+                      Response& response) {
+    ASSIGN_OR_RETURN(const v1::Token caller, Admit(context, role));
+    ASSIGN_OR_RETURN(response, Handle(Call{backend_, caller}, request));
+    return absl::OkStatus();
+  }
+
+  Backend& backend_;
+};
+
+#undef BENCHLANE_UNARY
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeUserService(Backend& backend) {
+  return std::make_unique<UserService>(backend);
+}
+
+}  // namespace benchlane::server

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "db/agents.h"
+#include "db/lanes.h"
+#include "server/core/planner.h"
+#include "server/core/scheduler.h"
+
+// The work in progress, in memory. All of it can be read again from the database.
+namespace benchlane::server {
+
+struct Settings {
+  // How long an agent may stay silent before its runs are lost.
+  absl::Duration lease = absl::Minutes(10);
+  // How many lanes a case may lose before it fails.
+  int max_losses = 3;
+  int64_t max_log_bytes = int64_t{16} << 30;
+  int64_t max_artifact_bytes = int64_t{16} << 30;
+  // A private server keeps its jobs' environments here, apart from the history. Else empty.
+  fs::path environments;
+  // Milliseconds since 1970. Only recorded, never used to decide, so it may jump.
+  std::function<int64_t()> clock;
+  // A name that nobody can guess, in 16 bytes of hex.
+  std::function<std::string()> new_token;
+};
+
+struct Lane {
+  db::LaneRecord record;
+  db::Claim claim;
+  v1::Job job;
+  v1::CaseSpec spec;
+  disk::Variables environment;
+  // A key for each variant.
+  std::vector<std::string> workspaces;
+  std::vector<FinishedRun> runs;
+  std::optional<db::AttemptRecord> task;
+
+  const v1::Command& CommandOf(const db::RunSlot& slot) const;
+};
+
+struct AgentBook {
+  db::AgentRecord record;
+  std::map<int64_t, Lane> lanes;  // By case.
+
+  Lane* FindLaneOfTask(const std::string& token);
+};
+
+struct Books {
+  Scheduler scheduler;
+  std::map<std::string, AgentBook> agents;  // By id.
+  int64_t last_task_of_snapshot = 0;
+};
+
+// Who must hear of a change, once it is committed.
+struct Touched {
+  std::set<int64_t> jobs;
+  std::set<int64_t> ended_jobs;
+  std::set<int64_t> tasks;
+  std::set<std::string> agents;
+};
+
+// One transaction on the database and the books together.
+struct Change {
+  db::Connection& db;
+  Books& books;
+  const Settings& settings;
+  int64_t now;
+  Touched touched;
+};
+
+fs::path EnvironmentFile(const Settings& settings, int64_t job_id);
+
+// A lane with its case, its job and the runs that it has had.
+Lane LoadLane(db::Connection& db, const Settings& settings, const db::LaneRecord& record);
+
+// Everything but the scheduler's offers, which depend on who is connected.
+Books LoadBooks(db::Connection& db, const Settings& settings);
+
+}  // namespace benchlane::server

@@ -1,0 +1,150 @@
+#include "server/core/coordinator.h"
+
+#include "db/jobs.h"
+#include "db/tokens.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/log/log.h"
+
+namespace benchlane::server {
+
+Coordinator::Coordinator(db::Database& database, Settings settings, Listener listener)
+    : database_(database), settings_(std::move(settings)), listener_(std::move(listener)) {}
+
+absl::Status Coordinator::EnsureBooks() {
+  if (books_) return absl::OkStatus();
+  ASSIGN_OR_RETURN(books_, database_.Get([&](db::Connection& db) { return LoadBooks(db, settings_); }));
+  for (const auto& [id, agent] : books_->agents) RefreshOffer(agent);
+  unsettled_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status Coordinator::Apply(absl::FunctionRef<absl::Status(Change&)> body) {
+  RETURN_IF_ERROR(EnsureBooks());
+  Touched touched;
+  absl::Status status = database_.Write([&](db::Connection& db) {
+    Change change{db, *books_, settings_, settings_.clock()};
+    RETURN_IF_ERROR(body(change));
+    Settle(change);
+    touched = std::move(change.touched);
+    return absl::OkStatus();
+  });
+  if (!status.ok()) {
+    books_.reset();
+    return status;
+  }
+  unsettled_ = false;
+  if (!settings_.environments.empty()) {
+    for (const int64_t id : touched.ended_jobs) {
+      RemoveTree(EnvironmentFile(settings_, id)).IgnoreError();
+    }
+  }
+  listener_(touched);
+  return status;
+}
+
+absl::StatusOr<v1::Job> Coordinator::Submit(const Submission& submission) {
+  const bool has_environment = !submission.environment.variables().empty();
+  if (has_environment && settings_.environments.empty()) {
+    return Invalid("only a private server takes the submitter's environment");
+  }
+  const std::lock_guard lock(mutex_);
+  v1::Job job = submission.job;
+  RETURN_IF_ERROR(Apply([&](Change& change) {
+    int64_t id = db::FindJobByRequest(change.db, job.user(), submission.request_id);
+    if (id == 0) {
+      job.set_created_at_ms(change.now);
+      id = db::InsertJob(change.db, job, submission.request_id, submission.definition);
+      RETURN_IF_ERROR(change.db.error());
+      if (!settings_.environments.empty()) {
+        RETURN_IF_ERROR(ReplaceFile(EnvironmentFile(settings_, id),
+                                    submission.environment.SerializeAsString(),
+                                    Durability::kSynced, 0600));
+      }
+      db::Claim claim{0, id, job.user(), job.priority()};
+      for (const db::NewCase& item : submission.cases) {
+        claim.case_id = db::InsertCase(change.db, id, item);
+        CHECK(claim.demand.ParseFromString(item.demand));
+        change.books.scheduler.Enqueue(claim);
+      }
+      db::RecordEvent(change.db, change.now, job.user(), job.parent_id() == 0 ? "submit" : "retry",
+                      absl::StrCat("job ", id, " (", job.name(), ")"));
+    }
+    job = db::GetJob(change.db, id).value_or(job);
+    return absl::OkStatus();
+  }));
+  return job;
+}
+
+absl::StatusOr<v1::Job> Coordinator::Cancel(const v1::Token& caller, int64_t job_id) {
+  const auto read_job = [&](db::Connection& db) { return db::GetJob(db, job_id); };
+  const std::lock_guard lock(mutex_);
+  ASSIGN_OR_RETURN(std::optional<v1::Job> job, database_.Get(read_job));
+  if (!job) return NotFound("there is no job ", job_id);
+  if (caller.role() != v1::ROLE_ADMIN && caller.name() != job->user()) {
+    return absl::PermissionDeniedError(
+        absl::StrCat("job ", job_id, " is ", job->user(), "'s; only they or an admin may cancel it"));
+  }
+  if (job->finished_at_ms() != 0 || job->cancelling()) return *job;
+  RETURN_IF_ERROR(Apply([&](Change& change) {
+    CancelJob(change, job_id);
+    db::RecordEvent(change.db, change.now, caller.name(), "cancel", absl::StrCat("job ", job_id));
+    return absl::OkStatus();
+  }));
+  ASSIGN_OR_RETURN(job, database_.Get(read_job));
+  return *job;
+}
+
+absl::Status Coordinator::ExplainWaits(std::vector<v1::Case>& cases) {
+  std::map<int64_t, db::Claim> claims;
+  RETURN_IF_ERROR(database_.Read([&](db::Connection& db) {
+    for (const v1::Case& item : cases) {
+      if (item.state() == v1::STATE_QUEUED) claims[item.id()] = db::GetClaim(db, item.id());
+    }
+    return absl::OkStatus();
+  }));
+  if (claims.empty()) return absl::OkStatus();
+
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(EnsureBooks());
+  std::map<std::string, std::string> reason_of_demand;
+  for (v1::Case& item : cases) {
+    const auto claim = claims.find(item.id());
+    if (claim == claims.end()) continue;
+    std::string& reason = reason_of_demand[claim->second.demand.SerializeAsString()];
+    if (reason.empty()) reason = books_->scheduler.WhyWaiting(claim->second);
+    item.set_reason(item.reason().empty() ? reason
+                                          : absl::StrCat(reason, " (after: ", item.reason(), ")"));
+  }
+  return absl::OkStatus();
+}
+
+bool Coordinator::Idle() {
+  const std::lock_guard lock(mutex_);
+  return books_ && books_->scheduler.idle();
+}
+
+absl::Status Coordinator::Tick(absl::Duration elapsed) {
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(EnsureBooks());
+  std::vector<AgentBook*> expired;
+  for (auto& [id, agent] : books_->agents) {
+    Presence& presence = presence_[id];
+    presence.silent_for += elapsed;
+    if (presence.silent_for <= settings_.lease) continue;
+    if (std::exchange(presence.session, 0) != 0) RefreshOffer(agent);
+    if (!agent.lanes.empty()) expired.push_back(&agent);
+  }
+  if (expired.empty() && !unsettled_) return absl::OkStatus();
+  return Apply([&](Change& change) {
+    for (AgentBook* agent : expired) {
+      const std::string reason = absl::StrCat("agent ", agent->record.name,
+                                              " was away for over ", FormatSpan(settings_.lease));
+      LogWarning(reason);
+      LoseAllLanes(change, *agent, reason);
+    }
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace benchlane::server

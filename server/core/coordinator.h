@@ -1,0 +1,100 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "db/database.h"
+#include "server/core/lanes.h"
+#include "server/core/presence.h"
+#include "server/core/submission.h"
+
+namespace benchlane::server {
+
+// What it takes to store and judge the outputs of a task that runs.
+struct ActiveTask {
+  int64_t task_id = 0;
+  v1::RunKind kind = v1::RUN_KIND_UNSPECIFIED;
+  v1::Command command;
+  std::vector<v1::MetricRule> rules;
+  std::string manifest;
+  int devices = 0;
+};
+
+// The one owner of jobs, lanes and agents. It has no threads, sockets or clock of its own, and is
+// safe to call from many threads.
+//
+// Each call is one transaction: nobody hears of a change before it is on disk, and if it cannot be
+// written the books are read again, so that memory never runs ahead of the database.
+class Coordinator {
+ public:
+  // Hears of each committed change. It is called under the lock, so it must not call back.
+  using Listener = std::function<void(const Touched&)>;
+  Coordinator(db::Database& database, Settings settings, Listener listener);
+
+  // The same request again gives the same job.
+  absl::StatusOr<v1::Job> Submit(const Submission& submission);
+  absl::StatusOr<v1::Job> Cancel(const v1::Token& caller, int64_t job_id);
+
+  // Sets the reason of each case that waits.
+  absl::Status ExplainWaits(std::vector<v1::Case>& cases);
+
+  // Whether no case waits or runs.
+  bool Idle();
+
+  // Whether any agent's offer has changed since the last call.
+  bool TakeFleetChanged() { return fleet_changed_.exchange(false); }
+
+  // Lets time pass, which ends leases, and makes up for changes that could not be written.
+  absl::Status Tick(absl::Duration elapsed);
+
+  const Settings& settings() const { return settings_; }
+
+  // The calls about agents are in coordinator_agents.cc.
+
+  absl::Status Enrol(const v1::Token& caller, const v1::EnrolRequest& request);
+  absl::Status ChangeAgent(const v1::Token& caller, const v1::ChangeAgentRequest& request);
+  absl::StatusOr<std::vector<v1::Agent>> ListAgents();
+
+  // A number for a new Sync stream. A higher one takes over from a lower.
+  int64_t NewSession() { return ++sessions_; }
+  absl::Status Sync(const std::string& agent_id, int64_t session, const v1::SyncRequest& request);
+  // After a Sync of this session.
+  absl::StatusOr<v1::SyncResponse> Wanted(const std::string& agent_id, int64_t session);
+  void Disconnect(const std::string& agent_id, int64_t session);
+
+  // Both give FAILED_PRECONDITION unless the task is this agent's and has not ended.
+  absl::StatusOr<ActiveTask> FindTask(const std::string& agent_id, const std::string& token);
+  absl::Status Finish(const std::string& agent_id, const std::string& token,
+                      const TaskReport& report);
+
+ private:
+  // The rest need `mutex_`.
+
+  absl::Status EnsureBooks();
+  // Runs `body` and Settle as one transaction. After a failure `books_` is empty.
+  absl::Status Apply(absl::FunctionRef<absl::Status(Change&)> body);
+  absl::StatusOr<AgentBook*> FindAgent(const std::string& agent_id);
+  absl::StatusOr<Lane*> FindLane(const std::string& agent_id, const std::string& token);
+  void RefreshOffer(const AgentBook& agent);
+  void RemoveAgent(Change& change, AgentBook& agent);
+  absl::Status StoreMachine(AgentBook& agent, const v1::SyncRequest& request);
+
+  db::Database& database_;
+  const Settings settings_;
+  const Listener listener_;
+  std::atomic<int64_t> sessions_ = 0;
+  std::atomic<bool> fleet_changed_ = false;
+
+  std::mutex mutex_;  // Guards all below.
+  std::optional<Books> books_;
+  std::map<std::string, Presence> presence_;  // By agent.
+  // Cases may fit that have not been placed.
+  bool unsettled_ = true;
+};
+
+}  // namespace benchlane::server

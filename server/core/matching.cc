@@ -1,0 +1,160 @@
+#include "server/core/matching.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "lib/base/text.h"
+#include "lib/spec/visibility.h"
+
+namespace benchlane::server {
+namespace {
+
+bool HasNameAndLabels(const v1::Resources& resources, const Offer& offer) {
+  if (!resources.agent().empty() && resources.agent() != offer.name) return false;
+  return std::ranges::all_of(resources.labels(), [&](const v1::Param& wanted) {
+    return std::ranges::any_of(offer.machine.labels(), [&](const v1::Param& label) {
+      return label.name() == wanted.name() && label.value() == wanted.value();
+    });
+  });
+}
+
+// Those out of service too.
+DeviceList DevicesOfKind(const disk::Demand& demand, const std::string& vendor,
+                         const Offer& offer) {
+  DeviceList devices;
+  if (!HasNameAndLabels(demand.resources(), offer)) return devices;
+  for (const v1::Device& device : offer.machine.inventory().devices()) {
+    if (device.vendor() == vendor) devices.push_back(&device);
+  }
+  if (vendor == "nvidia" && demand.has_cuda_visible()) {
+    devices = spec::VisibleDevices(devices, vendor, demand.cuda_visible());
+  } else if (vendor == "ascend" && demand.has_ascend_visible()) {
+    devices = spec::VisibleDevices(devices, vendor, demand.ascend_visible());
+  }
+  const std::string part = absl::AsciiStrToLower(demand.resources().model());
+  std::erase_if(devices, [&](const v1::Device* device) {
+    if (!demand.pinned_model().empty()) return device->model() != demand.pinned_model();
+    return !part.empty() && !absl::StrContains(absl::AsciiStrToLower(device->model()), part);
+  });
+  return devices;
+}
+
+std::string DescribeDemand(const disk::Demand& demand, const std::vector<std::string>& vendors) {
+  const v1::Resources& resources = demand.resources();
+  const bool cpu = vendors.front() == "cpu";
+  std::string text = Count(resources.devices(),
+                           cpu ? "CPU slot" : absl::StrJoin(vendors, " or ") + " device");
+  if (!demand.pinned_model().empty()) {
+    absl::StrAppend(&text, " (", demand.pinned_model(), ")");
+  } else if (!resources.model().empty()) {
+    if (cpu && resources.vendor().empty()) text = Count(resources.devices(), "device");
+    absl::StrAppend(&text, " of model ", Quoted(resources.model()));
+  }
+  if (vendors.front() == "nvidia" && demand.has_cuda_visible()) {
+    absl::StrAppend(&text, " within ", spec::kCudaVisible, "=", Quoted(demand.cuda_visible()));
+  } else if (vendors.front() == "ascend" && demand.has_ascend_visible()) {
+    absl::StrAppend(&text, " within ", spec::kAscendVisible, "=", Quoted(demand.ascend_visible()));
+  }
+  return text;
+}
+
+// What the agents that pass the name and labels do have.
+std::string DescribeStock(const v1::Resources& resources, const Offers& offers) {
+  std::map<std::string, int> most;
+  for (const auto& [id, offer] : offers) {
+    if (!HasNameAndLabels(resources, offer)) continue;
+    std::map<std::string, int> counts;
+    for (const v1::Device& device : offer.machine.inventory().devices()) {
+      const std::string kind = device.vendor() == "cpu" ? "CPU slot" : device.model();
+      most[kind] = std::max(most[kind], ++counts[kind]);
+    }
+  }
+  if (most.empty()) return "no devices";
+  return Shorten(absl::StrJoin(most, ", ",
+                               [](std::string* out, const auto& kind) {
+                                 absl::StrAppend(out, kind.second, " x ", kind.first);
+                               }),
+                 300);
+}
+
+// Empty if some agent has the name and the labels.
+std::string ExplainMissingAgent(const v1::Resources& resources, const Offers& offers) {
+  if (offers.empty()) return "no agent has joined the server";
+  std::vector<std::string> names;
+  for (const auto& [id, offer] : offers) {
+    if (HasNameAndLabels(resources, offer)) return "";
+    names.push_back(offer.name);
+  }
+  if (!resources.agent().empty() && std::ranges::count(names, resources.agent()) == 0) {
+    return absl::StrCat("no agent is named ", Quoted(resources.agent()),
+                        DidYouMean(resources.agent(), names));
+  }
+  return absl::StrCat(
+      "no agent ", resources.agent().empty() ? "" : "of that name ", "has the labels ",
+      absl::StrJoin(resources.labels(), ", ", [](std::string* out, const v1::Param& label) {
+        absl::StrAppend(out, label.name(), "=", label.value());
+      }));
+}
+
+}  // namespace
+
+std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& offers) {
+  if (!demand.resources().vendor().empty()) return {demand.resources().vendor()};
+  std::vector<std::string> vendors;
+  for (const char* vendor : {"nvidia", "ascend"}) {
+    if (std::ranges::any_of(offers, [&](const auto& agent) {
+          return !DevicesOfKind(demand, vendor, agent.second).empty();
+        })) {
+      vendors.emplace_back(vendor);
+    }
+  }
+  if (vendors.empty()) vendors.emplace_back("cpu");
+  return vendors;
+}
+
+std::vector<DeviceList> SuitableDevices(const disk::Demand& demand, const std::string& vendor,
+                                        const Offer& offer) {
+  std::map<absl::string_view, DeviceList> by_model;
+  for (const v1::Device* device : DevicesOfKind(demand, vendor, offer)) {
+    if (device->problem().empty()) by_model[device->model()].push_back(device);
+  }
+  std::vector<DeviceList> lists;
+  for (auto& [model, devices] : by_model) {
+    if (std::ssize(devices) >= demand.resources().devices()) lists.push_back(std::move(devices));
+  }
+  return lists;
+}
+
+std::string ExplainWait(const disk::Demand& demand, const Offers& offers) {
+  const v1::Resources& resources = demand.resources();
+  if (std::string missing = ExplainMissingAgent(resources, offers); !missing.empty()) return missing;
+  const std::vector<std::string> vendors = VendorsFor(demand, offers);
+  const std::string need = DescribeDemand(demand, vendors);
+  std::string obstacle;
+  for (const auto& [id, offer] : offers) {
+    for (const std::string& vendor : vendors) {
+      const DeviceList all = DevicesOfKind(demand, vendor, offer);
+      const auto sick = std::ranges::find_if(all, [](auto* d) { return !d->problem().empty(); });
+      if (SuitableDevices(demand, vendor, offer).empty()) {
+        if (std::ssize(all) < resources.devices() || sick == all.end()) continue;
+        obstacle = absl::StrCat("device ", (*sick)->index(), " of ", offer.name,
+                                " is out of service: ", (*sick)->problem());
+      } else if (!offer.unavailable.empty()) {
+        obstacle = absl::StrCat("agent ", offer.name, " is ", offer.unavailable);
+      } else {
+        return absl::StrCat("waiting for its turn on ", need,
+                            resources.exclusive() ? ", on an idle machine" : "",
+                            demand.collects() ? ", and for sole use of its workdir" : "");
+      }
+    }
+  }
+  if (!obstacle.empty()) return absl::StrCat("needs ", need, ", but ", obstacle);
+  return absl::StrCat("no agent has ", need, "; the most on one is ",
+                      DescribeStock(resources, offers));
+}
+
+}  // namespace benchlane::server

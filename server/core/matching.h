@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "benchlane/disk/records.pb.h"
+#include "benchlane/v1/fleet.pb.h"
+
+// Which agents and devices suit a demand, whether or not they are free.
+namespace benchlane::server {
+
+// An agent as the scheduler sees it.
+struct Offer {
+  std::string name;
+  // Why it takes no new case, such as "offline". Empty if it does.
+  std::string unavailable;
+  v1::Machine machine;
+};
+
+// By the agent's id.
+using Offers = std::map<std::string, Offer>;
+
+using DeviceList = std::vector<const v1::Device*>;
+
+// The demand's vendor. Without one: each accelerator vendor that would suit on some known agent,
+// online or not, else the CPU. A job must not land on a CPU because a GPU box is rebooting.
+std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& offers);
+
+// The agent's devices in service that suit, one list for each model, since a lane never mixes
+// models. A list that is too short for the demand is left out.
+std::vector<DeviceList> SuitableDevices(const disk::Demand& demand, const std::string& vendor,
+                                        const Offer& offer);
+
+// Why a case with this demand is not running, for a person to read.
+std::string ExplainWait(const disk::Demand& demand, const Offers& offers);
+
+}  // namespace benchlane::server

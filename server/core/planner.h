@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "db/cases.h"
+#include "db/runs.h"
+#include "lib/analysis/metrics.h"
+
+// A pure core: from a case's spec and its results so far to its next run, or its verdict.
+namespace benchlane::server {
+
+struct FinishedRun {
+  db::RunSlot slot;
+  int64_t run_id = 0;
+  v1::State state = v1::STATE_UNSPECIFIED;
+  std::string reason;
+  v1::Source source;
+  std::vector<analysis::MetricValue> metrics;
+};
+
+// A variant's workspace on the lane's agent.
+struct WorkspaceState {
+  int stages_done = 0;
+  // Another lane is running one of its stages.
+  bool busy = false;
+  // The stage that failed there for this job.
+  std::optional<FinishedRun> failed;
+};
+
+struct WaitForWorkspace {};
+using Plan = std::variant<db::RunSlot, WaitForWorkspace, db::CaseEnd>;
+
+// `runs` are the warm-ups and measurements on the case's present lane, so a case that moves starts
+// over. `workspaces` has one entry for each variant.
+Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
+              const std::vector<WorkspaceState>& workspaces);
+
+// How many warm-ups and measurements the case has if all goes well.
+int RunsPlanned(const v1::CaseSpec& spec);
+
+// One result for each variant and metric, from the measurements among `runs`. It sets what follows
+// from them; the job, case and lane are the caller's to fill in.
+std::vector<v1::Result> SummariseCase(const v1::CaseSpec& spec,
+                                      const std::vector<FinishedRun>& runs);
+
+}  // namespace benchlane::server

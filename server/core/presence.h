@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "benchlane/v1/agent_service.pb.h"
+#include "server/core/books.h"
+
+namespace benchlane::server {
+
+// What the server knows of an agent only from its link. A restart forgets it, which gives every
+// agent a whole lease in which to come back.
+struct Presence {
+  // The Sync stream that speaks for the agent; 0 while it is offline.
+  int64_t session = 0;
+  absl::Duration silent_for;
+  std::string problem;
+  // Why each device that survivors hold is out of service, by its id.
+  std::map<std::string, std::string> stuck;
+  // The running tasks that it has said it holds. They must never be started again.
+  std::set<std::string> started;
+
+  // Takes in a Sync message. True if it changes what the agent can offer.
+  bool Absorb(int64_t from_session, const v1::SyncRequest& request, AgentBook& agent);
+};
+
+Offer MakeOffer(const db::AgentRecord& agent, const Presence& presence);
+
+// All that the agent should hold.
+v1::SyncResponse MakeWanted(const Books& books, const AgentBook& agent, const Presence& presence,
+                            const Settings& settings);
+
+}  // namespace benchlane::server

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <shared_mutex>
+
+#include "db/database.h"
+#include "server/storage/blob_store.h"
+
+namespace benchlane::server {
+
+// The folder of `--data`, held by one server at a time:
+//   benchlane.db   everything but large files
+//   blobs/         sources, and the outputs of tasks that ended
+//   spool/TASK/N   uploads in progress, as plain bytes; 0 is the log
+//   scratch/       drafts, emptied at each start
+class DataFolder {
+ public:
+  static constexpr char kDatabaseName[] = "benchlane.db";
+
+  static absl::StatusOr<std::unique_ptr<DataFolder>> Open(const fs::path& root);
+  DataFolder(fs::path root, Fd lock, std::unique_ptr<db::Database> database);
+
+  const fs::path& root() const { return root_; }
+  db::Database& database() { return *database_; }
+  const BlobStore& blobs() const { return blobs_; }
+  fs::path scratch() const { return root_ / "scratch"; }
+  fs::path spool() const { return root_ / "spool"; }
+  fs::path SpoolFolder(int64_t task_id) const;
+  fs::path SpoolFile(int64_t task_id, int output) const;
+
+  // Refuses uploads just before the disk is full, so that the database can still record a cancel
+  // or a prune.
+  absl::Status CheckRoom() const;
+
+  // Shared from the moment that a blob is known to be there until the database refers to it. Held
+  // alone to remove blobs.
+  std::shared_mutex& blob_mutex() { return blob_mutex_; }
+
+ private:
+  const fs::path root_;
+  const Fd lock_;
+  const std::unique_ptr<db::Database> database_;
+  const BlobStore blobs_;
+  std::shared_mutex blob_mutex_;
+};
+
+}  // namespace benchlane::server

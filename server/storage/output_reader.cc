@@ -1,0 +1,79 @@
+#include "server/storage/output_reader.h"
+
+#include <fcntl.h>
+
+#include "db/runs.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+
+namespace benchlane::server {
+
+absl::StatusOr<OutputReader> OutputReader::Open(DataFolder& data,
+                                                const v1::ReadOutputRequest& request) {
+  if (request.offset() < 0) return Invalid("the offset is negative");
+  ASSIGN_OR_RETURN(const std::optional<db::AttemptRecord> attempt,
+                   data.database().Get([&](db::Connection& db) {
+                     return db::FindAttempt(db, request.run_id(), request.attempt());
+                   }));
+  if (!attempt) {
+    if (request.attempt() == 0) return NotFound("there is no run ", request.run_id());
+    return NotFound("run ", request.run_id(), " has no attempt ", request.attempt());
+  }
+  OutputReader reader(data, request, attempt->task_id);
+  reader.request_.set_attempt(attempt->number);
+  return reader;
+}
+
+OutputReader::OutputReader(DataFolder& data, v1::ReadOutputRequest request, int64_t task_id)
+    : data_(&data), request_(std::move(request)), task_id_(task_id) {}
+
+absl::Status OutputReader::Locate() {
+  return data_->database().Read([&](db::Connection& db) {
+    const auto attempt = db::FindAttempt(db, request_.run_id(), request_.attempt());
+    ended_ = attempt && attempt->state != v1::STATE_RUNNING;
+    stored_ = db::FindOutput(db, task_id_, request_.artifact());
+    if (stored_) return absl::OkStatus();
+    if (ended_ && db::IsTaskPruned(db, task_id_)) {
+      return Precondition("the log and artifacts of run ", request_.run_id(), " were pruned");
+    }
+    if (request_.artifact().empty()) return absl::OkStatus();
+    return NotFound("run ", request_.run_id(), " has no artifact ", Quoted(request_.artifact()));
+  });
+}
+
+absl::StatusOr<std::string> OutputReader::Read() {
+  if (!ended_) RETURN_IF_ERROR(Locate());
+  ASSIGN_OR_RETURN(std::string bytes, stored_ ? ReadStored() : ReadSpool());
+  request_.set_offset(request_.offset() + std::ssize(bytes));
+  return bytes;
+}
+
+absl::StatusOr<std::string> OutputReader::ReadSpool() {
+  // Opened anew each time, since a spool that fails its hash is dropped and sent again.
+  absl::StatusOr<Fd> file = OpenFile(data_->SpoolFile(task_id_, 0), O_RDONLY);
+  if (absl::IsNotFound(file.status())) return "";
+  ASSIGN_OR_RETURN(spool_, std::move(file));
+  return ReadAt(spool_.get(), request_.offset(), kChunkBytes);
+}
+
+absl::StatusOr<std::string> OutputReader::ReadStored() {
+  const int64_t offset = request_.offset();
+  if (offset >= stored_->size) return "";
+  if (stored_->content) return stored_->content->substr(offset);
+  if (spool_.valid() && !blob_) {
+    // A follower still has the plain file open, which saves decompressing up to its offset.
+    ASSIGN_OR_RETURN(std::string bytes, ReadAt(spool_.get(), offset, kChunkBytes));
+    if (!bytes.empty()) return bytes;
+  }
+  if (!blob_) {
+    ASSIGN_OR_RETURN(blob_, data_->blobs().Open(stored_->hash));
+  }
+  while (true) {
+    ASSIGN_OR_RETURN(std::string bytes, blob_->Read());
+    if (bytes.empty()) return absl::DataLossError("a stored output is shorter than its record");
+    blob_offset_ += std::ssize(bytes);
+    if (blob_offset_ > offset) return bytes.substr(bytes.size() - (blob_offset_ - offset));
+  }
+}
+
+}  // namespace benchlane::server

@@ -1,0 +1,51 @@
+#include "server/storage/sources.h"
+
+#include "lib/base/protocol.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/source/manifest.h"
+
+namespace benchlane::server {
+
+absl::StatusOr<v1::Manifest> ReadManifest(const BlobStore& blobs, const std::string& hash) {
+  ASSIGN_OR_RETURN(const std::string bytes, blobs.ReadWhole(hash, kMaxManifestBytes));
+  return source::ParseManifest(bytes);
+}
+
+absl::Status CheckSourceIsStored(const BlobStore& blobs, const std::string& manifest_hash) {
+  if (!blobs.Has(manifest_hash)) return Precondition("the source's manifest is not on the server");
+  ASSIGN_OR_RETURN(const v1::Manifest manifest, ReadManifest(blobs, manifest_hash));
+  for (const v1::Manifest::Entry& entry : manifest.entries()) {
+    if (entry.has_hash() && !blobs.Has(entry.hash())) {
+      return Precondition("the source's file ", Quoted(entry.path()), " is not on the server");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status BlobUpload::Add(const v1::BlobBatch& batch) {
+  RETURN_IF_ERROR(data_.CheckRoom());
+  for (const v1::BlobPiece& piece : batch.pieces()) {
+    bytes_ += std::ssize(piece.data());
+    if (bytes_ > kMaxSourceBytes + kMaxManifestBytes) {
+      return Invalid("the upload is over the limit of ", FormatBytes(kMaxSourceBytes));
+    }
+    if (open_ == nullptr) {
+      ASSIGN_OR_RETURN(open_, data_.blobs().Begin());
+    }
+    RETURN_IF_ERROR(open_->Add(piece.data()));
+    if (!piece.last()) continue;
+    RETURN_IF_ERROR(Annotate(open_->Close(piece.hash()), "blob " + Quoted(piece.hash())));
+    closed_.push_back(std::move(open_));
+    // In steps, so that a broken upload need not start over.
+    if (closed_.size() == 5000) RETURN_IF_ERROR(Finish());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status BlobUpload::Finish() {
+  RETURN_IF_ERROR(data_.blobs().Commit(std::exchange(closed_, {})));
+  return open_ == nullptr ? absl::OkStatus() : Invalid("the last blob has no last piece");
+}
+
+}  // namespace benchlane::server

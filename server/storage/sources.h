@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "benchlane/v1/spec.pb.h"
+#include "server/storage/data_folder.h"
+
+namespace benchlane::server {
+
+absl::StatusOr<v1::Manifest> ReadManifest(const BlobStore& blobs, const std::string& hash);
+
+// OK if the manifest is sound and every file of it is stored; FAILED_PRECONDITION if one is not.
+absl::Status CheckSourceIsStored(const BlobStore& blobs, const std::string& manifest_hash);
+
+// Stores the blobs of one PutBlobs call.
+class BlobUpload {
+ public:
+  explicit BlobUpload(const DataFolder& data) : data_(data) {}
+  absl::Status Add(const v1::BlobBatch& batch);
+  absl::Status Finish();
+
+ private:
+  const DataFolder& data_;
+  std::unique_ptr<BlobDraft> open_;
+  BlobStore::Drafts closed_;
+  int64_t bytes_ = 0;
+};
+
+}  // namespace benchlane::server
