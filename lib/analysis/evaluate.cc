@@ -1,0 +1,126 @@
+#include "lib/analysis/evaluate.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
+#include "lib/analysis/reduce.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+
+namespace benchlane::analysis {
+namespace {
+
+// A value whose factor is not applied yet, so that two time stamps subtract without rounding.
+struct Scaled {
+  double base = 0;
+  double factor = 1;
+
+  double value() const { return base * factor; }
+  Scaled Minus(const Scaled& other) const {
+    return factor == other.factor ? Scaled{base - other.base, factor}
+                                  : Scaled{value() - other.value(), 1};
+  }
+};
+
+std::string WhyAbsent(const v1::MetricRule& rule, const Findings& findings) {
+  std::string why = absl::StrCat(findings.place, " has no ");
+  if (!rule.hint().empty()) return absl::StrCat(why, "value for it; ", Printable(rule.hint()));
+  if (!rule.regex().empty()) return absl::StrCat(why, "line that matches ", Quoted(rule.regex()));
+  if (rule.after().empty()) {
+    return absl::StrCat(why, R"(value for it; write it there, or give it "after" or "regex")");
+  }
+  return absl::StrCat(why, "number after ", Quoted(rule.after()),
+                      findings.near_miss.empty() ? "" : "; ", findings.near_miss);
+}
+
+absl::StatusOr<double> ReduceFindings(const v1::MetricRule& rule, const Findings& findings) {
+  if (findings.over_limit) return absl::OutOfRangeError(findings.fault);
+  if (!findings.fault.empty()) return Invalid(findings.fault);
+  const size_t found = findings.steps.size();
+  if (found == 0) return NotFound("it never appears: ", WhyAbsent(rule, findings));
+
+  const size_t skip = std::max(rule.skip(), 0);
+  const size_t to_reduce = ValuesNeeded(rule.reduce());
+  const size_t min_count = std::max(rule.min_count(), 0);
+  const auto found_text = [&] {
+    return absl::StrCat("found ", Count(static_cast<int64_t>(found), "value"), " in ",
+                        findings.place);
+  };
+  if (found < min_count && min_count >= skip + to_reduce) {
+    return Precondition("too few values: ", found_text(), ", and min_count needs ", min_count);
+  }
+  if (found < skip + to_reduce) {
+    return Precondition("too few values: ", found_text(), ", and needs ", skip + to_reduce, " (",
+                        skip, " to skip, then ", to_reduce,
+                        to_reduce > 1 ? " for a trimmed mean" : "", "); run more steps");
+  }
+  if (rule.max_count() > 0 && found > static_cast<size_t>(rule.max_count())) {
+    return Invalid("too many values: ", found_text(), ", and max_count allows ", rule.max_count());
+  }
+  return ReduceValues(absl::MakeConstSpan(findings.steps).subspan(skip), rule.reduce());
+}
+
+Scaled JoinFiles(const v1::MetricRule& rule, const std::vector<Scaled>& files) {
+  if (files.size() == 1) return files.front();
+  std::vector<double> values;
+  values.reserve(files.size());
+  for (const Scaled& file : files) values.push_back(file.value());
+  return {ReduceValues(values, rule.across_files()), 1};
+}
+
+// `depth` is the length of the chain of `minus` that led here.
+absl::StatusOr<std::vector<Scaled>> EvaluateFiles(const Evidence& metric,
+                                                  const std::vector<Evidence>& all, int devices,
+                                                  size_t depth) {
+  const v1::MetricRule& rule = metric.rule;
+  if (metric.findings.empty()) {
+    return NotFound("it never appears: no returned file matches ", Quoted(rule.from()));
+  }
+  if (metric.findings.size() < ValuesNeeded(rule.across_files())) {
+    return Precondition("too few files match ", Quoted(rule.from()), " for a trimmed mean");
+  }
+  const double factor = (rule.has_scale() ? rule.scale() : 1) * (rule.per_device() ? devices : 1);
+  std::vector<Scaled> files;
+  for (const Findings& findings : metric.findings) {
+    const absl::StatusOr<double> value = ReduceFindings(rule, findings);
+    if (absl::IsNotFound(value.status()) &&
+        std::any_of(metric.findings.begin(), metric.findings.end(),
+                    [](const Findings& other) { return !other.steps.empty(); })) {
+      return Precondition(WhyAbsent(rule, findings), R"(; narrow "from" to the files that do)");
+    }
+    RETURN_IF_ERROR(value.status());
+    files.push_back({*value, factor});
+  }
+  if (rule.minus().empty()) return files;
+
+  const auto other = std::find_if(all.begin(), all.end(),
+                                  [&](const Evidence& e) { return e.rule.name() == rule.minus(); });
+  if (other == all.end() || depth == all.size()) {
+    return Invalid("its minus, ", Quoted(rule.minus()), ", is unknown or leads back to it");
+  }
+  const auto others = EvaluateFiles(*other, all, devices, depth + 1);
+  if (!others.ok()) {
+    const absl::StatusCode code = absl::IsNotFound(others.status())
+                                      ? absl::StatusCode::kFailedPrecondition
+                                      : others.status().code();
+    return absl::Status(code, absl::StrCat("it subtracts ", Quoted(rule.minus()),
+                                           ", which has no value: ", others.status().message()));
+  }
+  if (other->rule.from() != rule.from() || others->size() != files.size()) {
+    return std::vector{JoinFiles(rule, files).Minus(JoinFiles(other->rule, *others))};
+  }
+  // The least difference is not the difference of the least values, so files are paired.
+  for (size_t i = 0; i < files.size(); ++i) files[i] = files[i].Minus((*others)[i]);
+  return files;
+}
+
+}  // namespace
+
+absl::StatusOr<double> Evaluate(const Evidence& metric, const std::vector<Evidence>& all,
+                                int devices) {
+  ASSIGN_OR_RETURN(const std::vector<Scaled> files, EvaluateFiles(metric, all, devices, 0));
+  return JoinFiles(metric.rule, files).value();
+}
+
+}  // namespace benchlane::analysis

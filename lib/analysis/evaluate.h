@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "benchlane/v1/spec.pb.h"
+#include "lib/analysis/scan.h"
+
+namespace benchlane::analysis {
+
+// A rule and all that a run holds for it.
+struct Evidence {
+  v1::MetricRule rule;
+  // The log's, metrics.json's, or one for each file that `from` matches, in order of name.
+  std::vector<Findings> findings;
+};
+
+// The run's value for `metric`; `all` is where its `minus` is looked up. The errors are NOT_FOUND
+// where it never appears, FAILED_PRECONDITION where something it needs is missing, OUT_OF_RANGE
+// past the limit on steps, and INVALID_ARGUMENT where a value cannot be trusted.
+absl::StatusOr<double> Evaluate(const Evidence& metric, const std::vector<Evidence>& all,
+                                int devices);
+
+}  // namespace benchlane::analysis

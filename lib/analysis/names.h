@@ -1,0 +1,18 @@
+#pragma once
+
+#include "absl/strings/string_view.h"
+#include "lib/analysis/limits.h"
+#include "lib/base/text.h"
+
+namespace benchlane::analysis {
+
+// Whether benchlane measures this metric itself.
+inline bool IsBuiltInMetric(absl::string_view name) {
+  return name == "wall_time" || name == "peak_rss";
+}
+
+inline bool IsMetricName(absl::string_view name) {
+  return !name.empty() && name.size() <= kMaxMetricNameBytes && Printable(name) == name;
+}
+
+}  // namespace benchlane::analysis
