@@ -1,0 +1,155 @@
+#include "lib/spec/job.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/spec/case_reader.h"
+#include "lib/spec/command.h"
+#include "lib/spec/grid.h"
+#include "lib/spec/layers.h"
+#include "lib/spec/limits.h"
+#include "lib/spec/node.h"
+#include "lib/spec/reference.h"
+#include "lib/spec/rules.h"
+#include "lib/spec/scope.h"
+
+namespace benchlane::spec {
+namespace {
+
+// A key that holds for the whole job cannot name a parameter that belongs to a case.
+absl::Status CheckConstantsOnly(const Node& node, const ParamTable& params) {
+  for (const absl::string_view name : MentionedNames(node.text)) {
+    const int index = params.Find(name);
+    if (index < 0 || params[index].kind == ParamTable::Param::Kind::kConstant) continue;
+    return node.where.Error(Quoted(node.key), " holds for the whole job, and ", Quoted(name),
+                            R"( belongs to a case; use only the constants under "params")");
+  }
+  return absl::OkStatus();
+}
+
+// The folder to ship, or "" for none.
+absl::StatusOr<std::string> ReadSource(const Node& source, Scope& scope) {
+  if (source.Find("git") != nullptr) return source.where.Unsupported("a git source");
+  ASSIGN_OR_RETURN(const std::string text, scope.Text(source));
+  if (absl::StrContains(text, "://") || absl::StartsWith(text, "git@")) {
+    return source.where.Unsupported("a git source");
+  }
+  if (text.empty()) return source.where.Error(R"("source" is empty; give a folder, or none)");
+  return text == "none" ? "" : text;
+}
+
+absl::StatusOr<JobOutline> ReadOutline(const v1::JobDefinition& definition, const MergedJob& job,
+                                       const Grid& grid) {
+  for (const absl::string_view key : {"name", "priority", "source"}) {
+    const Node* node = job.root.Find(key);
+    if (node != nullptr) RETURN_IF_ERROR(CheckConstantsOnly(*node, grid.params()));
+  }
+  Scope scope(grid.params(), grid.Constants());
+  JobOutline outline;
+  outline.case_count = grid.size();
+  outline.name = Shorten(Printable(definition.default_name()), kMaxNameBytes);
+  if (outline.name.empty()) outline.name = "job";
+  if (const Node* name = job.root.Find("name")) {
+    ASSIGN_OR_RETURN(outline.name, scope.Label(*name));
+    if (outline.name.empty()) return name->where.Error(R"("name" is empty; give one, or omit it)");
+  }
+  if (const Node* priority = job.root.Find("priority")) {
+    ASSIGN_OR_RETURN(outline.priority, scope.Integer(*priority, -kMaxPriority, kMaxPriority));
+  }
+  if (const Node* source = job.root.Find("source")) {
+    ASSIGN_OR_RETURN(outline.source, ReadSource(*source, scope));
+    outline.source_file = job.source_file;
+  } else if (job.root.Find("workdir") == nullptr && definition.default_workdir().empty()) {
+    outline.source = ".";
+    // With an argv, every file is one of `--with`.
+    outline.source_file = definition.argv().empty() && !definition.files().empty() ? 0 : -1;
+  }
+  return outline;
+}
+
+absl::StatusOr<std::string> DefaultWorkdir(const v1::JobDefinition& definition, const Node& job) {
+  const std::string& path = definition.default_workdir();
+  if (path.empty() || job.Find("source") != nullptr) return "";
+  if (path.front() != '/' || absl::StrContains(path, '\0')) {
+    return Invalid("the default workdir is ", Quoted(path), "; give an absolute path");
+  }
+  return path;
+}
+
+absl::Status ExpandCases(const Node& job, const Grid& grid, const std::string& default_workdir,
+                         const CaseSink& sink) {
+  ASSIGN_OR_RETURN(const std::vector<DeclaredMetric> metrics, DeclareMetrics(job));
+  std::vector<Reused<v1::MetricRule>> rules(metrics.size());
+  CaseReader matrix_reader(job, default_workdir);
+  size_t total_bytes = 0;
+  v1::CaseSpec spec;
+  for (int64_t index = 0; index < grid.size(); ++index) {
+    spec.Clear();
+    Scope scope(grid.params(), grid.Values(index));
+    const Node* entry = grid.Entry(index);
+    RETURN_IF_ERROR(entry == nullptr
+                        ? matrix_reader.Read(scope, spec)
+                        : CaseReader(OverlayJob(job, *entry), default_workdir).Read(scope, spec));
+    for (size_t i = 0; i < metrics.size(); ++i) {
+      ASSIGN_OR_RETURN(const v1::MetricRule* rule,
+                       rules[i].Get(scope, [&] { return ReadRule(metrics[i], scope); }));
+      *spec.add_metrics() = *rule;
+    }
+
+    const size_t bytes = spec.ByteSizeLong();
+    if (bytes > kMaxCaseBytes) {
+      return (entry == nullptr ? job : *entry)
+          .where.Error("a case expands to more than the limit of ", FormatBytes(kMaxCaseBytes),
+                       "; put long scripts and values in files");
+    }
+    total_bytes += std::max(bytes, scope.work());
+    if (total_bytes > kMaxJobBytes) {
+      return job.where.Error("the cases together expand to more than the limit of ",
+                             FormatBytes(kMaxJobBytes),
+                             "; put long scripts in files, or split the job");
+    }
+    RETURN_IF_ERROR(sink(spec));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<JobOutline> ExpandJob(const v1::JobDefinition& definition, const CaseSink& sink) {
+  ASSIGN_OR_RETURN(MergedJob job, MergeFiles(definition));
+  if (!definition.argv().empty()) {
+    ASSIGN_OR_RETURN(const Node run,
+                     LiteralRun({definition.argv().begin(), definition.argv().end()}));
+    job.root = OverlayJob(job.root, job.root.WithChildren(Node::Kind::kMap, {run}));
+  }
+  ASSIGN_OR_RETURN(const Grid grid,
+                   Grid::Build(job.root, {definition.sets().begin(), definition.sets().end()}));
+  ASSIGN_OR_RETURN(JobOutline outline, ReadOutline(definition, job, grid));
+  ASSIGN_OR_RETURN(const std::string default_workdir, DefaultWorkdir(definition, job.root));
+  RETURN_IF_ERROR(ExpandCases(job.root, grid, default_workdir, sink));
+  return outline;
+}
+
+absl::StatusOr<std::vector<v1::MetricRule>> PresetRules(const std::vector<std::string>& names) {
+  const Node presets{.key = "presets", .where = {"--preset"}};
+  std::vector<Node> items;
+  items.reserve(names.size());
+  for (const std::string& name : names) {
+    items.push_back({Node::Kind::kScalar, presets.key, name, presets.where});
+  }
+  const Node job = Node().WithChildren(Node::Kind::kMap,
+                                       {presets.WithChildren(Node::Kind::kList, std::move(items))});
+  ASSIGN_OR_RETURN(const std::vector<DeclaredMetric> metrics, DeclareMetrics(job));
+  const ParamTable no_params;
+  Scope scope(no_params, {});
+  std::vector<v1::MetricRule> rules;
+  for (const DeclaredMetric& metric : metrics) {
+    ASSIGN_OR_RETURN(rules.emplace_back(), ReadRule(metric, scope));
+  }
+  return rules;
+}
+
+}  // namespace benchlane::spec

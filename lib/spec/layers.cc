@@ -1,0 +1,133 @@
+#include "lib/spec/layers.h"
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/spec/limits.h"
+#include "lib/spec/yaml.h"
+
+namespace benchlane::spec {
+namespace {
+
+constexpr auto kJobKeys = std::to_array<absl::string_view>(
+    {"name",    "source",  "workdir",    "resources", "params",  "matrix",   "exclude", "cases",
+     "env",     "links",   "setup",      "prepare",   "run",     "priority", "warmup",  "repeat",
+     "timeout", "silence", "on_timeout", "presets",   "metrics", "collect"});
+constexpr auto kCaseKeys = std::to_array<absl::string_view>(
+    {"params", "run", "env", "timeout", "on_timeout", "silence", "resources"});
+constexpr auto kUnsupportedKeys =
+    std::to_array<absl::string_view>({"variants", "compare", "parity", "profile"});
+constexpr auto kMergedKeys = std::to_array<absl::string_view>(
+    {"params", "env", "resources", "metrics", "links", "prepare", "matrix"});
+
+absl::Status CheckLayer(const Node& layer, absl::Span<const absl::string_view> keys) {
+  RETURN_IF_ERROR(ExpectMap(layer));
+  for (const Node& child : layer.children()) {
+    if (absl::c_linear_search(kUnsupportedKeys, child.key)) {
+      return child.where.Unsupported(Quoted(child.key));
+    }
+  }
+  RETURN_IF_ERROR(ExpectKeys(layer, keys));
+  for (const Node& child : layer.children()) {
+    if (absl::c_linear_search(kMergedKeys, child.key)) RETURN_IF_ERROR(ExpectMap(child));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckFile(const Node& file) {
+  if (file.kind == Node::Kind::kScalar || file.kind == Node::Kind::kList) {
+    return file.where.Error(R"(a job file is a map of keys; start with "run: COMMAND")");
+  }
+  RETURN_IF_ERROR(CheckLayer(file, kJobKeys));
+  const Node* workdir = file.Find("workdir");
+  if (workdir != nullptr && file.Find("source") != nullptr) {
+    return workdir->where.Error(
+        R"("source" ships a folder and "workdir" runs in one on the agent; keep one of them)");
+  }
+  for (const Node& metric : file.ChildrenOf("metrics")) RETURN_IF_ERROR(ExpectMap(metric));
+  return absl::OkStatus();
+}
+
+// Lays one map over another. `join` decides a key that both have; a key keeps its first place.
+template <typename Join>
+Node MergeMaps(const Node& under, const Node& over, Join join) {
+  std::vector<Node> merged(under.children().begin(), under.children().end());
+  for (const Node& child : over.children()) {
+    const auto same = absl::c_find_if(merged, [&](const Node& n) { return n.key == child.key; });
+    if (same == merged.end()) {
+      merged.push_back(child);
+    } else {
+      *same = join(*same, child);
+    }
+  }
+  return over.WithChildren(Node::Kind::kMap, std::move(merged));
+}
+
+Node LaterWins(const Node& /*under*/, const Node& over) { return over; }
+
+// `under` without `displaced`, if `over` gives any of `rivals`.
+Node Displace(const Node& under, const Node& over, absl::Span<const absl::string_view> rivals,
+              absl::Span<const absl::string_view> displaced) {
+  if (absl::c_none_of(rivals, [&](absl::string_view key) { return over.Find(key) != nullptr; })) {
+    return under;
+  }
+  std::vector<Node> kept;
+  for (const Node& child : under.children()) {
+    if (!absl::c_linear_search(displaced, child.key)) kept.push_back(child);
+  }
+  return under.WithChildren(Node::Kind::kMap, std::move(kept));
+}
+
+}  // namespace
+
+absl::StatusOr<MergedJob> MergeFiles(const v1::JobDefinition& definition) {
+  if (static_cast<size_t>(definition.files_size()) > kMaxJobFiles) {
+    return Where{"--with"}.Error("more files than the limit of ", kMaxJobFiles, "; join some");
+  }
+  MergedJob job;
+  for (int i = 0; i < definition.files_size(); ++i) {
+    const v1::JobDefinition::File& file = definition.files(i);
+    ASSIGN_OR_RETURN(const Node layer, ParseYaml(file.name(), file.text()));
+    RETURN_IF_ERROR(CheckFile(layer));
+    job.root = OverlayJob(job.root, layer);
+    if (layer.Find("source") != nullptr) job.source_file = i;
+  }
+  job.root.where =
+      definition.files().empty() ? Where{"the command line"} : Where{definition.files(0).name(), 1};
+  return job;
+}
+
+absl::Status CheckCaseEntry(const Node& entry) {
+  absl::Status status = CheckLayer(entry, kCaseKeys);
+  if (status.ok() || entry.kind != Node::Kind::kMap) return status;
+  for (const Node& child : entry.children()) {
+    const bool is_param = !absl::c_linear_search(kJobKeys, child.key) &&
+                          !absl::c_linear_search(kUnsupportedKeys, child.key) &&
+                          DidYouMean(child.key, {kCaseKeys.begin(), kCaseKeys.end()}).empty();
+    if (is_param) {
+      return child.where.Error("unknown key ", Quoted(child.key),
+                               "; a case's parameters go in {params: {name: value}}");
+    }
+  }
+  return status;
+}
+
+Node OverlayJob(const Node& job, const Node& over) {
+  const Node under = Displace(job, over, {"source", "workdir"}, {"source", "workdir"});
+  return MergeMaps(under, over, [](const Node& earlier, const Node& later) {
+    if (later.key == "metrics") return MergeMaps(earlier, later, OverlayMetric);
+    if (absl::c_linear_search(kMergedKeys, later.key)) return MergeMaps(earlier, later, LaterWins);
+    return later;
+  });
+}
+
+Node OverlayMetric(const Node& metric, const Node& over) {
+  return MergeMaps(Displace(metric, over, {"after", "regex"}, {"after", "regex", "hint"}), over,
+                   LaterWins);
+}
+
+}  // namespace benchlane::spec

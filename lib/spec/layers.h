@@ -1,0 +1,28 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "benchlane/v1/spec.pb.h"
+#include "lib/spec/node.h"
+
+namespace benchlane::spec {
+
+struct MergedJob {
+  // A map of known keys. Those that merge by key hold maps.
+  Node root;
+  // The file that gave `source`, or -1.
+  int source_file = -1;
+};
+
+// Reads a definition's files, each laid over those before it. `definition` outlives the result.
+absl::StatusOr<MergedJob> MergeFiles(const v1::JobDefinition& definition);
+
+// Checks the keys of an entry of `cases`.
+absl::Status CheckCaseEntry(const Node& entry);
+
+// A job with the keys of a later file, or of an entry of `cases`, laid over it.
+Node OverlayJob(const Node& job, const Node& over);
+
+// A metric with the keys of `over` laid over it.
+Node OverlayMetric(const Node& metric, const Node& over);
+
+}  // namespace benchlane::spec

@@ -1,0 +1,18 @@
+# The profile of a MindSpore built with `-p on`. It prints a block for each graph; the first counts.
+metrics:
+  frontend_time: {after: "TotalTime =", reduce: first, minus: task_emit, unit: s, better: lower, optional: true}
+  total_time: {after: "TotalTime =", reduce: first, unit: s, better: lower, optional: true}
+  # The top-level phases, which alone start at the margin. They vary with the version.
+  parse: {regex: '^\[parse\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}
+  symbol_resolve: {regex: '^\[symbol_resolve\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}
+  combine_like_graphs: {regex: '^\[combine_like_graphs\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}
+  meta_unpack_prepare: {regex: '^\[meta_unpack_prepare\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}
+  inference_opt_prepare: {regex: '^\[inference_opt_prepare\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}
+  abstract_specialize: {regex: '^\[abstract_specialize\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}
+  auto_monad: {regex: '^\[auto_monad\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}
+  inline: {regex: '^\[inline\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}
+  pipeline_split: {regex: '^\[pipeline_split\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}
+  optimize: {regex: '^\[optimize\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}
+  validate: {regex: '^\[validate\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}
+  task_emit: {regex: '^\[task_emit\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}
+  execute: {regex: '^\[execute\]: (\S+)', reduce: first, unit: s, better: lower, optional: true}

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "benchlane/v1/spec.pb.h"
+#include "lib/spec/node.h"
+#include "lib/spec/scope.h"
+
+namespace benchlane::spec {
+
+// An entry of `metrics`, laid over the preset's metric of the same name if there is one.
+struct DeclaredMetric {
+  Node node;
+  std::string preset;
+};
+
+// The job's own metrics and then its presets'. What no parameter can change is checked here, once:
+// names, keys, patterns and `minus`.
+absl::StatusOr<std::vector<DeclaredMetric>> DeclareMetrics(const Node& job);
+
+// The rule for one case.
+absl::StatusOr<v1::MetricRule> ReadRule(const DeclaredMetric& metric, Scope& scope);
+
+}  // namespace benchlane::spec
