@@ -1,0 +1,200 @@
+#include "agent/agent.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <future>
+#include <thread>
+
+#include "absl/strings/str_split.h"
+#include "agent/executor.h"
+#include "agent/machine.h"
+#include "lib/base/text.h"
+#include "lib/log/log.h"
+
+namespace benchlane::agent {
+namespace {
+
+// How soon a line of a log is sent, at the latest.
+constexpr absl::Duration kBusyTick = absl::Milliseconds(40);
+constexpr absl::Duration kIdleTick = absl::Seconds(2);
+constexpr absl::Duration kProbeInterval = absl::Minutes(5);
+
+template <typename T>
+bool IsReady(const std::future<T>& future) {
+  return future.valid() && future.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+[[noreturn]] void Leave(int code, absl::string_view why) {
+  code == 0 ? LogInfo(why) : LogWarning(why);
+  _exit(code);
+}
+
+// Observes, reports and reconciles, whenever anything may have changed.
+class Loop {
+ public:
+  Loop(const AgentOptions& options, const rpc::Access& access, StateFolder& state,
+       v1::Machine machine)
+      : options_(options),
+        state_(state),
+        workspaces_(state),
+        link_(access, options.name.empty() ? HostName() : options.name, state, [this] { Wake(); }),
+        executor_(state, workspaces_, link_, [this] { Wake(); }) {
+    *report_.mutable_machine() = std::move(machine);
+    SetInventory(DiscoverDevicesOrExplain(options.discovery));
+    for (const std::string& note : report_.machine().inventory().notes()) LogInfo(note);
+  }
+
+  [[noreturn]] void Run() {
+    std::promise<absl::Status> refusal;
+    std::future<absl::Status> refused = refusal.get_future();
+    std::thread([&] {
+      refusal.set_value(link_.Run());
+      Wake();
+    }).detach();
+    while (true) {
+      if (IsReady(refused)) BeRefused(refused.get());
+      const HeldTasks held = executor_.Observe();
+      const ServerLink::View view = link_.view();
+      if (view.wanted) Follow(view, held);
+      Report(held);
+      if (view.wanted || !held.empty()) last_needed_ = Monotonic();
+      if (Monotonic() - last_needed_ > options_.orphan_exit) Leave(0, "its server has gone");
+      Wait(held.empty() ? kIdleTick : kBusyTick);
+    }
+  }
+
+ private:
+  void Wake() const { eventfd_write(wake_.get(), 1); }
+
+  void Wait(absl::Duration most) const {
+    std::vector<pollfd> events = {{wake_.get(), POLLIN, 0}};
+    for (const int fd : executor_.SupervisorFds()) events.push_back({fd, 0, 0});
+    poll(events.data(), events.size(), static_cast<int>(absl::ToInt64Milliseconds(most)));
+    eventfd_t count = 0;
+    eventfd_read(wake_.get(), &count);
+  }
+
+  // A slot's id must not be another agent's too.
+  void SetInventory(v1::Inventory inventory) {
+    for (v1::Device& device : *inventory.mutable_devices()) {
+      if (device.vendor() != "cpu") continue;
+      device.set_id(absl::StrCat(state_.identity().agent_id().substr(0, 12), "/", device.id()));
+    }
+    *report_.mutable_machine()->mutable_inventory() = std::move(inventory);
+    next_probe_ = Monotonic() + kProbeInterval;
+  }
+
+  // Devices come and go, but asking the drivers must not disturb a measurement.
+  void ProbeAgain(bool idle) {
+    if (IsReady(probe_)) {
+      const absl::StatusOr<v1::Inventory> found = probe_.get();
+      if (found.ok()) return SetInventory(*found);
+      for (v1::Device& device :
+           *report_.mutable_machine()->mutable_inventory()->mutable_devices()) {
+        if (device.vendor() != "cpu") device.set_problem(ToUtf8(found.status().message()));
+      }
+      next_probe_ = Monotonic() + kProbeInterval;
+    } else if (idle && !probe_.valid() && Monotonic() >= next_probe_) {
+      probe_ = std::async(std::launch::async, DiscoverDevices, options_.discovery);
+    }
+  }
+
+  void Report(const HeldTasks& held) {
+    ProbeAgain(held.empty());
+    ReportHeld(held, report_);
+    const std::vector<std::string> prepared = workspaces_.Prepared();
+    report_.mutable_workspaces()->Assign(prepared.begin(), prepared.end());
+    report_.set_problem(IsNearlyFull(state_.root())
+                            ? ToUtf8("the disk of " + state_.root().native() + " is full")
+                            : "");
+    link_.Report(report_);
+  }
+
+  void Follow(const ServerLink::View& view, const HeldTasks& held) {
+    if (view.wanted->shut_down()) Leave(0, "the private server has stopped");
+    if (std::exchange(connection_, view.connection) != view.connection) executor_.DoubtOffsets();
+    // Before any task is staged, so that no source is in use.
+    const bool staging = std::ranges::any_of(
+        held, [](const auto& task) { return task.second.phase == Phase::kNew; });
+    if (!staging && Monotonic() >= next_eviction_) {
+      std::set<std::string> in_use = executor_.WorkspacesInUse();
+      in_use.insert(view.wanted->workspaces().begin(), view.wanted->workspaces().end());
+      workspaces_.Evict(in_use, options_.retention);
+      next_eviction_ = Monotonic() + kIdleTick;
+    }
+    for (const Action& action : Reconcile(*view.wanted, held, executor_.lanes())) {
+      executor_.Perform(action);
+    }
+  }
+
+  [[noreturn]] void BeRefused(const absl::Status& refusal) {
+    if (absl::IsPermissionDenied(refusal)) {  // It was removed, and its runs have moved.
+      for (const int fd : executor_.SupervisorFds()) WriteAll(fd, "x").IgnoreError();
+    }
+    Leave(4, absl::StrCat("cannot serve: ", refusal.message()));
+  }
+
+  const AgentOptions& options_;
+  StateFolder& state_;
+  const Fd wake_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  Workspaces workspaces_;
+  ServerLink link_;
+  Executor executor_;
+  v1::SyncRequest report_;
+  std::future<absl::StatusOr<v1::Inventory>> probe_;
+  int64_t connection_ = 0;
+  absl::Duration next_probe_;
+  absl::Duration next_eviction_;
+  absl::Duration last_needed_ = Monotonic();
+};
+
+absl::StatusOr<v1::Machine> DescribeMachine(const AgentOptions& options) {
+  v1::Machine machine;
+  *machine.mutable_host() = DescribeHost();
+  for (const std::string& label : options.labels) {
+    const std::vector<std::string> parts = absl::StrSplit(label, absl::MaxSplits('=', 1));
+    if (parts.size() != 2 || parts[0].empty() || !IsUtf8(label)) {
+      return Invalid("--label takes NAME=VALUE, not ", Quoted(label));
+    }
+    v1::Param& added = *machine.add_labels();
+    added.set_name(parts[0]);
+    added.set_value(parts[1]);
+  }
+  return machine;
+}
+
+absl::StatusOr<std::optional<Account>> ChooseAccount(const AgentOptions& options) {
+  if (options.user.empty()) {
+    if (geteuid() == 0) LogWarning("commands will run as root; --user NAME avoids that");
+    return std::nullopt;
+  }
+  ASSIGN_OR_RETURN(const std::optional<Account> account, LookUpAccount(options.user));
+  const ActAs user(account);
+  if (OpenFile(options.access, O_RDONLY).ok()) {
+    return Invalid("commands of user ", options.user, " could read ", options.access.native(),
+                   "; make it root's, with mode 600");
+  }
+  return account;
+}
+
+}  // namespace
+
+absl::Status RunAgent(const AgentOptions& options) {
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  for (const int stop : {SIGINT, SIGTERM}) signal(stop, [](int) { _exit(0); });
+  if (!IsUtf8(options.name)) return Invalid("--name is not UTF-8");
+  ASSIGN_OR_RETURN(v1::Machine machine, DescribeMachine(options));
+  ASSIGN_OR_RETURN(const rpc::Access access, rpc::ReadAccess(options.access));
+  ASSIGN_OR_RETURN(const std::optional<Account> account, ChooseAccount(options));
+  ASSIGN_OR_RETURN(const std::string boot_id, ReadBootId());
+  ASSIGN_OR_RETURN(const auto state, StateFolder::Open(options.state, account, boot_id));
+  Loop(options, access, *state, std::move(machine)).Run();
+}
+
+}  // namespace benchlane::agent

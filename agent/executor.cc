@@ -1,0 +1,259 @@
+#include "agent/executor.h"
+
+#include <poll.h>
+#include <sys/wait.h>
+
+#include "agent/supervisor/supervisor.h"
+#include "agent/tasks/launch.h"
+#include "lib/base/hash.h"
+#include "lib/base/text.h"
+#include "lib/log/log.h"
+#include "lib/rpc/channel.h"
+
+namespace benchlane::agent {
+namespace {
+
+v1::Outcome OutcomeOfError(const absl::Status& error) {
+  v1::Outcome outcome = MakeOutcome(
+      absl::IsInvalidArgument(error) ? v1::Outcome::ENDING_FAILED : v1::Outcome::ENDING_FAULT,
+      error.message());
+  outcome.set_workspace_missing(absl::IsOutOfRange(error));
+  return outcome;
+}
+
+}  // namespace
+
+Executor::Executor(StateFolder& state, Workspaces& workspaces, ServerLink& link,
+                   std::function<void()> wake)
+    : state_(state), workspaces_(workspaces), link_(link), wake_(std::move(wake)) {
+  for (const std::string& lane : ListFolder(state.lanes()).value_or(std::vector<std::string>())) {
+    lanes_.insert(lane);
+  }
+  for (const std::string& token : ListFolder(state.tasks()).value_or(std::vector<std::string>())) {
+    const TaskFolder folder = state.Task(token);
+    const absl::StatusOr<disk::Launch> launch = ReadMessage<disk::Launch>(folder.launch());
+    // In this order: a supervisor lives from before it creates the log.
+    Fd supervisor = ConnectToSupervisor(folder);
+    if (!IsHex(token, 16) || (!supervisor.valid() && !PathExists(folder.log()))) {
+      state.Discard(folder.path());
+      continue;
+    }
+    Task& task = tasks_[token];
+    task.spawned = true;
+    task.supervisor = std::move(supervisor);
+    if (!launch.ok()) continue;
+    Describe(task, launch->spec());
+    task.first_port = launch->first_port();
+  }
+}
+
+void Executor::Describe(Task& task, const v1::TaskSpec& spec) {
+  task.workspace = spec.workspace();
+  task.state.lane = spec.lane();
+  task.state.device_ids.clear();
+  for (const v1::Device& device : spec.devices()) task.state.device_ids.push_back(device.id());
+  if (IsHex(spec.lane(), 16)) lanes_.insert(spec.lane());
+}
+
+HeldTasks Executor::Observe() {
+  std::vector<std::function<void()>> ended;
+  {
+    const std::lock_guard lock(mutex_);
+    ended.swap(ended_steps_);
+  }
+  for (const auto& conclude : ended) conclude();
+  std::erase_if(children_, [](pid_t pid) { return waitpid(pid, nullptr, WNOHANG) != 0; });
+  HeldTasks held;
+  for (auto& [token, task] : tasks_) {
+    Inspect(token, task);
+    held[token] = task.state;
+  }
+  return held;
+}
+
+void Executor::Inspect(const std::string& token, Task& task) {
+  const TaskFolder folder = state_.Task(token);
+  TaskState& state = task.state;
+  state.busy = task.working || Monotonic() < task.retry_at;
+  if (task.verdict) state.phase = Phase::kEnded;
+  if (!task.spawned) return;
+  // In this order: a supervisor writes its outcome before it ends.
+  if (pollfd end = {task.supervisor.get(), 0, 0}; poll(&end, 1, 0) > 0) task.supervisor.Close();
+  state.supervised = task.supervisor.valid();
+  if (!task.verdict) {
+    state.phase = PathExists(folder.outcome()) ? Phase::kEnded
+                  : state.supervised           ? Phase::kRunning
+                                               : Phase::kInterrupted;
+  }
+  if (state.phase == Phase::kEnded) state.stuck = ToUtf8(ReadFile(folder.stuck()).value_or(""));
+  if (!task.working) {
+    const int64_t size = FileSize(folder.log());
+    state.log_pending = size > (task.offset_doubted ? 0 : task.log_sent);
+  }
+}
+
+void Executor::Perform(const Action& action) {
+  const std::string& token = action.name;
+  if (action.kind == Action::kRemoveLane) {
+    state_.Discard(state_.lanes() / action.name);
+    lanes_.erase(action.name);
+    return;
+  }
+  if (!IsHex(token, 16)) return;
+  Task& task = tasks_[token];
+  const TaskFolder folder = state_.Task(token);
+  switch (action.kind) {
+    case Action::kStage:
+      return Stage(token, *action.spec, task);
+    case Action::kStart:
+      return Start(token, task);
+    case Action::kRefuse:
+      task.verdict = action.outcome;
+      return wake_();
+    case Action::kStop:
+      task.state.stop_sent = WriteAll(task.supervisor.get(), "x").ok();
+      return;
+    case Action::kSendLog:
+      task.offset_doubted = false;
+      return Begin(
+          task, [=, this, &task] { return SendLog(token, folder, link_.uplink(), task.log_sent); },
+          [&task](const absl::Status& status) {
+            // A pause even after success, so that a chatty command's lines travel together.
+            task.retry_at = Monotonic() + absl::Milliseconds(10);
+            if (!status.ok()) RetryLater(task, status);
+          });
+    case Action::kBury:
+      return Begin(
+          task,
+          [folder] {
+            KillOrphans(folder);
+            const v1::Outcome outcome =
+                MakeOutcome(v1::Outcome::ENDING_FAULT, "its supervisor died");
+            return ReplaceFile(folder.outcome(), outcome.SerializeAsString());
+          },
+          [&task](const absl::Status& status) {
+            if (!status.ok())
+              task.verdict = MakeOutcome(v1::Outcome::ENDING_FAULT, status.message());
+          });
+    case Action::kDeliver:
+      return Deliver(token, task);
+    case Action::kForget:
+      return Forget(token, task);
+    case Action::kRemoveLane:
+      return;
+  }
+}
+
+void Executor::Stage(const std::string& token, const v1::TaskSpec& spec, Task& task) {
+  Describe(task, spec);
+  std::set<int> taken;
+  for (const auto& [other_token, other] : tasks_) taken.insert(other.first_port);
+  const absl::StatusOr<int> ports = FindFreePorts(taken);
+  task.first_port = ports.value_or(0);
+  Begin(
+      task,
+      [=, this]() -> absl::Status {
+        RETURN_IF_ERROR(ports.status());
+        return StageTask(token, spec, *ports, state_, workspaces_, link_.FetcherFor(token));
+      },
+      [&task](const absl::Status& status) {
+        if (status.ok()) {
+          task.state.phase = Phase::kStaged;
+        } else if (rpc::IsTransient(status)) {
+          RetryLater(task, status);
+        } else {
+          task.verdict = OutcomeOfError(status);
+        }
+      });
+}
+
+void Executor::Start(const std::string& token, Task& task) {
+  const absl::StatusOr<pid_t> pid = SpawnSupervisor(state_.Task(token));
+  if (pid.ok()) {
+    children_.push_back(*pid);
+    task.spawned = true;
+    task.supervisor = ConnectToSupervisor(state_.Task(token));
+  } else {
+    task.verdict = MakeOutcome(v1::Outcome::ENDING_FAULT, pid.status().message());
+  }
+  wake_();
+}
+
+void Executor::Deliver(const std::string& token, Task& task) {
+  Begin(
+      task,
+      [this, token, &task, verdict = task.verdict] {
+        return verdict ? DeliverOutcome(token, *verdict, link_.uplink())
+                       : DeliverTask(token, state_, workspaces_, link_.uplink(), task.log_sent);
+      },
+      [&task](const absl::Status& status) {
+        if (status.ok() || absl::IsFailedPrecondition(status)) {
+          task.state.delivered = true;
+        } else if (!task.verdict && (absl::IsInvalidArgument(status) || absl::IsNotFound(status))) {
+          // Past a limit, or its files are gone: sending the same again would never end it.
+          task.verdict = OutcomeOfError(status);
+        } else {
+          RetryLater(task, status);
+        }
+      });
+}
+
+void Executor::Forget(const std::string& token, Task& task) {
+  const TaskFolder folder = state_.Task(token);
+  if (task.state.stuck.empty()) {
+    state_.Discard(folder.path());
+    tasks_.erase(token);
+    return wake_();
+  }
+  Begin(
+      task,
+      [folder] {
+        return KillOrphans(folder) ? absl::OkStatus() : absl::AbortedError("a process survives");
+      },
+      [&task](const absl::Status& status) {
+        if (!status.ok()) RetryLater(task, status);
+      });
+}
+
+void Executor::Begin(Task& task, std::function<absl::Status()> work,
+                     std::function<void(const absl::Status&)> then) {
+  task.working = true;
+  pool_.Post([this, &task, work = std::move(work), then = std::move(then)] {
+    const absl::Status status = work();
+    const std::lock_guard lock(mutex_);
+    ended_steps_.emplace_back([&task, then, status] {
+      task.working = false;
+      then(status);
+    });
+    wake_();
+  });
+}
+
+void Executor::RetryLater(Task& task, const absl::Status& why) {
+  if (why != task.last_error && !rpc::IsTransient(why)) {
+    LogWarning("will try again: ", why.message());
+  }
+  task.last_error = why;
+  task.retry_at =
+      Monotonic() + (rpc::IsTransient(why) ? absl::Milliseconds(200) : absl::Seconds(2));
+}
+
+void Executor::DoubtOffsets() {
+  for (auto& [token, task] : tasks_) task.offset_doubted = true;
+}
+
+std::set<std::string> Executor::WorkspacesInUse() const {
+  std::set<std::string> keys;
+  for (const auto& [token, task] : tasks_) keys.insert(task.workspace);
+  return keys;
+}
+
+std::vector<int> Executor::SupervisorFds() const {
+  std::vector<int> fds;
+  for (const auto& [token, task] : tasks_) {
+    if (task.supervisor.valid()) fds.push_back(task.supervisor.get());
+  }
+  return fds;
+}
+
+}  // namespace benchlane::agent

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "agent/server_link.h"
+#include "agent/tasks/reconciler.h"
+
+namespace benchlane::agent {
+
+// Keeps the agent's tasks and carries out the reconciler's actions on them. Slow steps run on a
+// pool, at most one for each task. All methods are for the loop's thread.
+class Executor {
+ public:
+  // Takes over the tasks that an earlier agent left. `wake` is called when a slow step has ended.
+  Executor(StateFolder& state, Workspaces& workspaces, ServerLink& link,
+           std::function<void()> wake);
+
+  // Takes in the steps that ended, and looks at the disk.
+  HeldTasks Observe();
+  void Perform(const Action& action);
+
+  // The server may have lost some of what it had, so every log's offset is checked again.
+  void DoubtOffsets();
+
+  const std::set<std::string>& lanes() const { return lanes_; }
+  std::set<std::string> WorkspacesInUse() const;
+  // Each polls as POLLERR when its supervisor ends.
+  std::vector<int> SupervisorFds() const;
+
+ private:
+  struct Task {
+    TaskState state;
+    std::string workspace;
+    int first_port = 0;
+    Fd supervisor;
+    bool spawned = false;
+    // Stands in for an outcome file, which a full disk may not take.
+    std::optional<v1::Outcome> verdict;
+    // The step under way owns `log_sent`.
+    bool working = false;
+    int64_t log_sent = 0;
+    bool offset_doubted = false;
+    absl::Duration retry_at;
+    absl::Status last_error;
+  };
+
+  void Describe(Task& task, const v1::TaskSpec& spec);
+  void Inspect(const std::string& token, Task& task);
+  void Stage(const std::string& token, const v1::TaskSpec& spec, Task& task);
+  void Start(const std::string& token, Task& task);
+  void Deliver(const std::string& token, Task& task);
+  void Forget(const std::string& token, Task& task);
+  // Runs `work` on the pool, and later `then` with its result on the loop's thread.
+  void Begin(Task& task, std::function<absl::Status()> work,
+             std::function<void(const absl::Status&)> then);
+  static void RetryLater(Task& task, const absl::Status& why);
+
+  StateFolder& state_;
+  Workspaces& workspaces_;
+  ServerLink& link_;
+  const std::function<void()> wake_;
+  std::map<std::string, Task> tasks_;
+  std::set<std::string> lanes_;
+  std::vector<pid_t> children_;
+
+  std::mutex mutex_;
+  std::vector<std::function<void()>> ended_steps_;  // Guarded by `mutex_`.
+  WorkPool pool_{256};
+};
+
+}  // namespace benchlane::agent

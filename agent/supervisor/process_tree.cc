@@ -1,0 +1,70 @@
+#include "agent/supervisor/process_tree.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <map>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
+
+namespace benchlane::agent {
+namespace {
+
+std::vector<pid_t> AllProcesses() {
+  std::vector<pid_t> pids;
+  for (const std::string& name : ListFolder("/proc").value_or(std::vector<std::string>())) {
+    if (pid_t pid = 0; absl::SimpleAtoi(name, &pid)) pids.push_back(pid);
+  }
+  return pids;
+}
+
+// Empty if the process has gone.
+std::string ReadProc(pid_t pid, const char* file) {
+  return ReadFile(absl::StrCat("/proc/", pid, "/", file)).value_or("");
+}
+
+}  // namespace
+
+std::vector<pid_t> Descendants() {
+  std::multimap<pid_t, pid_t> children;
+  for (const pid_t pid : AllProcesses()) {
+    // "PID (NAME) STATE PARENT ...", where the name may hold anything.
+    const std::string stat = ReadProc(pid, "stat");
+    const size_t name_end = stat.rfind(')');
+    if (pid_t parent = 0;
+        name_end != std::string::npos && std::sscanf(&stat[name_end], ") %*c %d", &parent) == 1) {
+      children.emplace(parent, pid);
+    }
+  }
+  std::vector<pid_t> found = {getpid()};
+  for (size_t i = 0; i < found.size(); ++i) {
+    while (const auto child = children.extract(found[i])) found.push_back(child.mapped());
+  }
+  found.erase(found.begin());
+  return found;
+}
+
+std::vector<pid_t> ProcessesWith(const std::string& assignment) {
+  const std::string separator(1, '\0');
+  const std::string entry = absl::StrCat(separator, assignment, separator);
+  std::vector<pid_t> pids = AllProcesses();
+  std::erase_if(pids, [&](pid_t pid) {
+    return !absl::StrContains(separator + ReadProc(pid, "environ"), entry);
+  });
+  return pids;
+}
+
+std::string DescribeSurvivors(const std::vector<pid_t>& pids) {
+  if (pids.empty()) return "a process that a run left behind cannot be killed";
+  return absl::StrCat("process ", pids[0], " (",
+                      Printable(absl::StripAsciiWhitespace(ReadProc(pids[0], "comm"))), ")",
+                      pids.size() > 1 ? absl::StrCat(" and ", pids.size() - 1, " more") : "",
+                      ", which a run left behind, cannot be killed");
+}
+
+}  // namespace benchlane::agent

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+namespace benchlane::agent {
+
+// Every process below this one. For a subreaper that includes those that made themselves daemons.
+std::vector<pid_t> Descendants();
+
+// The processes that were started with this "NAME=value" in their environment: the only trace of a
+// task's tree once its supervisor has been killed.
+std::vector<pid_t> ProcessesWith(const std::string& assignment);
+
+// "process 12 (python), which a run left behind, cannot be killed".
+std::string DescribeSurvivors(const std::vector<pid_t>& pids);
+
+}  // namespace benchlane::agent

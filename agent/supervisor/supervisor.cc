@@ -1,0 +1,255 @@
+#include "agent/supervisor/supervisor.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <optional>
+
+#include "absl/time/clock.h"
+#include "agent/supervisor/command.h"
+#include "agent/supervisor/log_file.h"
+#include "agent/supervisor/process_tree.h"
+#include "lib/base/process.h"
+#include "lib/base/text.h"
+
+namespace benchlane::agent {
+namespace {
+
+constexpr int kControlFd = 3;
+// After a normal exit, for the likes of `> >(tee log)` to finish by themselves.
+constexpr absl::Duration kLinger = absl::Milliseconds(300);
+// From SIGTERM to SIGKILL.
+constexpr absl::Duration kGrace = absl::Seconds(10);
+constexpr absl::Duration kLeftoverGrace = absl::Seconds(2);
+// From SIGKILL until a process counts as stuck.
+constexpr absl::Duration kPatience = absl::Seconds(5);
+constexpr absl::Duration kRetry = absl::Milliseconds(200);
+
+// Follows one command and all that it starts.
+class Watch {
+ public:
+  Watch(const v1::Command& command, Child child, LogFile& log, const sigset_t& signals)
+      : command_(command),
+        child_(std::move(child)),
+        log_(log),
+        signals_(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)) {}
+
+  // Until the command ends, or must be ended.
+  void RunCommand() {
+    while (outcome_.ending() == v1::Outcome::ENDING_UNSPECIFIED) {
+      const absl::Duration timeout = began_ + absl::Milliseconds(command_.timeout_ms());
+      const absl::Duration silence = command_.silence_ms() == 0
+                                         ? absl::InfiniteDuration()
+                                         : last_output_ + absl::Milliseconds(command_.silence_ms());
+      const absl::Duration printed = last_output_;
+      const absl::Duration began = began_;
+      Step(std::min(timeout, silence));
+      if (began_ == began && Monotonic() >= timeout) End(v1::Outcome::ENDING_TIMED_OUT);
+      if (last_output_ == printed && Monotonic() >= silence) End(v1::Outcome::ENDING_SILENT);
+    }
+  }
+
+  // False if some of the tree outlives SIGKILL.
+  bool EndTree() {
+    const bool exited = outcome_.ending() == v1::Outcome::ENDING_EXITED;
+    if (exited && WaitForTree(kLinger)) return true;
+    const std::vector<pid_t> left = Descendants();
+    if (exited && !left.empty()) {
+      outcome_.add_notes(absl::StrCat("ended ", left.size(),
+                                      left.size() == 1 ? " process" : " processes",
+                                      " that it left behind"));
+    }
+    for (const pid_t pid : left) {
+      kill(pid, SIGTERM);
+      kill(pid, SIGCONT);
+    }
+    return WaitForTree(exited ? kLeftoverGrace : kGrace) || KillTree(kPatience);
+  }
+
+  bool KillTree(absl::Duration patience) {
+    for (const absl::Duration end = Monotonic() + patience; Monotonic() < end;) {
+      for (const pid_t pid : Descendants()) kill(pid, SIGKILL);
+      if (WaitForTree(std::min(patience / 25, absl::Seconds(2)))) return true;
+    }
+    return false;
+  }
+
+  // Takes the last of the output, and keeps no more.
+  v1::Outcome Conclude() {
+    for (int pipefuls = 0; pipefuls < 4 && ReadOutput(); ++pipefuls) continue;
+    child_.output.Close();
+    if (log_.over_limit() || !log_.failure().ok()) {
+      outcome_.set_ending(log_.over_limit() ? v1::Outcome::ENDING_FAILED
+                                            : v1::Outcome::ENDING_FAULT);
+      outcome_.set_reason(log_.over_limit()
+                              ? "its log passed the limit of " + FormatBytes(log_.limit())
+                              : ToUtf8(log_.failure().message()));
+    }
+    return outcome_;
+  }
+
+ private:
+  // The first ending stands.
+  void End(v1::Outcome::Ending ending, const std::string& reason = "") {
+    if (outcome_.ending() != v1::Outcome::ENDING_UNSPECIFIED) return;
+    outcome_.set_ending(ending);
+    outcome_.set_reason(reason);
+    if (timing_) outcome_.set_wall_ns(absl::ToInt64Nanoseconds(Monotonic() - began_));
+    child_.handshake.Close();  // A command that has not begun now never will.
+  }
+
+  bool WaitForTree(absl::Duration patience) {
+    const absl::Duration end = Monotonic() + patience;
+    while (!tree_gone_ && Monotonic() < end) Step(end);
+    return tree_gone_;
+  }
+
+  // Handles what happens next, or nothing if `until` comes first.
+  void Step(absl::Duration until) {
+    pollfd events[] = {{signals_.get(), POLLIN, 0},
+                       {child_.handshake.get(), POLLIN, 0},
+                       {child_.output.get(), POLLIN, 0},
+                       {kControlFd, POLLIN, 0}};
+    const timespec wait = absl::ToTimespec(std::clamp(until - Monotonic(), absl::ZeroDuration(),
+                                                      log_.Flush() ? absl::Hours(1) : kRetry));
+    if (ppoll(events, std::size(events), &wait, nullptr) <= 0) return;
+    if (events[0].revents != 0) ReadSignals();
+    if (events[1].revents != 0 && child_.handshake.valid()) Shake();
+    if (events[2].revents != 0) ReadOutput();
+    if (char byte = 0; events[3].revents != 0 && read(kControlFd, &byte, 1) == 1) {
+      End(v1::Outcome::ENDING_STOPPED);
+    }
+  }
+
+  void ReadSignals() {
+    for (signalfd_siginfo info = {}; read(signals_.get(), &info, sizeof info) > 0;) {
+      if (info.ssi_signo == SIGCONT && !std::exchange(paused_, true)) {
+        outcome_.add_notes("its supervisor was paused, so wall_time may be too long");
+      } else if (info.ssi_signo != SIGCHLD && info.ssi_signo != SIGCONT) {
+        End(v1::Outcome::ENDING_FAULT, "its supervisor was told to end, as at a shutdown");
+      }
+    }
+    int status = 0;
+    rusage usage = {};
+    pid_t pid = 0;
+    while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+      outcome_.set_peak_rss_kb(std::max<int64_t>(outcome_.peak_rss_kb(), usage.ru_maxrss));
+      if (pid != child_.pid || outcome_.has_exit_code()) continue;
+      End(v1::Outcome::ENDING_EXITED);
+      outcome_.set_signal(WIFSIGNALED(status) ? WTERMSIG(status) : 0);
+      outcome_.set_exit_code(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+    }
+    tree_gone_ = pid < 0;
+  }
+
+  void Shake() {
+    if (char byte = 0; read(child_.handshake.get(), &byte, 1) == 1) {
+      last_output_ = began_ = Monotonic();
+      timing_ = write(child_.handshake.get(), "\n", 1) == 1;
+    }
+    child_.handshake.Close();
+  }
+
+  bool ReadOutput() {
+    const ssize_t got = read(child_.output.get(), buffer_.get(), kChunkBytes);
+    if (got == 0) child_.output.Close();
+    if (got <= 0) return false;
+    log_.Add({buffer_.get(), static_cast<size_t>(got)});
+    last_output_ = Monotonic();
+    if (log_.over_limit() || !log_.failure().ok()) End(v1::Outcome::ENDING_FAILED);
+    return true;
+  }
+
+  const v1::Command& command_;
+  Child child_;
+  LogFile& log_;
+  const Fd signals_;
+  const std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(kChunkBytes);
+  // `setup` and the command each get the whole timeout.
+  absl::Duration began_ = Monotonic();
+  absl::Duration last_output_ = began_;
+  bool timing_ = false;
+  bool paused_ = false;
+  bool tree_gone_ = false;
+  v1::Outcome outcome_;
+};
+
+sigset_t BecomeSupervisor() {
+  prctl(PR_SET_NAME, "benchlane-super");
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  fcntl(kControlFd, F_SETFD, FD_CLOEXEC);
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGCHLD, SIGCONT, SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+// Waits out a full disk, unless the folder is removed.
+void WriteOutcome(const TaskFolder& folder, LogFile& log, const v1::Outcome& outcome) {
+  while (PathExists(folder.launch()) &&
+         !(log.Flush() && ReplaceFile(folder.outcome(), outcome.SerializeAsString()).ok())) {
+    absl::SleepFor(kRetry);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<pid_t> SpawnSupervisor(const TaskFolder& folder) {
+  if (mkfifo(folder.control().c_str(), 0600) != 0 && errno != EEXIST) {
+    return ErrnoError(folder.control().native());
+  }
+  ASSIGN_OR_RETURN(const Fd control, OpenFile(folder.control(), O_RDWR | O_NONBLOCK));
+  // This path is the running program even after an upgrade has replaced its file.
+  return Spawn({"/proc/self/exe", kSuperviseArgument, folder.path()}, CurrentEnvironment(),
+               {-1, -1, -1, control.get()});
+}
+
+Fd ConnectToSupervisor(const TaskFolder& folder) {
+  return Fd(open(folder.control().c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+}
+
+int Supervise(const TaskFolder& folder) {
+  const sigset_t signals = BecomeSupervisor();
+  const absl::StatusOr<disk::Launch> launch = ReadMessage<disk::Launch>(folder.launch());
+  if (!launch.ok()) return 1;
+  absl::StatusOr<Fd> log_fd = OpenFile(folder.log(), O_WRONLY | O_CREAT | O_EXCL, 0600);
+  if (!log_fd.ok()) return 1;
+  LogFile log(*std::move(log_fd), launch->spec().max_log_bytes());
+
+  absl::StatusOr<Child> child = StartCommand(*launch);
+  if (!child.ok()) {
+    v1::Outcome fault;
+    fault.set_ending(v1::Outcome::ENDING_FAULT);
+    fault.set_reason(ToUtf8(child.status().message()));
+    WriteOutcome(folder, log, fault);
+    return 0;
+  }
+  Watch watch(launch->spec().command(), *std::move(child), log, signals);
+  watch.RunCommand();
+  const bool clean = watch.EndTree();
+  v1::Outcome outcome = watch.Conclude();
+  if (!clean) {
+    const std::string survivors = DescribeSurvivors(Descendants());
+    outcome.add_notes(survivors);
+    ReplaceFile(folder.stuck(), survivors).IgnoreError();
+  }
+  WriteOutcome(folder, log, outcome);
+  if (!clean) {
+    watch.KillTree(absl::InfiniteDuration());
+    unlink(folder.stuck().c_str());
+  }
+  return 0;
+}
+
+}  // namespace benchlane::agent

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "agent/supervisor/task_folder.h"
+
+namespace benchlane::agent {
+
+// The agent's first argument when it is to be a supervisor; the task's folder follows.
+inline constexpr char kSuperviseArgument[] = "supervise";
+
+// Starts a supervisor for a folder that holds its launch file. It outlives the agent.
+absl::StatusOr<pid_t> SpawnSupervisor(const TaskFolder& folder);
+
+// A descriptor that stops the task when written to, and polls as POLLERR once its supervisor has
+// ended. Not valid if no supervisor lives.
+Fd ConnectToSupervisor(const TaskFolder& folder);
+
+// The supervisor's whole life: it runs the command, keeps its log, owns its timeouts, ends every
+// process that it left behind and writes the outcome. Returns the exit code.
+int Supervise(const TaskFolder& folder);
+
+}  // namespace benchlane::agent

@@ -1,0 +1,134 @@
+#include "agent/tasks/artifacts.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "lib/base/glob.h"
+#include "lib/base/protocol.h"
+#include "lib/base/text.h"
+
+namespace benchlane::agent {
+namespace {
+
+// Gets each file's or link's relative path.
+using VisitFile = absl::FunctionRef<void(const std::string&, const struct stat&)>;
+
+// Follows no link. `names` are the glob's parts that are yet to match; a folder that matches them
+// all is taken whole. Only folders that can hold a match are read, since a workdir may be huge.
+void WalkMatches(const fs::path& root, const std::string& path, absl::Span<const std::string> names,
+                 VisitFile visit) {
+  struct stat info = {};
+  if (lstat((root / path).c_str(), &info) != 0) return;
+  if (!S_ISDIR(info.st_mode)) {
+    if (std::ranges::all_of(names, [](const std::string& name) { return name == "**"; })) {
+      visit(path, info);
+    }
+    return;
+  }
+  const bool any_depth = names.empty() || names[0] == "**";
+  if (any_depth && names.size() > 1) WalkMatches(root, path, names.subspan(1), visit);
+  const std::optional<Glob> glob = any_depth ? std::nullopt : std::optional(Glob(names[0]));
+  for (const std::string& name : ListFolder(root / path).value_or(std::vector<std::string>())) {
+    if (glob && !glob->Matches(name)) continue;
+    WalkMatches(root, path.empty() ? name : absl::StrCat(path, "/", name),
+                any_depth ? names : names.subspan(1), visit);
+  }
+}
+
+// Each match's path, and a stamp that changes whenever the file is written.
+std::map<std::string, std::string> CollectMatches(const disk::Launch& launch) {
+  std::map<std::string, std::string> stamps;
+  for (const std::string& pattern : launch.spec().command().collect()) {
+    std::vector<std::string> names = absl::StrSplit(pattern, '/', absl::SkipEmpty());
+    std::erase(names, ".");
+    WalkMatches(launch.folder(), "", names, [&](const std::string& path, const struct stat& info) {
+      stamps[path] = absl::StrCat(info.st_ino, " ", info.st_size, " ", info.st_ctim.tv_sec, " ",
+                                  info.st_ctim.tv_nsec);
+    });
+  }
+  return stamps;
+}
+
+void AddArtifact(const fs::path& root, const std::string& path, const std::string& name,
+                 Harvest& harvest) {
+  std::error_code error;
+  const fs::path real = fs::canonical(root / path, error);
+  if (!absl::StartsWith(real.native(), (root / "").native())) {
+    harvest.notes.push_back(Quoted(path) + " was left out: it is a link that leads outside");
+  } else if (fs::is_directory(real, error)) {
+    harvest.notes.push_back(Quoted(path) + " was left out: it is a link to a folder");
+  } else if (!fs::is_regular_file(real, error) || !IsPlainPath(name)) {
+    harvest.notes.push_back(Quoted(path) + " was left out: it is not a plain file");
+  } else {
+    harvest.artifacts.push_back({name, real, FileSize(real)});
+  }
+}
+
+// Keeps the smallest that fit.
+void ApplyLimits(int64_t max_bytes, Harvest& harvest) {
+  std::vector<Artifact>& artifacts = harvest.artifacts;
+  std::ranges::stable_sort(artifacts, {}, &Artifact::size);
+  int64_t bytes = 0;
+  size_t name_bytes = 0;
+  for (size_t i = 0; i < artifacts.size() && harvest.problem.empty(); ++i) {
+    bytes += artifacts[i].size;
+    name_bytes += artifacts[i].name.size();
+    if (bytes > max_bytes) {
+      harvest.problem = absl::StrCat("its artifacts are over the limit of ", FormatBytes(max_bytes),
+                                     "; the largest is ", Quoted(artifacts.back().name), " (",
+                                     FormatBytes(artifacts.back().size), ")");
+    } else if (i == kMaxArtifacts || name_bytes > kMaxArtifactNameBytes) {
+      harvest.problem = absl::StrCat("it has ", artifacts.size(), " artifacts, and the limit is ",
+                                     kMaxArtifacts, " with ", FormatBytes(kMaxArtifactNameBytes),
+                                     " of names; pack them in an archive");
+    }
+    if (!harvest.problem.empty()) artifacts.resize(i);
+  }
+  std::ranges::sort(artifacts, {}, &Artifact::name);
+}
+
+}  // namespace
+
+void NoteFilesBefore(disk::Launch& launch) {
+  for (const auto& [path, stamp] : CollectMatches(launch)) {
+    v1::Binding& file = *launch.add_files_before();
+    file.set_name(path);
+    file.set_value(stamp);
+  }
+}
+
+Harvest FindArtifacts(const disk::Launch& launch, const TaskFolder& task) {
+  Harvest harvest;
+  WalkMatches(task.out(), "", {}, [&](const std::string& path, const struct stat&) {
+    AddArtifact(task.out(), path, path, harvest);
+  });
+  std::map<std::string, std::string> written = CollectMatches(launch);
+  for (const v1::Binding& before : launch.files_before()) {
+    const auto now = written.find(before.name());
+    if (now != written.end() && now->second == before.value()) written.erase(now);
+  }
+  if (written.empty() && !launch.spec().command().collect().empty()) {
+    harvest.notes.emplace_back("collect matched no file that this run wrote");
+  }
+  std::error_code error;
+  const fs::path folder = fs::canonical(launch.folder(), error);
+  for (const auto& [path, stamp] : written) {
+    // $BENCHLANE_OUT keeps a name that both have, or that one has as a file and one as a folder.
+    std::string name = path;
+    struct stat info = {};
+    while (lstat((task.out() / name).c_str(), &info) == 0 || errno == ENOTDIR)
+      name.insert(0, "collected-");
+    AddArtifact(folder, path, name, harvest);
+  }
+  ApplyLimits(launch.spec().max_artifact_bytes(), harvest);
+  return harvest;
+}
+
+}  // namespace benchlane::agent

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "agent/supervisor/task_folder.h"
+#include "benchlane/disk/records.pb.h"
+
+namespace benchlane::agent {
+
+// Notes the files that `collect` matches before the run, to tell afterwards which ones it wrote.
+void NoteFilesBefore(disk::Launch& launch);
+
+struct Artifact {
+  std::string name;
+  fs::path path;
+  int64_t size = 0;
+};
+
+struct Harvest {
+  // By name, and within the limits.
+  std::vector<Artifact> artifacts;
+  // What was left out, and why.
+  std::vector<std::string> notes;
+  // Set if a limit was passed, which fails the run.
+  std::string problem;
+};
+
+// All files in $BENCHLANE_OUT, and those that `collect` matches and the run wrote. A link counts
+// only if it leads to a file inside the same folder.
+Harvest FindArtifacts(const disk::Launch& launch, const TaskFolder& task);
+
+}  // namespace benchlane::agent

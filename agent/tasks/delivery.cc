@@ -1,0 +1,138 @@
+#include "agent/tasks/delivery.h"
+
+#include <fcntl.h>
+
+#include "agent/tasks/artifacts.h"
+#include "lib/base/hash.h"
+#include "lib/base/protocol.h"
+#include "lib/base/text.h"
+
+namespace benchlane::agent {
+namespace {
+
+// Always calls once, to learn how much the server has.
+absl::Status SendBytes(v1::AppendRequest request, int file, int64_t size, const Uplink& uplink,
+                       int64_t& sent) {
+  do {
+    request.set_offset(sent);
+    ASSIGN_OR_RETURN(*request.mutable_data(),
+                     ReadAt(file, sent, std::clamp<int64_t>(size - sent, 0, kChunkBytes)));
+    if (request.data().empty() && sent < size) return absl::DataLossError("an output shrank");
+    ASSIGN_OR_RETURN(sent, uplink.append(request));
+  } while (sent < size);
+  return absl::OkStatus();
+}
+
+v1::AppendRequest AppendTo(const std::string& token, int output) {
+  v1::AppendRequest request;
+  request.set_token(token);
+  request.set_output(output);
+  return request;
+}
+
+// Adds a file to `finish`, and appends it unless it can travel there.
+absl::Status AddOutput(const std::string& name, const Fd& file, const Uplink& uplink, int64_t& sent,
+                       v1::FinishRequest& finish, int64_t& room) {
+  v1::FinishRequest::Output output;
+  output.set_name(name);
+  Sha256 hasher;
+  std::string head;
+  RETURN_IF_ERROR(ReadChunks(file.get(), [&](absl::string_view chunk) {
+    hasher.Add(chunk);
+    output.set_size(output.size() + std::ssize(chunk));
+    if (output.size() <= kSmallOutputBytes) head.append(chunk.data(), chunk.size());
+    return absl::OkStatus();
+  }));
+  output.set_hash(hasher.Finish());
+  if (output.size() <= std::min(kSmallOutputBytes, room)) {
+    room -= output.size();
+    output.set_content(head);
+  } else {
+    RETURN_IF_ERROR(SendBytes(AppendTo(finish.token(), finish.outputs_size()), file.get(),
+                              output.size(), uplink, sent));
+  }
+  *finish.add_outputs() = std::move(output);
+  return absl::OkStatus();
+}
+
+bool EndedWell(const v1::Outcome& outcome, const v1::Command& command) {
+  if (!outcome.has_wall_ns()) return false;
+  if (outcome.ending() == v1::Outcome::ENDING_TIMED_OUT) return command.timeout_succeeds();
+  return outcome.ending() == v1::Outcome::ENDING_EXITED && outcome.exit_code() == 0;
+}
+
+// A metric read from only some of its files would be wrong, so a missing artifact fails the run.
+void ReportProblem(const std::string& problem, const v1::Command& command, v1::Outcome& outcome) {
+  if (EndedWell(outcome, command)) {
+    outcome.set_ending(v1::Outcome::ENDING_FAILED);
+    outcome.set_reason(Shorten(problem, 1000));
+  } else if (outcome.notes_size() < 20) {
+    outcome.add_notes(Shorten(problem, 500));
+  }
+}
+
+absl::Status AddArtifacts(const disk::Launch& launch, const TaskFolder& task,
+                          const std::optional<Account>& account, const Uplink& uplink,
+                          v1::FinishRequest& finish, int64_t& room) {
+  const auto as_user = [&](const auto& work) {
+    const ActAs user(account);
+    return work();
+  };
+  const v1::Command& command = launch.spec().command();
+  v1::Outcome& outcome = *finish.mutable_outcome();
+  const Harvest harvest = as_user([&] { return FindArtifacts(launch, task); });
+  for (const std::string& note : harvest.notes) {
+    if (outcome.notes_size() < 20) outcome.add_notes(note);
+  }
+  if (!harvest.problem.empty()) ReportProblem(harvest.problem, command, outcome);
+  for (const Artifact& artifact : harvest.artifacts) {
+    const absl::StatusOr<Fd> file =
+        as_user([&] { return OpenFile(artifact.path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK); });
+    if (!file.ok()) {
+      ReportProblem(absl::StrCat("cannot read the artifact ", file.status().message()), command,
+                    outcome);
+      continue;
+    }
+    int64_t sent = 0;
+    RETURN_IF_ERROR(AddOutput(artifact.name, *file, uplink, sent, finish, room));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status SendLog(const std::string& token, const TaskFolder& task, const Uplink& uplink,
+                     int64_t& sent) {
+  ASSIGN_OR_RETURN(const Fd log, OpenFile(task.log(), O_RDONLY));
+  return SendBytes(AppendTo(token, 0), log.get(), FileSize(task.log()), uplink, sent);
+}
+
+absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspaces& workspaces,
+                         const Uplink& uplink, int64_t& log_sent) {
+  const TaskFolder task = state.Task(token);
+  v1::FinishRequest finish;
+  finish.set_token(token);
+  ASSIGN_OR_RETURN(const disk::Launch launch, ReadMessage<disk::Launch>(task.launch()));
+  ASSIGN_OR_RETURN(*finish.mutable_outcome(), ReadMessage<v1::Outcome>(task.outcome()));
+  if (launch.has_source()) *finish.mutable_source() = launch.source();
+
+  int64_t room = kChunkBytes;
+  ASSIGN_OR_RETURN(const Fd log, OpenFile(task.log(), O_RDONLY));
+  RETURN_IF_ERROR(AddOutput("", log, uplink, log_sent, finish, room));
+  RETURN_IF_ERROR(AddArtifacts(launch, task, state.account(), uplink, finish, room));
+  if (launch.spec().kind() == v1::RUN_KIND_PREPARE &&
+      EndedWell(finish.outcome(), launch.spec().command())) {
+    RETURN_IF_ERROR(workspaces.MarkStageDone(launch.spec()));
+  }
+  return uplink.finish(finish);
+}
+
+absl::Status DeliverOutcome(const std::string& token, const v1::Outcome& outcome,
+                            const Uplink& uplink) {
+  v1::FinishRequest finish;
+  finish.set_token(token);
+  *finish.mutable_outcome() = outcome;
+  return uplink.finish(finish);
+}
+
+}  // namespace benchlane::agent

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "agent/tasks/workspaces.h"
+
+namespace benchlane::agent {
+
+// The two calls by which a task's outputs reach the server.
+struct Uplink {
+  // Returns the output's size on the server.
+  std::function<absl::StatusOr<int64_t>(const v1::AppendRequest&)> append;
+  std::function<absl::Status(const v1::FinishRequest&)> finish;
+};
+
+// Sends the log as far as it goes now. `sent` is a guess at the server's size, and is corrected.
+absl::Status SendLog(const std::string& token, const TaskFolder& task, const Uplink& uplink,
+                     int64_t& sent);
+
+// Sends the rest of an ended task's log, its artifacts and its outcome. Safe to repeat.
+absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspaces& workspaces,
+                         const Uplink& uplink, int64_t& log_sent);
+
+// Ends a task of which nothing else can be sent.
+absl::Status DeliverOutcome(const std::string& token, const v1::Outcome& outcome,
+                            const Uplink& uplink);
+
+}  // namespace benchlane::agent

@@ -1,0 +1,167 @@
+#include "agent/tasks/launch.h"
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <random>
+
+#include "absl/strings/match.h"
+#include "absl/time/clock.h"
+#include "agent/devices/variables.h"
+#include "agent/supervisor/process_tree.h"
+#include "agent/tasks/artifacts.h"
+#include "lib/base/hash.h"
+#include "lib/base/text.h"
+#include "lib/rpc/names.h"
+#include "lib/source/git.h"
+#include "lib/spec/substitute.h"
+
+namespace benchlane::agent {
+namespace {
+
+bool IsPortFree(int port) {
+  const Fd probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_ANY)}};
+  return bind(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
+Environment InheritedEnvironment(const v1::TaskSpec& spec, const std::optional<Account>& account) {
+  Environment environment;
+  for (const v1::Binding& variable : spec.environment()) {
+    environment[variable.name()] = variable.value();
+  }
+  if (environment.empty()) environment = CurrentEnvironment();
+  if (account) {
+    environment["HOME"] = account->home;
+    environment["USER"] = environment["LOGNAME"] = account->name;
+  }
+  return environment;
+}
+
+// Left empty if git cannot say: that is no reason to fail a run.
+void NoteCommit(const std::optional<Account>& account, disk::Launch& launch) {
+  std::vector<std::string> launcher;
+  if (account) {
+    // A repository's configuration can run programs, so root must not read it.
+    launcher = {"setpriv",
+                absl::StrCat("--reuid=", account->ids.uid()),
+                absl::StrCat("--regid=", account->ids.gid()),
+                "--init-groups",
+                "env",
+                "HOME=" + account->home};
+  }
+  std::error_code error;
+  const absl::StatusOr<source::GitState> git = source::ReadGitState(
+      fs::weakly_canonical(launch.folder(), error), /*list_ignored=*/false, launcher);
+  launch.mutable_source()->set_commit(git.ok() ? git->commit : "");
+  launch.mutable_source()->set_dirty(git.ok() && git->dirty);
+}
+
+}  // namespace
+
+absl::StatusOr<int> FindFreePorts(const std::set<int>& taken) {
+  constexpr int kFirst = 10240;
+  constexpr int kBlocks = (32768 - kFirst) / kPortsPerTask;
+  // From a random block, so that two agents on one host seldom pick the same.
+  const int start = static_cast<int>(std::random_device()() % kBlocks);
+  for (int i = 0; i < kBlocks; ++i) {
+    const int first = kFirst + (start + i) % kBlocks * kPortsPerTask;
+    if (!taken.contains(first) && IsPortFree(first) && IsPortFree(first + 1) &&
+        IsPortFree(first + kPortsPerTask / 2)) {
+      return first;
+    }
+  }
+  return absl::ResourceExhaustedError("the agent found no free ports");
+}
+
+absl::StatusOr<Environment> MakeEnvironment(const v1::TaskSpec& spec, const RunPlaces& places,
+                                            Environment inherited) {
+  Environment run = std::move(inherited);
+  std::erase_if(run, [](const auto& variable) {
+    return absl::StartsWith(variable.first, "BENCHLANE_") || variable.first == "OLDPWD";
+  });
+  DropLauncherVariables(run);
+  SetDeviceVariables({spec.devices().begin(), spec.devices().end()},
+                     places.first_port + kPortsPerTask / 2, run);
+  run["PWD"] = places.folder;
+  run["PYTHONUNBUFFERED"] = "1";
+  run["BENCHLANE_OUT"] = places.out;
+  run["BENCHLANE_BUILD"] = places.build;
+  run["BENCHLANE_JOB"] = absl::StrCat(spec.job_id());
+  run["BENCHLANE_RUN"] = absl::StrCat(spec.run_id());
+  run["BENCHLANE_KIND"] = rpc::NameOf(spec.kind());
+  run["BENCHLANE_REPEAT"] = absl::StrCat(spec.kind() == v1::RUN_KIND_PREPARE ? 0 : spec.repeat());
+  run["BENCHLANE_PORT"] = absl::StrCat(places.first_port);
+  run["BENCHLANE_NODES"] = absl::StrCat(spec.nodes());
+  run["BENCHLANE_NODE_RANK"] = absl::StrCat(spec.node_rank());
+  run["MASTER_ADDR"] = "127.0.0.1";
+  run["MASTER_PORT"] = absl::StrCat(places.first_port + 1);
+
+  Environment complete = run;
+  for (const v1::Param& param : spec.command().params()) {
+    complete[param.name()] = spec::CompleteParam(param.value(), run);
+  }
+  for (const v1::Binding& variable : spec.command().env()) {
+    const absl::StatusOr<std::string> value = spec::CompleteTemplate(variable.value(), run);
+    if (!value.ok()) return Invalid("env ", variable.name(), ": ", value.status().message());
+    complete[variable.name()] = *value;
+  }
+  return complete;
+}
+
+absl::Status StageTask(const std::string& token, const v1::TaskSpec& spec, int first_port,
+                       StateFolder& state, Workspaces& workspaces, const FetchBlobs& fetch) {
+  // These become file names.
+  if (!IsHex(spec.lane(), 16) || !IsHex(spec.workspace(), 16) ||
+      !(spec.manifest().empty() || IsSha256(spec.manifest()))) {
+    return Invalid("the server sent a malformed task");
+  }
+  const TaskFolder task = state.Task(token);
+  ASSIGN_OR_RETURN(const fs::path folder, workspaces.Enter(spec, fetch));
+  RETURN_IF_ERROR(MakeFolders(task.path(), 0700));
+  if (state.account()) chmod(task.path().c_str(), 0711);
+  RETURN_IF_ERROR(state.MakeCommandFolder(task.out()));
+  ASSIGN_OR_RETURN(
+      const Environment environment,
+      MakeEnvironment(spec, {folder, task.out(), workspaces.BuildFolder(spec), first_port},
+                      InheritedEnvironment(spec, state.account())));
+  disk::Launch launch;
+  *launch.mutable_spec() = spec;
+  launch.mutable_spec()->clear_environment();
+  launch.set_folder(folder);
+  launch.set_first_port(first_port);
+  for (std::string& variable : Assignments(environment))
+    launch.add_environment(std::move(variable));
+  for (const std::string& word : spec.command().argv()) {
+    const absl::StatusOr<std::string> complete = spec::CompleteTemplate(word, environment);
+    if (!complete.ok()) return Invalid("run: ", complete.status().message());
+    launch.add_argv(*complete);
+  }
+  if (state.account()) *launch.mutable_user() = state.account()->ids;
+  if (!spec.workdir().empty()) NoteCommit(state.account(), launch);
+  {
+    const ActAs user(state.account());
+    NoteFilesBefore(launch);
+  }
+  return ReplaceFile(task.launch(), launch.SerializeAsString(), Durability::kAtomic, 0600);
+}
+
+bool KillOrphans(const TaskFolder& task) {
+  std::vector<pid_t> orphans;
+  for (int round = 0; round < 50; ++round) {
+    orphans = ProcessesWith("BENCHLANE_OUT=" + task.out().native());
+    if (orphans.empty()) {
+      unlink(task.stuck().c_str());
+      return true;
+    }
+    for (const pid_t pid : orphans) kill(pid, SIGKILL);
+    absl::SleepFor(absl::Milliseconds(100));
+  }
+  ReplaceFile(task.stuck(), DescribeSurvivors(orphans)).IgnoreError();
+  return false;
+}
+
+}  // namespace benchlane::agent

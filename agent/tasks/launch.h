@@ -1,0 +1,39 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "agent/tasks/workspaces.h"
+#include "lib/base/process.h"
+
+namespace benchlane::agent {
+
+// A task's block of ports: BENCHLANE_PORT, MASTER_PORT, and from its middle those of the vendor.
+inline constexpr int kPortsPerTask = 64;
+
+// The first port of a block that is free now and not among `taken`. Blocks lie below the range from
+// which Linux picks ports for outgoing connections.
+absl::StatusOr<int> FindFreePorts(const std::set<int>& taken);
+
+struct RunPlaces {
+  fs::path folder;
+  fs::path out;
+  fs::path build;
+  int first_port = 0;
+};
+
+// The command's environment: `inherited` less benchlane's and launchers' variables, then the run's
+// own, its parameters and its `env`.
+absl::StatusOr<Environment> MakeEnvironment(const v1::TaskSpec& spec, const RunPlaces& places,
+                                            Environment inherited);
+
+// Readies everything for a task, and ends by writing its launch file. Errors are as for
+// Workspaces::Enter.
+absl::Status StageTask(const std::string& token, const v1::TaskSpec& spec, int first_port,
+                       StateFolder& state, Workspaces& workspaces, const FetchBlobs& fetch);
+
+// Kills what is left of a task whose supervisor died, and updates the folder's `stuck` file. False
+// while any process survives.
+bool KillOrphans(const TaskFolder& task);
+
+}  // namespace benchlane::agent

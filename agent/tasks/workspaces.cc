@@ -1,0 +1,154 @@
+#include "agent/tasks/workspaces.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "absl/time/clock.h"
+#include "lib/base/hash.h"
+#include "lib/base/text.h"
+
+namespace benchlane::agent {
+namespace {
+
+// In a copy that is ours, a link takes the place of what is there. In a workdir it never does.
+absl::Status MakeLinks(const v1::Command& command, const fs::path& folder, bool ours) {
+  for (const v1::Binding& link : command.links()) {
+    const fs::path path = folder / link.name();
+    const std::string where = "link " + Quoted(link.name());
+    std::error_code error;
+    if (!fs::exists(link.value(), error)) {
+      return Invalid(where, ": ", link.value(), " is not on this agent");
+    }
+    RETURN_IF_ERROR(Annotate(MakeParentsInside(folder, link.name()), "links"));
+    if (ours && fs::read_symlink(path, error) != link.value()) RETURN_IF_ERROR(RemoveTree(path));
+    if (symlink(link.value().c_str(), path.c_str()) != 0 && errno != EEXIST) {
+      return Invalid(ErrnoError(where).message());
+    }
+    if (!fs::equivalent(path, link.value(), error)) {
+      return Invalid(where, ": the workdir already has something else there");
+    }
+  }
+  return absl::OkStatus();
+}
+
+bool IsEmptyFolder(const fs::path& path) {
+  return ListFolder(path).value_or(std::vector<std::string>()).empty();
+}
+
+}  // namespace
+
+Workspaces::Workspaces(StateFolder& state) : state_(state), sources_(state) {
+  const ActAs user(state_.account());
+  for (const std::string& key :
+       ListFolder(state.workspaces()).value_or(std::vector<std::string>())) {
+    if (IsHex(key, 16) && StagesDone(key) > 0) prepared_.insert(key);
+  }
+}
+
+int Workspaces::StagesDone(const std::string& key) const {
+  int stages = 0;
+  const std::string text = ReadFile(state_.workspaces() / key / "stages", 16).value_or("");
+  return absl::SimpleAtoi(text, &stages) ? stages : 0;
+}
+
+fs::path Workspaces::BuildFolder(const v1::TaskSpec& spec) const {
+  return state_.workspaces() / spec.workspace() / "build";
+}
+
+absl::Status Workspaces::FillFolder(const v1::TaskSpec& spec, const v1::Manifest& manifest,
+                                    const fs::path& folder) {
+  // By way of a draft, so that a folder that exists is whole.
+  const fs::path draft = folder.native() + ".draft";
+  RETURN_IF_ERROR(RemoveTree(draft));
+  if (spec.kind() != v1::RUN_KIND_PREPARE && spec.stages() > 0) {
+    RETURN_IF_ERROR(CopyTree(state_.workspaces() / spec.workspace() / "tree", draft));
+  } else {
+    RETURN_IF_ERROR(sources_.WriteTree(manifest, draft));
+  }
+  return rename(draft.c_str(), folder.c_str()) == 0 ? absl::OkStatus()
+                                                    : ErrnoError(folder.native());
+}
+
+absl::StatusOr<fs::path> Workspaces::Enter(const v1::TaskSpec& spec, const FetchBlobs& fetch) {
+  const fs::path workspace = state_.workspaces() / spec.workspace();
+  const bool preparing = spec.kind() == v1::RUN_KIND_PREPARE;
+  const bool ours = spec.workdir().empty();
+  const fs::path folder = !ours       ? fs::path(spec.workdir())
+                          : preparing ? workspace / "tree"
+                                      : state_.lanes() / spec.lane() / spec.workspace();
+  const int stages_needed = preparing ? spec.repeat() : spec.stages();
+  const bool starts_over = preparing && stages_needed == 0;
+  v1::Manifest manifest;
+  if (!spec.manifest().empty() && stages_needed == 0 && (starts_over || !PathExists(folder))) {
+    ASSIGN_OR_RETURN(manifest, sources_.Fetch(spec.manifest(), fetch));
+  }
+  if (starts_over) {
+    const std::lock_guard lock(mutex_);
+    prepared_.erase(spec.workspace());
+    state_.Discard(workspace);
+  }
+
+  const ActAs user(state_.account());
+  if (StagesDone(spec.workspace()) < stages_needed) {
+    return absl::OutOfRangeError("its prepared workspace is no longer on the agent");
+  }
+  RETURN_IF_ERROR(MakeFolders(BuildFolder(spec)));
+  utimensat(AT_FDCWD, workspace.c_str(), nullptr, 0);  // Its last use.
+  if (std::error_code error; !ours && !fs::is_directory(folder, error)) {
+    return Invalid("workdir ", folder.native(), " is not a folder on this agent");
+  }
+  if (!PathExists(folder)) RETURN_IF_ERROR(FillFolder(spec, manifest, folder));
+  RETURN_IF_ERROR(MakeLinks(spec.command(), folder, ours));
+  return folder;
+}
+
+absl::Status Workspaces::MarkStageDone(const v1::TaskSpec& spec) {
+  const ActAs user(state_.account());
+  const fs::path workspace = state_.workspaces() / spec.workspace();
+  const absl::StatusOr<Fd> folder = OpenFile(workspace, O_RDONLY | O_DIRECTORY);
+  if (!folder.ok()) return absl::OkStatus();  // The next task will find it missing, and say so.
+  // This also keeps the build's write-back out of the measurements that follow.
+  if (syncfs(folder->get()) != 0) return ErrnoError(workspace.native());
+  RETURN_IF_ERROR(ReplaceFile(workspace / "stages", absl::StrCat(spec.repeat() + 1)));
+  const std::lock_guard lock(mutex_);
+  prepared_.insert(spec.workspace());
+  return absl::OkStatus();
+}
+
+std::vector<std::string> Workspaces::Prepared() {
+  const std::lock_guard lock(mutex_);
+  return {prepared_.begin(), prepared_.end()};
+}
+
+void Workspaces::Evict(const std::set<std::string>& in_use, const Retention& retention) {
+  const bool short_of_room = IsNearlyFull(state_.root());
+  sources_.Trim(short_of_room);
+  const std::lock_guard lock(mutex_);
+  std::vector<std::pair<absl::Time, std::string>> by_last_use;
+  for (const std::string& key :
+       ListFolder(state_.workspaces()).value_or(std::vector<std::string>())) {
+    const fs::path workspace = state_.workspaces() / key;
+    struct stat info = {};
+    if (in_use.contains(key) || lstat(workspace.c_str(), &info) != 0) continue;
+    if (!prepared_.contains(key) && IsEmptyFolder(workspace / "build")) {
+      state_.Discard(workspace);
+    } else {
+      by_last_use.emplace_back(absl::TimeFromTimespec(info.st_mtim), key);
+    }
+  }
+  std::ranges::sort(by_last_use);
+  for (size_t i = 0; i < by_last_use.size(); ++i) {
+    const auto& [last_use, key] = by_last_use[i];
+    if (by_last_use.size() - i > retention.count || absl::Now() - last_use > retention.age ||
+        (short_of_room && i == 0)) {
+      prepared_.erase(key);
+      state_.Discard(state_.workspaces() / key);
+    }
+  }
+}
+
+}  // namespace benchlane::agent

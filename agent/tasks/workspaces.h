@@ -1,0 +1,54 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "agent/tasks/source_cache.h"
+#include "agent/tasks/state_folder.h"
+
+namespace benchlane::agent {
+
+struct Retention {
+  // How many workspaces that no lane uses are kept, and for how long.
+  size_t count = 20;
+  absl::Duration age = absl::Hours(7 * 24);
+};
+
+// Prepared sources, and each lane's copy of them. A workspace never moves, so paths that a build
+// bakes in stay valid. Safe for many threads.
+class Workspaces {
+ public:
+  explicit Workspaces(StateFolder& state);
+
+  // Readies the folder that the task runs in, and returns it. INVALID_ARGUMENT is the job's fault.
+  // OUT_OF_RANGE means that the workspace lacks stages that the server thinks are done.
+  absl::StatusOr<fs::path> Enter(const v1::TaskSpec& spec, const FetchBlobs& fetch);
+
+  // $BENCHLANE_BUILD.
+  fs::path BuildFolder(const v1::TaskSpec& spec) const;
+
+  // Records that this `prepare` task succeeded, once its files would survive a power cut.
+  absl::Status MarkStageDone(const v1::TaskSpec& spec);
+
+  // The keys of those with a stage done.
+  std::vector<std::string> Prepared();
+
+  // Removes the least recently used of those not `in_use`: past the retention, and one more if the
+  // disk is nearly full. Not while a task is being staged.
+  void Evict(const std::set<std::string>& in_use, const Retention& retention);
+
+ private:
+  int StagesDone(const std::string& key) const;
+  absl::Status FillFolder(const v1::TaskSpec& spec, const v1::Manifest& manifest,
+                          const fs::path& folder);
+
+  StateFolder& state_;
+  SourceCache sources_;
+  std::mutex mutex_;
+  std::set<std::string> prepared_;  // Guarded by `mutex_`.
+};
+
+}  // namespace benchlane::agent
