@@ -6,7 +6,8 @@ namespace benchlane::db {
 namespace {
 
 constexpr char kSelectAgents[] =
-    "SELECT id, name, secret_hash, token_id, draining, removed, boot_id, machine FROM agents WHERE ";
+    "SELECT id, name, secret_hash, token_id, draining, removed, boot_id, machine FROM agents "
+    "WHERE ";
 
 AgentRecord ReadAgent(Rows& row) {
   AgentRecord agent{row.Text(),     row.Text(),     row.Text(), row.Int(),

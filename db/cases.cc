@@ -20,11 +20,13 @@ Claim ReadClaim(Rows& row) {
 std::string SelectCases(absl::string_view condition) {
   return absl::StrCat(
       "SELECT c.id, c.job_id, c.number, c.params, c.state, c.reason, a.name, n.devices, "
-      "c.runs_planned, c.runs_done, c.started_at, c.finished_at, c.failed_run_id, t.log_tail "
+      "c.runs_planned, c.runs_done, c.started_at, c.finished_at, c.failed_run_id, t.log_tail, "
+      "now.id, now.kind, now.stage "
       "FROM cases c LEFT JOIN lane_nodes n ON n.lane_id = c.lane_id AND n.node_rank = 0 "
       "LEFT JOIN agents a ON a.id = n.agent_id LEFT JOIN runs r ON r.id = c.failed_run_id "
       "LEFT JOIN tasks t ON t.attempt_id = r.attempt_id AND t.node_rank = 0 "
-      "WHERE c.job_id = ? AND ",
+      "LEFT JOIN runs now ON now.id = (SELECT iif(finished_at IS NULL, run_id, NULL) "
+      "FROM attempts WHERE lane_id = c.lane_id ORDER BY id DESC LIMIT 1) WHERE c.job_id = ? AND ",
       condition, " LIMIT ?");
 }
 
@@ -48,6 +50,9 @@ v1::Case ReadCase(Rows& row) {
   item.set_finished_at_ms(row.Int());
   item.set_failed_run_id(row.Int());
   item.set_log_tail(row.Text());
+  item.set_run_id(row.Int());
+  item.set_run_kind(row.As<v1::RunKind>());
+  item.set_stage(row.Text());
   return item;
 }
 
@@ -82,8 +87,9 @@ void ForEachWaitingCase(Connection& c, absl::FunctionRef<void(const Claim&)> vis
 
 std::vector<std::pair<int64_t, int64_t>> UnsuccessfulCases(Connection& c, int64_t job_id) {
   std::vector<std::pair<int64_t, int64_t>> cases;
-  Rows rows = c.Query("SELECT id, number FROM cases WHERE job_id = ? AND state IN (?, ?) ORDER BY id",
-                      job_id, v1::STATE_FAILED, v1::STATE_CANCELLED);
+  Rows rows =
+      c.Query("SELECT id, number FROM cases WHERE job_id = ? AND state IN (?, ?) ORDER BY id",
+              job_id, v1::STATE_FAILED, v1::STATE_CANCELLED);
   while (rows.Next()) cases.push_back({rows.Int(), rows.Int()});
   return cases;
 }
@@ -124,7 +130,8 @@ std::vector<v1::Case> ListCases(Connection& c, int64_t job_id, int64_t after_id,
 }
 
 std::vector<v1::Case> ListCasesInState(Connection& c, int64_t job_id, v1::State state, int limit) {
-  return ReadPage(c.Query(SelectCases("c.state = ? ORDER BY c.id"), job_id, state, limit), ReadCase);
+  return ReadPage(c.Query(SelectCases("c.state = ? ORDER BY c.id"), job_id, state, limit),
+                  ReadCase);
 }
 
 std::vector<v1::Case> ListFinishedCases(Connection& c, int64_t job_id, int64_t seen, int limit) {

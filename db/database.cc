@@ -43,10 +43,10 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const fs::path& path,
   std::string id;
   RETURN_IF_ERROR(writer->Transact([&]() -> absl::Status {
     for (int64_t done = version; done < newest; ++done) {
-      RETURN_IF_ERROR(
-          Annotate(writer->Script(absl::StrCat(migrations[done].sql, "; PRAGMA user_version = ",
-                                               done + 1, "; PRAGMA application_id = ", kApplicationId)),
-                   absl::StrCat("migration ", migrations[done].name)));
+      RETURN_IF_ERROR(Annotate(
+          writer->Script(absl::StrCat(migrations[done].sql, "; PRAGMA user_version = ", done + 1,
+                                      "; PRAGMA application_id = ", kApplicationId)),
+          absl::StrCat("migration ", migrations[done].name)));
     }
     Rows rows = writer->Query("SELECT value FROM meta WHERE key = 'database_id'");
     if (rows.Next()) id = rows.Text();

@@ -37,8 +37,7 @@ class Database {
 
   // Read, for a body that returns a value.
   template <typename Function>
-  auto Get(Function function)
-      -> absl::StatusOr<std::invoke_result_t<Function, Connection&>> {
+  auto Get(Function function) -> absl::StatusOr<std::invoke_result_t<Function, Connection&>> {
     std::invoke_result_t<Function, Connection&> value{};
     const absl::Status status = Read([&](Connection& connection) {
       value = function(connection);

@@ -67,11 +67,12 @@ int64_t LastJob(Connection& c, const std::string& user) {
 }
 
 std::vector<v1::Job> ListJobs(Connection& c, const v1::ListJobsRequest& filter, int limit) {
-  Rows rows = c.Query(absl::StrCat(kSelectJobs, "id < ?1", filter.name().empty() ? "" : " AND name = ?2",
-                                   filter.user().empty() ? "" : " AND user = ?3",
-                                   " AND ?4 IN (0, state) ORDER BY id DESC LIMIT ?5"),
-                      filter.after() == 0 ? INT64_MAX : filter.after(), filter.name(),
-                      filter.user(), filter.state(), limit);
+  Rows rows =
+      c.Query(absl::StrCat(kSelectJobs, "id < ?1", filter.name().empty() ? "" : " AND name = ?2",
+                           filter.user().empty() ? "" : " AND user = ?3",
+                           " AND ?4 IN (0, state) ORDER BY id DESC LIMIT ?5"),
+              filter.after() == 0 ? INT64_MAX : filter.after(), filter.name(), filter.user(),
+              filter.state(), limit);
   std::vector<v1::Job> jobs;
   while (rows.Next()) jobs.push_back(ReadJob(rows));
   return jobs;

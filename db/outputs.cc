@@ -49,22 +49,24 @@ bool NeedsSpool(Connection& c, int64_t task_id, int64_t finished_by) {
 std::vector<int64_t> ListLostTasks(Connection& c) {
   std::vector<int64_t> ids;
   Rows rows = c.Query(
-      "SELECT t.id FROM attempts a JOIN tasks t ON t.attempt_id = a.id WHERE a.state = ?",
-      v1::STATE_LOST);
+      "SELECT t.id FROM attempts a JOIN tasks t ON t.attempt_id = a.id WHERE a.state != ? "
+      "AND NOT EXISTS (SELECT 1 FROM outputs WHERE task_id = t.id)",
+      v1::STATE_RUNNING);
   while (rows.Next()) ids.push_back(rows.Int());
   return ids;
 }
 
 References ListReferences(Connection& c, int64_t finished_by) {
   References references;
-  for (Rows rows = c.Query(absl::StrCat("SELECT o.hash", kJobsAndTasks,
-                                        "JOIN outputs o ON o.task_id = t.id AND o.content IS NULL",
-                                        kKeptJob),
-                           finished_by);
+  for (Rows rows = c.Query(
+           absl::StrCat("SELECT o.hash", kJobsAndTasks,
+                        "JOIN outputs o ON o.task_id = t.id AND o.content IS NULL", kKeptJob),
+           finished_by);
        rows.Next();) {
     references.outputs.insert(rows.Text());
   }
-  for (Rows rows = c.Query(absl::StrCat("SELECT DISTINCT source FROM jobs j", kKeptJob), finished_by);
+  for (Rows rows =
+           c.Query(absl::StrCat("SELECT DISTINCT source FROM jobs j", kKeptJob), finished_by);
        rows.Next();) {
     v1::Source source;
     rows.Into(source);

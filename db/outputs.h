@@ -31,6 +31,7 @@ bool IsTaskPruned(Connection& c, int64_t task_id);
 // Not if its job finished at or before `finished_by`.
 bool NeedsSpool(Connection& c, int64_t task_id, int64_t finished_by);
 
+// Those that ended with only their uploads for a log.
 std::vector<int64_t> ListLostTasks(Connection& c);
 
 // What must stay in the blob store.

@@ -125,7 +125,8 @@ void InsertMetrics(Connection& c, int64_t attempt_id,
 std::vector<analysis::MetricValue> MetricsOfAttempt(Connection& c, int64_t attempt_id) {
   std::vector<analysis::MetricValue> metrics;
   Rows row = c.Query(
-      "SELECT name, value, unit, better, across FROM metrics WHERE attempt_id = ? ORDER BY position",
+      "SELECT name, value, unit, better, across FROM metrics WHERE attempt_id = ? ORDER BY "
+      "position",
       attempt_id);
   while (row.Next()) {
     metrics.push_back({.name = row.Text(),

@@ -100,7 +100,8 @@ AttemptRecord StartAttempt(Connection& c, const NewRun& run, const std::string& 
       run.case_id, run.slot.kind, run.slot.variant, run.slot.repeat, v1::STATE_LOST);
   if (attempt.run_id == 0) {
     attempt.run_id = c.Insert(
-        "INSERT INTO runs (job_id, case_id, kind, variant_index, variant, repeat, stage, workspace, "
+        "INSERT INTO runs (job_id, case_id, kind, variant_index, variant, repeat, stage, "
+        "workspace, "
         "source, command) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         run.job_id, run.case_id, run.slot.kind, run.slot.variant, run.variant, run.slot.repeat,
         run.stage, run.workspace, run.source, run.command);

@@ -40,12 +40,12 @@ void RevokeToken(Connection& c, int64_t id, int64_t now) {
   c.Exec("UPDATE tokens SET revoked_at = ? WHERE id = ?", now, id);
 }
 
-std::optional<std::string> FindAgentBySecret(Connection& c, const std::string& hash) {
+std::optional<AgentLogin> FindAgentBySecret(Connection& c, const std::string& hash) {
   Rows rows = c.Query(
-      "SELECT a.id FROM agents a JOIN tokens t ON t.id = a.token_id "
-      "WHERE a.secret_hash = ? AND NOT a.removed AND t.revoked_at IS NULL",
+      "SELECT a.id, a.removed FROM agents a JOIN tokens t ON t.id = a.token_id "
+      "WHERE a.secret_hash = ? AND t.revoked_at IS NULL",
       hash);
-  return rows.Next() ? std::optional(rows.Text()) : std::nullopt;
+  return rows.Next() ? std::optional(AgentLogin{rows.Text(), rows.As<bool>()}) : std::nullopt;
 }
 
 void RecordEvent(Connection& c, int64_t now, const std::string& user, absl::string_view action,

@@ -15,8 +15,12 @@ std::optional<v1::Token> FindToken(Connection& c, const std::string& hash);
 std::vector<v1::Token> ListTokens(Connection& c);
 void RevokeToken(Connection& c, int64_t id, int64_t now);
 
-// The id of the agent with this secret, unless it was removed or its token was revoked.
-std::optional<std::string> FindAgentBySecret(Connection& c, const std::string& hash);
+struct AgentLogin {
+  std::string id;
+  bool removed = false;
+};
+// Unless the token that enrolled it was revoked.
+std::optional<AgentLogin> FindAgentBySecret(Connection& c, const std::string& hash);
 
 void RecordEvent(Connection& c, int64_t now, const std::string& user, absl::string_view action,
                  absl::string_view detail);

@@ -12,8 +12,7 @@ namespace benchlane {
 // A flag that takes a duration such as 30m, for an absl::Duration or an optional one.
 template <typename Target>
 CLI::Option* AddSpanOption(CLI::App& app, const std::string& name, Target& target,
-                           const std::string& help,
-                           absl::Duration least = absl::ZeroDuration()) {
+                           const std::string& help, absl::Duration least = absl::ZeroDuration()) {
   const auto store = [&target, name, least](const std::string& text) {
     const absl::StatusOr<absl::Duration> span = ParseSpan(text);
     if (!span.ok()) throw CLI::ValidationError(name, std::string(span.status().message()));

@@ -18,18 +18,19 @@ std::optional<fs::path> FindWorkTree(const fs::path& folder) {
   }
 }
 
-absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored) {
+absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored,
+                                      std::vector<std::string> launcher) {
   const std::optional<fs::path> top = FindWorkTree(folder);
   if (!top) return GitState{};
   Environment environment = CurrentEnvironment();
   // A git hook sets these, and they would point git at the hook's repository.
   for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) environment.erase(name);
-  const absl::StatusOr<ProcessOutput> git = RunProcess(
-      {"git", "--no-optional-locks", "-C", folder, "status", "--porcelain=v2", "-z", "--branch",
-       "--no-ahead-behind", "--no-renames", "--ignore-submodules=untracked",
-       list_ignored ? "-unormal" : "-uno", list_ignored ? "--ignored=matching" : "--ignored=no",
-       "--", "."},
-      environment, absl::Minutes(5));
+  launcher.insert(launcher.end(),
+                  {"git", "--no-optional-locks", "-C", folder, "status", "--porcelain=v2", "-z",
+                   "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=untracked",
+                   list_ignored ? "-unormal" : "-uno",
+                   list_ignored ? "--ignored=matching" : "--ignored=no", "--", "."});
+  const absl::StatusOr<ProcessOutput> git = RunProcess(launcher, environment, absl::Minutes(5));
   if (!git.ok() || git->exit_code != 0) {
     const absl::string_view why = git.ok() ? git->err : git.status().message();
     return Invalid(folder.native(), " is in a git repository, but git cannot read it: ",

@@ -22,6 +22,8 @@ struct GitState {
 };
 
 // Asks git about `folder`. Outside a work tree the state is empty and git is not run.
-absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored);
+// `launcher` goes before git's own words, to run it as another user.
+absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored,
+                                      std::vector<std::string> launcher = {});
 
 }  // namespace benchlane::source

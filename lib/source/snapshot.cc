@@ -50,7 +50,8 @@ absl::Status ListEntries(Walk& walk, const std::string& prefix) {
     struct stat info = {};
     if (lstat(full.c_str(), &info) != 0) return ErrnoError(full.native());
     const bool travels = S_ISREG(info.st_mode) || S_ISDIR(info.st_mode) || S_ISLNK(info.st_mode);
-    if (!travels || walk.rules.Ignores(path, S_ISDIR(info.st_mode)) || walk.leave_out(full)) continue;
+    if (!travels || walk.rules.Ignores(path, S_ISDIR(info.st_mode)) || walk.leave_out(full))
+      continue;
 
     v1::Manifest::Entry& entry = *manifest.add_entries();
     entry.set_path(path);

@@ -14,7 +14,8 @@ namespace benchlane::server {
 namespace {
 
 std::string DescribeToken(const v1::Token& token) {
-  return absl::StrCat("token ", token.id(), " (", token.name(), ", ", rpc::NameOf(token.role()), ")");
+  return absl::StrCat("token ", token.id(), " (", token.name(), ", ", rpc::NameOf(token.role()),
+                      ")");
 }
 
 }  // namespace
@@ -38,7 +39,8 @@ absl::StatusOr<v1::CreateTokenResponse> Handle(const Call& call,
                                                const v1::CreateTokenRequest& request) {
   const std::string& name = request.name();
   // A name of digits could not be told from an id.
-  if (name.size() > 64 || Printable(name) != name || std::ranges::all_of(name, absl::ascii_isdigit)) {
+  if (name.size() > 64 || Printable(name) != name ||
+      std::ranges::all_of(name, absl::ascii_isdigit)) {
     return Invalid("a token's name is 1 to 64 printable characters, and not a number");
   }
   if (request.role() == v1::ROLE_UNSPECIFIED || !v1::Role_IsValid(request.role())) {
@@ -96,9 +98,10 @@ absl::StatusOr<v1::ListTokensResponse> Handle(const Call& call,
 absl::StatusOr<v1::ListEventsResponse> Handle(const Call& call,
                                               const v1::ListEventsRequest& request) {
   const int limit = request.limit() <= 0 ? 1000 : std::min(request.limit(), 1000);
-  ASSIGN_OR_RETURN(const std::vector<v1::Event> events, call.database().Get([&](db::Connection& db) {
-    return db::ListEvents(db, request.after(), limit);
-  }));
+  ASSIGN_OR_RETURN(const std::vector<v1::Event> events,
+                   call.database().Get([&](db::Connection& db) {
+                     return db::ListEvents(db, request.after(), limit);
+                   }));
   v1::ListEventsResponse response;
   response.mutable_events()->Assign(events.begin(), events.end());
   if (std::ssize(events) == limit) response.set_next(events.back().id());

@@ -76,7 +76,8 @@ class AgentService final
   grpc::Status Enrol(grpc::ServerContext* context, const v1::EnrolRequest* request,
                      v1::EnrolResponse* response) override {
     db::Database& database = backend_.data.database();
-    const absl::StatusOr<v1::Token> caller = Authorise(database, SecretOf(*context), v1::ROLE_AGENT);
+    const absl::StatusOr<v1::Token> caller =
+        Authorise(database, SecretOf(*context), v1::ROLE_AGENT);
     if (!caller.ok()) return rpc::ToGrpc(caller.status());
     response->set_database_id(database.id());
     return rpc::ToGrpc(backend_.coordinator.Enrol(*caller, *request));
@@ -140,9 +141,12 @@ class AgentService final
   // An agent reads only the source of a task that it was given.
   absl::Status CheckBlobsAreTheTasks(const std::string& agent_id,
                                      const v1::GetBlobsRequest& request) {
-    ASSIGN_OR_RETURN(const ActiveTask task, backend_.coordinator.FindTask(agent_id, request.token()));
-    ASSIGN_OR_RETURN(const v1::Manifest manifest, ReadManifest(backend_.data.blobs(), task.manifest));
-    absl::flat_hash_set<absl::string_view> allowed = {task.manifest};
+    ASSIGN_OR_RETURN(const ActiveTask task,
+                     backend_.coordinator.FindTask(agent_id, request.token()));
+    ASSIGN_OR_RETURN(const v1::Manifest manifest,
+                     ReadManifest(backend_.data.blobs(), task.manifest));
+    absl::flat_hash_set<absl::string_view> allowed;
+    allowed.insert(absl::string_view(task.manifest));
     for (const v1::Manifest::Entry& entry : manifest.entries()) allowed.insert(entry.hash());
     for (const std::string& hash : request.hashes()) {
       if (!allowed.contains(hash)) {

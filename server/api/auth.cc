@@ -34,12 +34,15 @@ absl::StatusOr<v1::Token> Authorise(db::Database& database, const std::string& s
 }
 
 absl::StatusOr<std::string> AuthoriseAgent(db::Database& database, const std::string& secret) {
-  ASSIGN_OR_RETURN(const std::optional<std::string> id, database.Get([&](db::Connection& db) {
+  ASSIGN_OR_RETURN(const std::optional<db::AgentLogin> login, database.Get([&](db::Connection& db) {
     return db::FindAgentBySecret(db, Sha256Hex(secret));
   }));
-  if (id) return *id;
-  return absl::UnauthenticatedError(
-      "the server does not know this agent: it was removed, or its token was revoked");
+  if (!login) {
+    return absl::UnauthenticatedError(
+        "the server does not know this agent, or the token that enrolled it was revoked");
+  }
+  if (login->removed) return absl::PermissionDeniedError("this agent was removed");
+  return login->id;
 }
 
 std::string MintToken(db::Connection& db, v1::Token& token) {

@@ -85,7 +85,8 @@ absl::StatusOr<v1::ListStepsResponse> Handle(const Call& call,
                    call.database().Get([&](db::Connection& db) {
                      return db::GetSteps(db, request.run_id(), request.metric());
                    }));
-  if (!steps) return NotFound("run ", request.run_id(), " has no metric ", Quoted(request.metric()));
+  if (!steps)
+    return NotFound("run ", request.run_id(), " has no metric ", Quoted(request.metric()));
   const int64_t count = steps->values_size();
   const int64_t begin = std::clamp<int64_t>(request.after(), 0, count);
   const int64_t end = std::min<int64_t>(count, begin + 250'000);

@@ -82,7 +82,8 @@ void KeepTime(Backend& backend, const ServerOptions& options, const sigset_t& st
   WorkPool pruner(1);
   absl::Duration idle_for, until_prune;
   absl::Status last_trouble;
-  for (const timespec tick = absl::ToTimespec(kTick); sigtimedwait(&stop_signals, nullptr, &tick) < 0;) {
+  for (const timespec tick = absl::ToTimespec(kTick);
+       sigtimedwait(&stop_signals, nullptr, &tick) < 0;) {
     const absl::Status trouble = backend.coordinator.Tick(kTick);
     if (!trouble.ok() && trouble != last_trouble) LogWarning(trouble.message());
     last_trouble = trouble;

@@ -89,14 +89,15 @@ class OutputStream : public Follower<v1::OutputPiece> {
   std::optional<OutputReader> reader_;
 };
 
-#define BENCHLANE_UNARY(method, Request, Response, role)                           \
-  grpc::Status method(grpc::ServerContext* context, const v1::Request* request,    \
-                      v1::Response* response) override {                           \
-    return rpc::ToGrpc(Answer(*context, v1::role, *request, *response));           \
+#define BENCHLANE_UNARY(method, Request, Response, role)                        \
+  grpc::Status method(grpc::ServerContext* context, const v1::Request* request, \
+                      v1::Response* response) override {                        \
+    return rpc::ToGrpc(Answer(*context, v1::role, *request, *response));        \
   }
 
-class UserService final : public v1::UserService::WithCallbackMethod_WatchJob<
-                              v1::UserService::WithCallbackMethod_ReadOutput<v1::UserService::Service>> {
+class UserService final
+    : public v1::UserService::WithCallbackMethod_WatchJob<
+          v1::UserService::WithCallbackMethod_ReadOutput<v1::UserService::Service>> {
  public:
   explicit UserService(Backend& backend) : backend_(backend) {}
 

@@ -55,7 +55,8 @@ Lane LoadLane(db::Connection& db, const Settings& settings, const db::LaneRecord
   lane.job = db::GetJob(db, lane.claim.job_id).value_or(v1::Job());
   lane.spec = db::GetCaseSpec(db, record.case_id);
   if (!settings.environments.empty()) {
-    lane.environment.ParseFromString(ReadFile(EnvironmentFile(settings, lane.job.id())).value_or(""));
+    lane.environment.ParseFromString(
+        ReadFile(EnvironmentFile(settings, lane.job.id())).value_or(""));
   }
   for (const v1::VariantSpec& variant : lane.spec.variants()) {
     lane.workspaces.push_back(WorkspaceKey(lane, variant));

@@ -13,7 +13,8 @@ Coordinator::Coordinator(db::Database& database, Settings settings, Listener lis
 
 absl::Status Coordinator::EnsureBooks() {
   if (books_) return absl::OkStatus();
-  ASSIGN_OR_RETURN(books_, database_.Get([&](db::Connection& db) { return LoadBooks(db, settings_); }));
+  ASSIGN_OR_RETURN(books_,
+                   database_.Get([&](db::Connection& db) { return LoadBooks(db, settings_); }));
   for (const auto& [id, agent] : books_->agents) RefreshOffer(agent);
   unsettled_ = true;
   return absl::OkStatus();
@@ -58,8 +59,8 @@ absl::StatusOr<v1::Job> Coordinator::Submit(const Submission& submission) {
       RETURN_IF_ERROR(change.db.error());
       if (!settings_.environments.empty()) {
         RETURN_IF_ERROR(ReplaceFile(EnvironmentFile(settings_, id),
-                                    submission.environment.SerializeAsString(),
-                                    Durability::kSynced, 0600));
+                                    submission.environment.SerializeAsString(), Durability::kSynced,
+                                    0600));
       }
       db::Claim claim{0, id, job.user(), job.priority()};
       for (const db::NewCase& item : submission.cases) {
@@ -82,8 +83,8 @@ absl::StatusOr<v1::Job> Coordinator::Cancel(const v1::Token& caller, int64_t job
   ASSIGN_OR_RETURN(std::optional<v1::Job> job, database_.Get(read_job));
   if (!job) return NotFound("there is no job ", job_id);
   if (caller.role() != v1::ROLE_ADMIN && caller.name() != job->user()) {
-    return absl::PermissionDeniedError(
-        absl::StrCat("job ", job_id, " is ", job->user(), "'s; only they or an admin may cancel it"));
+    return absl::PermissionDeniedError(absl::StrCat("job ", job_id, " is ", job->user(),
+                                                    "'s; only they or an admin may cancel it"));
   }
   if (job->finished_at_ms() != 0 || job->cancelling()) return *job;
   RETURN_IF_ERROR(Apply([&](Change& change) {
@@ -103,6 +104,11 @@ absl::Status Coordinator::ExplainWaits(std::vector<v1::Case>& cases) {
     }
     return absl::OkStatus();
   }));
+  for (v1::Case& item : cases) {
+    if (item.state() == v1::STATE_RUNNING && item.run_id() == 0) {
+      item.set_reason("waiting for another case to prepare its workspace");
+    }
+  }
   if (claims.empty()) return absl::OkStatus();
 
   const std::lock_guard lock(mutex_);
@@ -138,8 +144,8 @@ absl::Status Coordinator::Tick(absl::Duration elapsed) {
   if (expired.empty() && !unsettled_) return absl::OkStatus();
   return Apply([&](Change& change) {
     for (AgentBook* agent : expired) {
-      const std::string reason = absl::StrCat("agent ", agent->record.name,
-                                              " was away for over ", FormatSpan(settings_.lease));
+      const std::string reason = absl::StrCat("agent ", agent->record.name, " was away for over ",
+                                              FormatSpan(settings_.lease));
       LogWarning(reason);
       LoseAllLanes(change, *agent, reason);
     }

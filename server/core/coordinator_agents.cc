@@ -35,14 +35,16 @@ AgentBook* FindAgentNamed(Books& books, const std::string& name) {
   return nullptr;
 }
 
-absl::Status Superseded() { return absl::AbortedError("this stream no longer speaks for the agent"); }
+absl::Status Superseded() {
+  return absl::AbortedError("this stream no longer speaks for the agent");
+}
 
 }  // namespace
 
 absl::StatusOr<AgentBook*> Coordinator::FindAgent(const std::string& agent_id) {
   RETURN_IF_ERROR(EnsureBooks());
   const auto agent = books_->agents.find(agent_id);
-  if (agent == books_->agents.end()) return absl::UnauthenticatedError("this agent was removed");
+  if (agent == books_->agents.end()) return absl::PermissionDeniedError("this agent was removed");
   return &agent->second;
 }
 
@@ -80,9 +82,9 @@ absl::Status Coordinator::Enrol(const v1::Token& caller, const v1::EnrolRequest&
   }
   const std::lock_guard lock(mutex_);
   RETURN_IF_ERROR(EnsureBooks());
-  ASSIGN_OR_RETURN(const std::optional<db::AgentRecord> known, database_.Get([&](db::Connection& db) {
-    return db::GetAgent(db, request.agent_id());
-  }));
+  ASSIGN_OR_RETURN(
+      const std::optional<db::AgentRecord> known,
+      database_.Get([&](db::Connection& db) { return db::GetAgent(db, request.agent_id()); }));
   db::AgentRecord record =
       known.value_or(db::AgentRecord{request.agent_id(), "", Sha256Hex(request.secret())});
   if (record.secret_hash != Sha256Hex(request.secret())) {
@@ -127,7 +129,8 @@ absl::Status Coordinator::ChangeAgent(const v1::Token& caller,
   if (agent == nullptr) {
     std::vector<std::string> names;
     for (const auto& [id, other] : books_->agents) names.push_back(other.record.name);
-    return NotFound("no agent is named ", Quoted(request.name()), DidYouMean(request.name(), names));
+    return NotFound("no agent is named ", Quoted(request.name()),
+                    DidYouMean(request.name(), names));
   }
   return Apply([&](Change& change) {
     db::RecordEvent(change.db, change.now, caller.name(), action, "agent " + request.name());
@@ -203,7 +206,7 @@ absl::Status Coordinator::Sync(const std::string& agent_id, int64_t session,
     return Precondition("the agent's tasks belong to another server's database");
   }
   const std::lock_guard lock(mutex_);
-  ASSIGN_OR_RETURN(AgentBook* agent, FindAgent(agent_id));
+  ASSIGN_OR_RETURN(AgentBook * agent, FindAgent(agent_id));
   Presence& presence = presence_[agent_id];
   if (session < presence.session) return Superseded();
   if (presence.session != 0 && agent->record.boot_id != request.boot_id()) {

@@ -33,8 +33,9 @@ std::pair<v1::State, std::string> StateAndReason(const v1::Outcome& outcome,
       return {v1::STATE_FAILED, DescribeExit(outcome)};
     case v1::Outcome::ENDING_TIMED_OUT:
       if (began && command.timeout_succeeds()) return {v1::STATE_SUCCEEDED, ""};
-      return {v1::STATE_TIMED_OUT, absl::StrCat(began ? "" : "setup ", "timed out after ",
-                                                FormatSpan(absl::Milliseconds(command.timeout_ms())))};
+      return {v1::STATE_TIMED_OUT,
+              absl::StrCat(began ? "" : "setup ", "timed out after ",
+                           FormatSpan(absl::Milliseconds(command.timeout_ms())))};
     case v1::Outcome::ENDING_SILENT:
       return {v1::STATE_TIMED_OUT,
               "printed nothing for " + FormatSpan(absl::Milliseconds(command.silence_ms()))};

@@ -68,9 +68,9 @@ void MoveCase(Change& change, AgentBook& agent, Lane& lane, const std::string& r
   if (lane.job.cancelling()) return EndCase(change, agent, lane, {v1::STATE_CANCELLED});
   const int losses = db::RequeueCase(change.db, lane.record.case_id, reason);
   if (losses >= change.settings.max_losses) {
-    return EndCase(
-        change, agent, lane,
-        {v1::STATE_FAILED, absl::StrCat("lost ", Count(losses, "time"), "; last: ", reason), run_id});
+    return EndCase(change, agent, lane,
+                   {v1::STATE_FAILED,
+                    absl::StrCat("lost ", Count(losses, "time"), "; last: ", reason), run_id});
   }
   change.books.scheduler.Enqueue(lane.claim);
   ReleaseLane(change, agent, lane);
@@ -138,21 +138,24 @@ void OpenLane(Change& change, const Placement& placement) {
 }  // namespace
 
 void EndTask(Change& change, AgentBook& agent, Lane& lane, const TaskReport& report) {
-  const db::AttemptRecord task = CloseTask(change, lane, report.end);
+  db::AttemptEnd end = report.end;
+  if (end.state == v1::STATE_CANCELLED && !lane.job.cancelling()) {
+    end.state = v1::STATE_LOST;  // As after a restore from a backup that lacks the cancel.
+    end.reason = "its agent had stopped it";
+  }
+  const db::AttemptRecord task = CloseTask(change, lane, end);
   for (const db::Output& output : report.outputs) db::InsertOutput(change.db, task.task_id, output);
   db::InsertMetrics(change.db, task.attempt_id, report.metrics);
   if (report.source) db::SetRunSource(change.db, task.run_id, *report.source);
   if (report.workspace_missing) {
     db::SetStagesDone(change.db, agent.record.id, lane.workspaces[task.slot.variant], 0);
   }
-  if (report.end.state == v1::STATE_LOST) {
-    return MoveCase(change, agent, lane, report.end.reason, task.run_id);
+  if (end.state == v1::STATE_LOST) {
+    return MoveCase(change, agent, lane, end.reason, task.run_id);
   }
-  if (report.end.state == v1::STATE_CANCELLED) {
-    return EndCase(change, agent, lane, {v1::STATE_CANCELLED});
-  }
+  if (end.state == v1::STATE_CANCELLED) return EndCase(change, agent, lane, {v1::STATE_CANCELLED});
   if (task.slot.kind == v1::RUN_KIND_PREPARE) return;
-  lane.runs.push_back({task.slot, task.run_id, report.end.state, report.end.reason,
+  lane.runs.push_back({task.slot, task.run_id, end.state, end.reason,
                        report.source.value_or(lane.job.source()),
                        db::MetricsOfAttempt(change.db, task.attempt_id)});
   db::SetRunsDone(change.db, lane.record.case_id, lane.runs.size());

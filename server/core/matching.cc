@@ -46,8 +46,8 @@ DeviceList DevicesOfKind(const disk::Demand& demand, const std::string& vendor,
 std::string DescribeDemand(const disk::Demand& demand, const std::vector<std::string>& vendors) {
   const v1::Resources& resources = demand.resources();
   const bool cpu = vendors.front() == "cpu";
-  std::string text = Count(resources.devices(),
-                           cpu ? "CPU slot" : absl::StrJoin(vendors, " or ") + " device");
+  std::string text =
+      Count(resources.devices(), cpu ? "CPU slot" : absl::StrJoin(vendors, " or ") + " device");
   if (!demand.pinned_model().empty()) {
     absl::StrAppend(&text, " (", demand.pinned_model(), ")");
   } else if (!resources.model().empty()) {
@@ -131,7 +131,8 @@ std::vector<DeviceList> SuitableDevices(const disk::Demand& demand, const std::s
 
 std::string ExplainWait(const disk::Demand& demand, const Offers& offers) {
   const v1::Resources& resources = demand.resources();
-  if (std::string missing = ExplainMissingAgent(resources, offers); !missing.empty()) return missing;
+  if (std::string missing = ExplainMissingAgent(resources, offers); !missing.empty())
+    return missing;
   const std::vector<std::string> vendors = VendorsFor(demand, offers);
   const std::string need = DescribeDemand(demand, vendors);
   std::string obstacle;

@@ -65,7 +65,8 @@ Offer MakeOffer(const db::AgentRecord& agent, const Presence& presence) {
 v1::SyncResponse MakeWanted(const Books& books, const AgentBook& agent, const Presence& presence,
                             const Settings& settings) {
   v1::SyncResponse wanted;
-  wanted.set_heartbeat_ms(absl::ToInt64Milliseconds(std::min(settings.lease / 5, absl::Seconds(15))));
+  wanted.set_heartbeat_ms(
+      absl::ToInt64Milliseconds(std::min(settings.lease / 5, absl::Seconds(15))));
   for (const auto& [case_id, lane] : agent.lanes) {
     wanted.add_lanes(lane.record.token);
     for (const std::string& key : lane.workspaces) wanted.add_workspaces(key);

@@ -18,7 +18,8 @@ struct Submission {
   std::vector<db::NewCase> cases;
 };
 
-absl::StatusOr<Submission> MakeSubmission(const std::string& user, const v1::SubmitRequest& request);
+absl::StatusOr<Submission> MakeSubmission(const std::string& user,
+                                          const v1::SubmitRequest& request);
 
 // The parent's failed and cancelled cases, with the specs and source that they had.
 absl::StatusOr<Submission> MakeRetry(db::Connection& db, const std::string& user,

@@ -60,7 +60,8 @@ class BlobStore {
   using Drafts = std::vector<std::unique_ptr<BlobDraft>>;
 
   // `scratch` is a folder on the same file system.
-  BlobStore(fs::path root, fs::path scratch) : root_(std::move(root)), scratch_(std::move(scratch)) {}
+  BlobStore(fs::path root, fs::path scratch)
+      : root_(std::move(root)), scratch_(std::move(scratch)) {}
 
   // A hash that is not one names nothing, here and below.
   bool Has(const std::string& hash) const;

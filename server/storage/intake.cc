@@ -90,7 +90,8 @@ absl::Status Intake::Finish(const std::string& agent_id, const v1::FinishRequest
     const std::shared_lock keep_blobs(data_.blob_mutex());
     RETURN_IF_ERROR(data_.blobs().Commit(drafts));
     RETURN_IF_ERROR(coordinator_.Finish(agent_id, request.token(), *report));
-    RemoveTree(data_.SpoolFolder(task.task_id)).IgnoreError();  // Else the next prune does.
+    // If this fails, the next prune does it.
+    if (!report->outputs.empty()) RemoveTree(data_.SpoolFolder(task.task_id)).IgnoreError();
     return absl::OkStatus();
   });
 }

@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kTailBytes = 4096;
 
 absl::Status CheckOutputNames(const v1::FinishRequest& request) {
-  if (request.outputs().empty() || !request.outputs(0).name().empty()) {
+  if (!request.outputs().empty() && !request.outputs(0).name().empty()) {
     return Invalid("the first output must be the log");
   }
   std::set<std::string> names;
@@ -70,8 +70,8 @@ absl::StatusOr<std::string> TailOf(const db::Output& log, const fs::path& spoole
 
 absl::Status AddMetrics(const DataFolder& data, const ActiveTask& task, const v1::Outcome& outcome,
                         TaskReport& report) {
-  analysis::RunOutput output{BytesOf(report.outputs[0], data.SpoolFile(task.task_id, 0)), {},
-                             task.devices};
+  analysis::RunOutput output{
+      BytesOf(report.outputs[0], data.SpoolFile(task.task_id, 0)), {}, task.devices};
   for (int i = 1; i < std::ssize(report.outputs); ++i) {
     output.files.push_back(
         {report.outputs[i].name, BytesOf(report.outputs[i], data.SpoolFile(task.task_id, i))});
@@ -97,6 +97,11 @@ absl::StatusOr<TaskReport> MakeReport(const DataFolder& data, const ActiveTask& 
   RETURN_IF_ERROR(CheckOutputNames(request));
   TaskReport report{.end = JudgeOutcome(request.outcome(), task.command),
                     .workspace_missing = request.outcome().workspace_missing()};
+  if (request.outputs().empty()) {
+    if (report.end.state == v1::STATE_SUCCEEDED)
+      return Invalid("a run that succeeded needs its log");
+    return report;
+  }
   if (request.has_source() && task.manifest.empty()) {
     report.source.emplace().set_commit(Shorten(request.source().commit(), 64));
     report.source->set_dirty(request.source().dirty());

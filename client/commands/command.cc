@@ -1,0 +1,85 @@
+#include "client/commands/command.h"
+
+#include <algorithm>
+
+namespace benchlane::client {
+
+int CommandLine::Run(int argc, char** argv) {
+  const std::string name = argc > 1 ? argv[1] : "";
+  char** const end = argv + argc;
+  char** const dashes =
+      name == "run" || name == "submit" ? std::find(argv, end, std::string("--")) : end;
+  if (dashes != end) argv_.assign(dashes + 1, end);
+
+  std::vector<std::string> names;
+  for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
+  if (name.empty() || name == "help") {
+    return WriteAll(name.empty() ? STDERR_FILENO : STDOUT_FILENO, app_.help()).ok() && !name.empty()
+               ? 0
+               : 2;
+  }
+  if (name[0] != '-' && std::ranges::count(names, name) == 0) {
+    const std::string hint = DidYouMean(name, names);
+    Say("benchlane: unknown command ", Quoted(name),
+        hint.empty() ? "; see benchlane --help" : hint);
+    return 2;
+  }
+  app_.require_subcommand(1);
+  if (const std::optional<int> code = ParseFlags(app_, dashes - argv, argv)) return *code;
+
+  const auto chosen = std::find_if(actions_.rbegin(), actions_.rend(),
+                                   [](const auto& action) { return action.first->parsed(); });
+  const absl::StatusOr<int> code = chosen->second();
+  if (code.ok()) return *code;
+  Say("benchlane: ", code.status().message());
+  return absl::IsUnavailable(code.status()) ? 4 : 2;
+}
+
+CLI::Option* AddJobArgument(CLI::App& command, std::string& job) {
+  job = "last";
+  return command.add_option("JOB", job, "A job's id, or \"last\"")->type_name("");
+}
+
+void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request) {
+  command.add_option("FILE", request.file, "The job file; or give a command after --")
+      ->type_name("");
+  command.add_option("--set", request.sets, "Override a constant or an axis; may be repeated")
+      ->type_name("NAME=VALUE[,VALUE]")
+      ->allow_extra_args(false);
+  command
+      .add_option("--with", request.with, "Lay another file's keys over the job; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  const auto keys = std::make_shared<Json>();
+  const auto add_key = [&](const char* flag, const char* type, const char* key, const char* help) {
+    command
+        .add_option_function<std::string>(
+            flag,
+            [keys, key](const std::string& value) { (*keys)[Json::json_pointer(key)] = value; },
+            help)
+        ->type_name(type)
+        ->group("Keys of the job file");
+  };
+  add_key("--name", "NAME", "/name", "The name of its history");
+  add_key("--repeat", "N", "/repeat", "Measured runs of each case");
+  add_key("--warmup", "N", "/warmup", "Runs before those, which enter no result");
+  add_key("--timeout", "DURATION", "/timeout", "The longest that one run may take");
+  add_key("--preset", "NAME", "/presets/0", "Ready-made metrics, such as paddle or huggingface");
+  add_key("--vendor", "VENDOR", "/resources/vendor", "nvidia, ascend or cpu");
+  add_key("--devices", "N", "/resources/devices", "Devices for each case");
+  add_key("--priority", "N", "/priority", "Higher goes first");
+  command.allow_extras(false)->footer("A command goes after --, as in: benchlane " +
+                                      command.get_name() + " --repeat 5 -- python train.py");
+  command.callback([&line, &request, keys] {
+    request.argv = line.argv();
+    if (!keys->is_null())
+      request.flags = keys->dump(-1, ' ', false, Json::error_handler_t::replace);
+  });
+}
+
+absl::StatusOr<int> PrintAndSucceed(absl::string_view data) {
+  RETURN_IF_ERROR(Print(data));
+  return 0;
+}
+
+}  // namespace benchlane::client

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "client/link/console.h"
+#include "client/link/job_request.h"
+#include "client/link/queries.h"
+#include "lib/cli/flags.h"
+#include "lib/format/format_flag.h"
+
+namespace benchlane::client {
+
+// The command line as it is being put together. Each command has a file that adds it.
+class CommandLine {
+ public:
+  // Returns the exit code. An error is printed, and gives 4 if it is UNAVAILABLE and else 2.
+  using Action = std::function<absl::StatusOr<int>()>;
+
+  CLI::App& app() { return app_; }
+  // The words after `--`.
+  const std::vector<std::string>& argv() const { return argv_; }
+
+  // Adds a command below `parent`, and gives back its options to bind flags to.
+  template <typename Options>
+  std::pair<CLI::App&, Options&> Add(CLI::App& parent, const std::string& name,
+                                     const std::string& help,
+                                     absl::StatusOr<int> (*run)(const Options&)) {
+    CLI::App& command = *parent.add_subcommand(name, help);
+    const auto options = std::make_shared<Options>();
+    actions_.emplace_back(&command, [options, run] { return run(*options); });
+    return {command, *options};
+  }
+
+  template <typename Options>
+  std::pair<CLI::App&, Options&> Add(const std::string& name, const std::string& help,
+                                     absl::StatusOr<int> (*run)(const Options&)) {
+    return Add(app_, name, help, run);
+  }
+
+  int Run(int argc, char** argv);
+
+ private:
+  CLI::App app_{"Runs benchmarks on your GPUs, NPUs and CPUs, and keeps every result.",
+                "benchlane"};
+  std::vector<std::string> argv_;
+  // A command comes before those below it.
+  std::vector<std::pair<const CLI::App*, Action>> actions_;
+};
+
+// The JOB argument, which defaults to "last" unless it is then made required.
+CLI::Option* AddJobArgument(CLI::App& command, std::string& job);
+
+// FILE, the words after `--`, and the flags that change a job.
+void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request);
+
+// Prints data, and is exit code 0.
+absl::StatusOr<int> PrintAndSucceed(absl::string_view data);
+
+void AddRun(CommandLine& line);
+void AddSubmit(CommandLine& line);
+void AddWait(CommandLine& line);
+void AddCancel(CommandLine& line);
+void AddRetry(CommandLine& line);
+void AddJobs(CommandLine& line);
+void AddStatus(CommandLine& line);
+void AddLogs(CommandLine& line);
+void AddDownload(CommandLine& line);
+void AddResults(CommandLine& line);
+void AddAgents(CommandLine& line);
+void AddParse(CommandLine& line);
+void AddLogin(CommandLine& line);
+void AddLocal(CommandLine& line);
+void AddToken(CommandLine& line);
+void AddAudit(CommandLine& line);
+void AddBackup(CommandLine& line);
+void AddPrune(CommandLine& line);
+
+}  // namespace benchlane::client

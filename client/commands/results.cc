@@ -1,0 +1,183 @@
+#include <algorithm>
+
+#include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
+#include "client/commands/command.h"
+#include "client/view/report.h"
+#include "client/view/result_table.h"
+#include "client/view/words.h"
+
+namespace benchlane::client {
+namespace {
+
+struct ResultsOptions {
+  std::string job;
+  std::string name;
+  std::vector<std::string> where;
+  std::vector<std::string> metrics;
+  std::string since;
+  bool runs = false;
+  bool steps = false;
+  Format format = Format::kTable;
+};
+
+absl::StatusOr<absl::Time> ParseSince(const std::string& text) {
+  if (const absl::StatusOr<absl::Duration> span = ParseSpan(text); span.ok())
+    return absl::Now() - *span;
+  absl::Time time;
+  for (const char* form : {"%E4Y-%m-%d", "%E4Y-%m-%d%ET%H:%M:%E*S%Ez"}) {
+    if (absl::ParseTime(form, text, absl::LocalTimeZone(), &time, nullptr)) return time;
+  }
+  return Invalid("--since takes a duration such as 7d or a date such as 2026-01-31, not ",
+                 Quoted(text));
+}
+
+absl::StatusOr<v1::ListResultsRequest> MakeQuery(const ResultsOptions& options) {
+  v1::ListResultsRequest query;
+  query.set_name(ToUtf8(options.name));
+  for (const std::string& metric : options.metrics) query.add_metrics(ToUtf8(metric));
+  for (const std::string& condition : options.where) {
+    const std::vector<std::string> parts =
+        absl::StrSplit(ToUtf8(condition), absl::MaxSplits('=', 1));
+    if (parts.size() != 2 || parts[0].empty()) {
+      return Invalid("--where takes NAME=VALUE, not ", Quoted(condition));
+    }
+    v1::Param& param = *query.add_where();
+    param.set_name(parts[0]);
+    param.set_value(parts[1]);
+  }
+  if (!options.since.empty()) {
+    ASSIGN_OR_RETURN(const absl::Time since, ParseSince(options.since));
+    query.set_since_ms(absl::ToUnixMillis(since));
+  }
+  query.set_with_samples(options.runs || options.steps);
+  return query;
+}
+
+// A row for each measured run of each result or, with `steps`, for each of that run's steps.
+absl::StatusOr<std::string> RenderSamples(Session& session, const std::vector<v1::Result>& results,
+                                          bool steps, Format format) {
+  const auto record_of = [&](const v1::Result& result, const v1::Result::Sample& sample,
+                             int64_t step, double value) {
+    Json record = ResultKey(result);
+    record["run"] = sample.run_id();
+    record["repeat"] = sample.repeat();
+    if (steps) record["step"] = step;
+    record["value"] = JsonNumber(value);
+    if (!steps) record["unit"] = result.unit();
+    return record;
+  };
+  const ResultLabels labels(results);
+  Listing listing{.example = record_of({}, {}, 0, 0),
+                  .table = {Joined({labels.leading_headers(),
+                                    {"run", "repeat", "step", "value", "unit"},
+                                    ResultLabels::TrailingHeaders()})}};
+  for (const v1::Result& result : results) {
+    for (const v1::Result::Sample& sample : result.samples()) {
+      int64_t step = 0;
+      const auto add = [&](double value) {
+        if (IsForPeople(format)) {
+          listing.table.rows.push_back(Joined(
+              {labels.Leading(result),
+               {absl::StrCat(sample.run_id()), absl::StrCat(sample.repeat()),
+                steps ? absl::StrCat(step) : "", FormatNumber(value), steps ? "" : result.unit()},
+               labels.Trailing(result)}));
+        } else {
+          listing.records.push_back(record_of(result, sample, step, value));
+        }
+        ++step;
+      };
+      if (!steps) {
+        add(sample.value());
+        continue;
+      }
+      v1::ListStepsRequest request;
+      request.set_run_id(sample.run_id());
+      request.set_metric(result.metric());
+      RETURN_IF_ERROR(session.ForEachPage(
+          &Api::ListSteps, request,
+          [&](const v1::ListStepsResponse& page) { std::ranges::for_each(page.values(), add); }));
+    }
+  }
+  const bool captioned = IsForPeople(format) && !labels.caption().empty();
+  return (captioned ? RenderLine(labels.caption(), format) : "") + Render(listing, format);
+}
+
+bool MatchesWhere(const v1::Case& item, const v1::ListResultsRequest& query) {
+  const Json params = ParamsJson(item.params());
+  return std::ranges::all_of(query.where(), [&](const v1::Param& condition) {
+    return std::ranges::any_of(query.where(), [&](const v1::Param& option) {
+      return option.name() == condition.name() &&
+             params.value(option.name(), Json()) == option.value();
+    });
+  });
+}
+
+// The failed cases that the query would have matched: the named job's, or else the newest jobs'.
+absl::StatusOr<std::vector<v1::Case>> FindFailures(Session& session, std::vector<v1::Job> jobs,
+                                                   const v1::ListResultsRequest& query) {
+  if (jobs.empty()) {
+    v1::ListJobsRequest request;
+    request.set_name(query.name());
+    request.set_limit(20);
+    ASSIGN_OR_RETURN(const v1::ListJobsResponse newest, session.Call(&Api::ListJobs, request));
+    jobs.assign(newest.jobs().rbegin(), newest.jobs().rend());
+  }
+  std::vector<v1::Case> failures;
+  for (const v1::Job& job : jobs) {
+    if (job.cases_failed() == 0) continue;
+    ASSIGN_OR_RETURN(const std::vector<v1::Case> cases, FetchCases(session, job.id(), true));
+    std::ranges::copy_if(cases, std::back_inserter(failures), [&](const v1::Case& item) {
+      return item.finished_at_ms() >= query.since_ms() && MatchesWhere(item, query);
+    });
+  }
+  return failures;
+}
+
+absl::StatusOr<int> ResultsCommand(const ResultsOptions& options) {
+  ASSIGN_OR_RETURN(v1::ListResultsRequest query, MakeQuery(options));
+  ASSIGN_OR_RETURN(Session session, Session::Open());
+  std::vector<v1::Job> named;
+  if (!options.job.empty()) {
+    ASSIGN_OR_RETURN(named.emplace_back(), session.FindJob(options.job));
+    query.set_job_id(named[0].id());
+  }
+  ASSIGN_OR_RETURN(const std::vector<v1::Result> results, FetchResults(session, query));
+  if (query.with_samples()) {
+    ASSIGN_OR_RETURN(const std::string text,
+                     RenderSamples(session, results, options.steps, options.format));
+    RETURN_IF_ERROR(Print(text));
+  } else {
+    RETURN_IF_ERROR(Print(RenderResults(results, options.format)));
+  }
+  if (results.empty()) Say("no results match");
+  ASSIGN_OR_RETURN(const std::vector<v1::Case> failures, FindFailures(session, named, query));
+  RETURN_IF_ERROR(PrintFailures(failures, /*with_logs=*/false, options.format));
+  if (!named.empty() && named[0].state() != v1::STATE_SUCCEEDED) Say(SummariseJob(named[0]));
+  return 0;
+}
+
+}  // namespace
+
+void AddResults(CommandLine& line) {
+  auto [command, options] =
+      line.Add("results", "Print the results of one job or of all", ResultsCommand);
+  command.add_option("JOB", options.job, "A job's id, or \"last\" (default: all jobs)")
+      ->type_name("");
+  command.add_option("--name", options.name, "Only jobs of this name");
+  command
+      .add_option("--where", options.where,
+                  "Only cases with this parameter; repeat a name for either value")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command.add_option("--metric", options.metrics, "Only this metric; may be repeated")
+      ->allow_extra_args(false);
+  command.add_option("--since", options.since, "Only cases that finished since: 7d, or 2026-01-31")
+      ->type_name("WHEN");
+  CLI::Option* runs = command.add_flag("--runs", options.runs, "A row for each measured run");
+  command.add_flag("--steps", options.steps, "A row for each value that a run printed")
+      ->excludes(runs);
+  AddFormatFlag(command, options.format);
+}
+
+}  // namespace benchlane::client

@@ -1,0 +1,35 @@
+#include "client/commands/command.h"
+#include "client/link/submit.h"
+#include "client/view/follow.h"
+#include "client/view/job_id.h"
+
+namespace benchlane::client {
+namespace {
+
+struct RetryOptions {
+  std::string job;
+  bool wait = false;
+  FollowOptions follow{.single_log = true};
+};
+
+absl::StatusOr<int> RetryCommand(const RetryOptions& options) {
+  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(const v1::Job parent, session.FindJob(options.job, /*own=*/true));
+  ASSIGN_OR_RETURN(const v1::Job job, RetryJob(session, parent.id()));
+  Say("job ", job.id(), " runs ", Count(job.cases(), "case"), " of job ", parent.id(), " again");
+  if (options.wait) return FollowJob(session, job, options.follow);
+  return PrintAndSucceed(RenderJobId(job, options.follow.format));
+}
+
+}  // namespace
+
+void AddRetry(CommandLine& line) {
+  auto [command, options] =
+      line.Add("retry", "Submit a job's failed and cancelled cases again, and print the new id",
+               RetryCommand);
+  AddJobArgument(command, options.job)->required();
+  command.add_flag("--wait", options.wait, "Follow the new job and print its results, as run does");
+  AddFormatFlag(command, options.follow.format);
+}
+
+}  // namespace benchlane::client

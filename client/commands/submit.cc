@@ -1,0 +1,26 @@
+#include "client/link/submit.h"
+#include "client/commands/command.h"
+#include "client/view/job_id.h"
+
+namespace benchlane::client {
+namespace {
+
+struct SubmitOptions {
+  JobRequest job;
+  Format format = Format::kTable;
+};
+
+absl::StatusOr<int> SubmitCommand(const SubmitOptions& options) {
+  ASSIGN_OR_RETURN(const auto submitted, SubmitJob(options.job));
+  return PrintAndSucceed(RenderJobId(submitted.second, options.format));
+}
+
+}  // namespace
+
+void AddSubmit(CommandLine& line) {
+  auto [command, options] = line.Add("submit", "Submit a job and print its id", SubmitCommand);
+  AddJobFlags(line, command, options.job);
+  AddFormatFlag(command, options.format);
+}
+
+}  // namespace benchlane::client

@@ -1,0 +1,60 @@
+#include "client/link/job_request.h"
+
+#include "absl/strings/str_join.h"
+#include "lib/base/hash.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/source/git.h"
+#include "lib/spec/limits.h"
+
+namespace benchlane::client {
+namespace {
+
+absl::Status AddFile(const std::string& path, v1::JobDefinition& definition) {
+  if (!IsUtf8(path)) return Invalid("the name of ", Quoted(path), " is not UTF-8");
+  absl::StatusOr<std::string> text = ReadFile(path, spec::kMaxJobFileBytes);
+  if (!text.ok()) return Invalid(text.status().message());
+  v1::JobDefinition::File& file = *definition.add_files();
+  file.set_name(path);
+  file.set_text(*std::move(text));
+  return absl::OkStatus();
+}
+
+// The repository or folder, then the file's stem or the command. Two commands must not share a
+// history, so a long one keeps its hash.
+std::string DefaultName(const JobRequest& request) {
+  std::error_code ignored;
+  const fs::path file = fs::absolute(request.file.empty() ? "x" : request.file, ignored);
+  const fs::path folder = fs::weakly_canonical(file.parent_path(), ignored);
+  const std::string place = source::FindWorkTree(folder).value_or(folder).filename();
+  const std::string what =
+      request.argv.empty() ? file.stem().native() : absl::StrJoin(request.argv, " ");
+  const std::string name = Printable(absl::StrCat(place, place.empty() ? "" : "/", what));
+  return name.size() <= 80 ? name : absl::StrCat(Shorten(name, 70), Sha256Hex(name).substr(0, 8));
+}
+
+}  // namespace
+
+absl::StatusOr<v1::JobDefinition> ReadDefinition(const JobRequest& request) {
+  if (request.file.empty() && request.argv.empty()) {
+    return Invalid(
+        "give a job file, or a command after --, as in: benchlane run -- python train.py");
+  }
+  v1::JobDefinition definition;
+  if (!request.file.empty()) RETURN_IF_ERROR(AddFile(request.file, definition));
+  for (const std::string& path : request.with) RETURN_IF_ERROR(AddFile(path, definition));
+  if (!request.flags.empty()) {
+    v1::JobDefinition::File& file = *definition.add_files();
+    file.set_name("flags");
+    file.set_text(request.flags);
+  }
+  definition.mutable_argv()->Assign(request.argv.begin(), request.argv.end());
+  for (const std::string& set : request.sets) {
+    if (!IsUtf8(set)) return Invalid("--set ", Quoted(set), " is not UTF-8");
+    definition.add_sets(set);
+  }
+  definition.set_default_name(DefaultName(request));
+  return definition;
+}
+
+}  // namespace benchlane::client

@@ -1,0 +1,81 @@
+#include "client/link/queries.h"
+
+#include <algorithm>
+
+#include "absl/time/clock.h"
+#include "lib/base/process.h"
+
+namespace benchlane::client {
+
+absl::StatusOr<std::vector<v1::Case>> FetchCases(Session& session, int64_t job_id,
+                                                 bool unsuccessful) {
+  v1::ListCasesRequest request;
+  request.set_job_id(job_id);
+  request.set_unsuccessful(unsuccessful);
+  std::vector<v1::Case> cases;
+  RETURN_IF_ERROR(session.ForEachPage(&Api::ListCases, request, [&](v1::ListCasesResponse& page) {
+    std::ranges::move(*page.mutable_cases(), std::back_inserter(cases));
+  }));
+  return cases;
+}
+
+absl::StatusOr<std::vector<v1::Run>> FetchRuns(Session& session, int64_t job_id, int64_t* cursor) {
+  v1::ListRunsRequest request;
+  request.set_job_id(job_id);
+  if (cursor != nullptr) request.set_attempt_cursor(*cursor);
+  std::vector<v1::Run> runs;
+  RETURN_IF_ERROR(session.ForEachPage(&Api::ListRuns, request, [&](v1::ListRunsResponse& page) {
+    // The first page's, since attempts may start between pages.
+    if (cursor != nullptr && runs.empty()) *cursor = page.attempt_cursor();
+    std::ranges::move(*page.mutable_runs(), std::back_inserter(runs));
+  }));
+  return runs;
+}
+
+absl::StatusOr<std::vector<v1::Result>> FetchResults(Session& session,
+                                                     const v1::ListResultsRequest& request) {
+  std::vector<v1::Result> results;
+  RETURN_IF_ERROR(
+      session.ForEachPage(&Api::ListResults, request, [&](v1::ListResultsResponse& page) {
+        std::ranges::move(*page.mutable_results(), std::back_inserter(results));
+      }));
+  std::ranges::stable_sort(results, {}, [](const v1::Result& result) {
+    return std::pair(result.job_id(), result.case_number());
+  });
+  return results;
+}
+
+absl::Status ReadOutput(Session& session, v1::ReadOutputRequest request, const ByteSink& sink) {
+  return session.Stream(&Api::ReadOutput, request, [&](const v1::OutputPiece& piece) {
+    request.set_offset(request.offset() + std::ssize(piece.data()));
+    return sink(piece.data());
+  });
+}
+
+absl::StatusOr<v1::Job> WatchJob(Session& session, int64_t job_id,
+                                 absl::FunctionRef<absl::Status(const v1::JobProgress&)> take) {
+  v1::WatchJobRequest request;
+  request.set_job_id(job_id);
+  v1::Job job;
+  RETURN_IF_ERROR(session.Stream(&Api::WatchJob, request, [&](const v1::JobProgress& progress) {
+    request.set_finished_seen(request.finished_seen() + progress.finished_size());
+    job = progress.job();
+    return take(progress);
+  }));
+  return job;
+}
+
+absl::StatusOr<v1::Job> CancelJob(Session& session, int64_t job_id) {
+  v1::CancelRequest request;
+  request.set_job_id(job_id);
+  ASSIGN_OR_RETURN(v1::Job job, session.Call(&Api::Cancel, request));
+  // Long enough for a command that ignores SIGTERM to be killed.
+  const absl::Duration end = Monotonic() + absl::Seconds(15);
+  while (job.finished_at_ms() == 0 && Monotonic() < end) {
+    absl::SleepFor(absl::Milliseconds(25));
+    ASSIGN_OR_RETURN(job, session.FindJob(absl::StrCat(job_id)));
+  }
+  return job;
+}
+
+}  // namespace benchlane::client

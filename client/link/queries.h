@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "client/link/session.h"
+
+// Lists and streams, whole.
+namespace benchlane::client {
+
+absl::StatusOr<std::vector<v1::Case>> FetchCases(Session& session, int64_t job_id,
+                                                 bool unsuccessful);
+
+// With `cursor`: only runs with an attempt that is new since the last call with it. It starts at 0.
+absl::StatusOr<std::vector<v1::Run>> FetchRuns(Session& session, int64_t job_id,
+                                               int64_t* cursor = nullptr);
+
+// By job and case.
+absl::StatusOr<std::vector<v1::Result>> FetchResults(Session& session,
+                                                     const v1::ListResultsRequest& request);
+
+// Gives `sink` each byte once, however often the link breaks.
+absl::Status ReadOutput(Session& session, v1::ReadOutputRequest request, const ByteSink& sink);
+
+// Gives `take` each change of the job, and returns the job once it has finished.
+absl::StatusOr<v1::Job> WatchJob(Session& session, int64_t job_id,
+                                 absl::FunctionRef<absl::Status(const v1::JobProgress&)> take);
+
+// Cancels the job, and waits a little for its processes to end. Returns it as it is then.
+absl::StatusOr<v1::Job> CancelJob(Session& session, int64_t job_id);
+
+}  // namespace benchlane::client

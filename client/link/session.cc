@@ -1,0 +1,101 @@
+#include "client/link/session.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/time/clock.h"
+#include "client/link/console.h"
+#include "client/link/home.h"
+#include "lib/base/process.h"
+#include "lib/base/protocol.h"
+
+namespace benchlane::client {
+
+Session::Session(rpc::Access access, std::optional<PrivateServer> private_server)
+    : access_(std::move(access)),
+      private_server_(std::move(private_server)),
+      api_(v1::UserService::NewStub(rpc::OpenChannel(access_))) {}
+
+absl::StatusOr<Session> Session::Open() {
+  fs::path file = GetEnv("BENCHLANE_ACCESS");
+  if (file.empty()) {
+    ASSIGN_OR_RETURN(const Home home, FindHome());
+    if (!PathExists(home.login)) {
+      const PrivateServer own(home.local);
+      ASSIGN_OR_RETURN(rpc::Access access, own.EnsureRunning());
+      return Open(std::move(access), own);
+    }
+    file = home.login;
+  }
+  ASSIGN_OR_RETURN(rpc::Access access, rpc::ReadAccess(file));
+  return Open(std::move(access));
+}
+
+absl::StatusOr<Session> Session::Open(rpc::Access access,
+                                      std::optional<PrivateServer> private_server) {
+  Session session(std::move(access), std::move(private_server));
+  v1::HelloRequest hello;
+  hello.set_protocol(kProtocol);
+  ASSIGN_OR_RETURN(session.hello_, session.Call(&Api::Hello, hello));
+  // From here on, keepalive pings find a server that has gone, and a restart is waited for.
+  session.call_timeout_ = absl::InfiniteDuration();
+  session.patience_ = absl::Seconds(30);
+  return session;
+}
+
+absl::Status Session::Persist(
+    absl::FunctionRef<absl::Status(Api&, grpc::ClientContext&, bool&)> attempt) {
+  for (std::optional<absl::Duration> down_since;; absl::SleepFor(absl::Milliseconds(100))) {
+    bool progress = false;
+    const absl::Status status =
+        attempt(*api_, *rpc::MakeContext(access_.token, call_timeout_), progress);
+    if (!rpc::IsTransient(status)) {
+      NoteLinkIsUp();
+      return Explain(status);
+    }
+    if (progress || !down_since) down_since = Monotonic();
+    const absl::Duration down_for = Monotonic() - *down_since;
+    if (down_for >= patience_ || absl::IsDeadlineExceeded(status)) return Explain(status);
+    if (down_for > absl::Seconds(3) && !std::exchange(said_link_is_down_, true)) {
+      Say("lost the link to ", access_.address, "; the job goes on, and so will this");
+    }
+    if (private_server_ && down_for > absl::Seconds(1)) {
+      RETURN_IF_ERROR(private_server_->EnsureRunning().status());
+    }
+  }
+}
+
+void Session::NoteLinkIsUp() {
+  if (std::exchange(said_link_is_down_, false)) Say("the link is back");
+}
+
+absl::Status Session::Explain(const absl::Status& status) const {
+  if (status.ok() || absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
+      absl::IsFailedPrecondition(status)) {
+    return status;
+  }
+  if (!rpc::IsTransient(status)) return absl::UnavailableError(status.message());
+  absl::string_view cause = status.message();
+  if (absl::StrContains(cause, "Ssl handshake failed")) {
+    cause = "its certificate is not the one in the access file, or it does not speak TLS";
+  } else if (absl::StrContains(cause, "Connection refused")) {
+    cause = "nothing listens there";
+  } else if (absl::IsDeadlineExceeded(status)) {
+    cause = "it does not answer";
+  }
+  return absl::UnavailableError(
+      absl::StrCat("cannot reach the server at ", access_.address, ": ", cause));
+}
+
+absl::StatusOr<v1::Job> Session::FindJob(const std::string& which, bool own) {
+  int64_t id = 0;
+  if (which != "last" && (!absl::SimpleAtoi(which, &id) || id <= 0)) {
+    return Invalid("a job is an id or \"last\", not ", Quoted(which),
+                   "; `benchlane jobs` lists them");
+  }
+  v1::GetJobRequest request;
+  request.set_job_id(id);
+  request.set_own(own);
+  return Call(&Api::GetJob, request);
+}
+
+}  // namespace benchlane::client

@@ -1,0 +1,121 @@
+#include "client/view/dry_run.h"
+
+#include <numeric>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "client/view/words.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/spec/job.h"
+#include "lib/spec/substitute.h"
+#include "re2/re2.h"
+
+namespace benchlane::client {
+namespace {
+
+constexpr size_t kMostRunsListed = 200'000;
+
+// What only an agent can know stays as ${NAME}.
+std::string CompleteWhatIsKnown(const std::string& text, Environment known) {
+  static const LazyRE2 kReference = {R"(\$\{(\w+)\})", RE2::Latin1};
+  re2::StringPiece rest(text);
+  for (std::string name; RE2::FindAndConsume(&rest, *kReference, &name);) {
+    known.try_emplace(name, "${" + name + "}");
+  }
+  return ToUtf8(spec::CompleteTemplate(text, known).value_or(text));
+}
+
+Json PlannedRun(const v1::CaseSpec& spec, const v1::VariantSpec& variant,
+                const v1::Command& command, const char* kind, int repeat,
+                const std::string& stage) {
+  std::vector<int> ids(spec.resources().devices());
+  std::iota(ids.begin(), ids.end(), 0);
+  const Environment known = {{"BENCHLANE_DEVICES", absl::StrCat(ids.size())},
+                             {"BENCHLANE_DEVICE_IDS", absl::StrJoin(ids, ",")},
+                             {"BENCHLANE_KIND", kind},
+                             {"BENCHLANE_REPEAT", absl::StrCat(repeat)},
+                             {"BENCHLANE_NODES", "1"},
+                             {"BENCHLANE_NODE_RANK", "0"}};
+  Environment env;
+  for (const v1::Param& param : command.params()) {
+    env[param.name()] = spec::CompleteParam(param.value(), known);
+  }
+  for (const v1::Binding& variable : command.env()) {
+    env[variable.name()] = CompleteWhatIsKnown(variable.value(), known);
+  }
+  env.insert(known.begin(), known.end());
+  std::vector<std::string> argv;
+  for (const std::string& word : command.argv()) argv.push_back(CompleteWhatIsKnown(word, env));
+  if (argv.empty()) argv = {"bash", "-eo", "pipefail", "-c", ToUtf8(command.script())};
+  return {{"kind", kind},
+          {"params", ParamsJson(spec.params())},
+          {"variant", variant.name()},
+          {"repeat", repeat},
+          {"stage", TextJson(stage)},
+          {"setup", TextJson(ToUtf8(command.setup()))},
+          {"argv", argv},
+          {"env", env}};
+}
+
+void AddPlannedRuns(const v1::CaseSpec& spec, std::set<std::string>& stages_seen, Json& runs) {
+  for (const v1::VariantSpec& variant : spec.variants()) {
+    std::string stages;
+    for (const v1::Stage& stage : variant.prepare()) stages += stage.SerializeAsString();
+    if (!stages_seen.insert(stages).second) continue;
+    for (const v1::Stage& stage : variant.prepare()) {
+      runs.push_back(PlannedRun(spec, variant, stage.command(), "prepare", 0, stage.name()));
+    }
+  }
+  for (int round = 0; round < spec.warmup() + spec.repeat(); ++round) {
+    const bool warmup = round < spec.warmup();
+    for (const v1::VariantSpec& variant : spec.variants()) {
+      runs.push_back(PlannedRun(spec, variant, variant.command(), warmup ? "warmup" : "measure",
+                                warmup ? round : round - spec.warmup(), ""));
+    }
+  }
+}
+
+std::vector<std::string> PlannedCase(const v1::CaseSpec& spec, size_t number) {
+  const v1::VariantSpec& variant = spec.variants(0);
+  const v1::Resources& resources = spec.resources();
+  const Json argv = PlannedRun(spec, variant, variant.command(), "measure", 0, "")["argv"];
+  const std::string command = variant.command().argv().empty()
+                                  ? argv.back().get<std::string>()
+                                  : absl::StrJoin(argv.get<std::vector<std::string>>(), " ");
+  const std::string kind = absl::StrCat(resources.vendor(), " ", resources.model());
+  return {absl::StrCat(number),
+          FormatParams(spec.params()),
+          FormatDevices(kind == " " ? "any" : std::string(absl::StripAsciiWhitespace(kind)),
+                        resources.devices()),
+          absl::StrJoin(variant.prepare(), ", ",
+                        [](std::string* out, const v1::Stage& stage) { *out += stage.name(); }),
+          spec.warmup() == 0 ? "" : absl::StrCat(spec.warmup()),
+          absl::StrCat(spec.repeat()),
+          Shorten(absl::StripAsciiWhitespace(command), 200)};
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> RenderDryRun(const v1::JobDefinition& definition, Format format) {
+  Listing listing{.table = {{"case", "params", "devices", "prepare", "warmup", "repeat", "run"}}};
+  std::set<std::string> stages_seen;
+  ASSIGN_OR_RETURN(
+      const spec::JobOutline outline, spec::ExpandJob(definition, [&](const v1::CaseSpec& spec) {
+        if (IsForPeople(format)) {
+          listing.table.rows.push_back(PlannedCase(spec, listing.table.rows.size() + 1));
+        } else {
+          AddPlannedRuns(spec, stages_seen, listing.records);
+        }
+        if (listing.records.size() <= kMostRunsListed) return absl::OkStatus();
+        return Invalid("a dry run lists at most ", kMostRunsListed, " runs; a table lists cases");
+      }));
+  if (format == Format::kJson) {
+    return RenderJson({{"name", outline.name}, {"runs", std::move(listing.records)}});
+  }
+  const std::string caption = absl::StrCat(outline.name, ": ", Count(outline.case_count, "case"));
+  return (IsForPeople(format) ? RenderLine(caption, format) : "") + Render(listing, format);
+}
+
+}  // namespace benchlane::client

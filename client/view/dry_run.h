@@ -1,0 +1,12 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "benchlane/v1/spec.pb.h"
+#include "lib/format/listing.h"
+
+namespace benchlane::client {
+
+// What a job would run: for people a row for each case, for programs a record for each run.
+absl::StatusOr<std::string> RenderDryRun(const v1::JobDefinition& definition, Format format);
+
+}  // namespace benchlane::client

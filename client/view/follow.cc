@@ -1,0 +1,196 @@
+#include "client/view/follow.h"
+
+#include <sys/ioctl.h>
+
+#include <condition_variable>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "client/link/console.h"
+#include "client/link/queries.h"
+#include "client/view/log_follower.h"
+#include "client/view/progress.h"
+#include "client/view/report.h"
+#include "client/view/words.h"
+#include "lib/base/process.h"
+
+namespace benchlane::client {
+namespace {
+
+// A signal handler can reach nothing but a global.
+char detach_message[200];
+
+void DetachOnInterrupt(int64_t job_id) {
+  std::snprintf(detach_message, sizeof detach_message,
+                "\ndetached; the job goes on. `benchlane wait %1$lld` follows it again, and "
+                "`benchlane cancel %1$lld` ends it\n",
+                static_cast<long long>(job_id));
+  signal(SIGINT, [](int) {
+    [[maybe_unused]] const ssize_t written =
+        write(STDERR_FILENO, detach_message, std::strlen(detach_message));
+    _exit(130);
+  });
+}
+
+void ShowBytes(absl::string_view bytes) { WriteAll(STDERR_FILENO, bytes).IgnoreError(); }
+
+// Progress on standard error: redrawn bars on a terminal, else a line now and then. A thread of its
+// own keeps it moving between messages.
+class Display {
+ public:
+  explicit Display(bool bars)
+      : bars_(bars && isatty(STDERR_FILENO) != 0 && GetEnv("TERM") != "dumb"),
+        ticker_([this] { Tick(); }) {}
+
+  ~Display() {
+    {
+      const std::lock_guard lock(mutex_);
+      closing_ = true;
+      Draw({});
+    }
+    wake_.notify_all();
+    ticker_.join();
+  }
+
+  void Update(const v1::JobProgress& progress) {
+    const std::lock_guard lock(mutex_);
+    if (progress.waiting().reason() != progress_.waiting().reason()) waiting_since_ = Monotonic();
+    progress_ = progress;
+    received_ = Monotonic();
+    const int64_t cases = progress.job().cases();
+    for (const v1::Case& item : progress.finished()) {
+      ++finished_;
+      // Of a large job's lines, a hundred successes and a hundred failures are enough.
+      const bool failed = item.state() == v1::STATE_FAILED && ++failed_ <= 100;
+      if (cases == 1 || !(failed || finished_ % ((cases + 99) / 100) == 0)) continue;
+      Draw({});
+      const std::optional<absl::Duration> left = EstimateTimeLeft(progress, absl::ZeroDuration());
+      const bool estimate = !bars_ && left && *left >= absl::Seconds(1);
+      Say(FinishedLine(item, finished_, cases),
+          estimate ? "; about " + FormatSpan(absl::Ceil(*left, absl::Seconds(1))) + " left" : "");
+    }
+  }
+
+ private:
+  void Tick() {
+    std::unique_lock lock(mutex_);
+    while (!wake_.wait_for(lock, std::chrono::milliseconds(100), [this] { return closing_; })) {
+      if (!progress_.has_job()) continue;
+      const std::string& reason = progress_.waiting().reason();
+      if (bars_) {
+        Draw(
+            ProgressLines(progress_, Monotonic() - received_, std::clamp(Size().ws_row - 5, 0, 8)));
+      } else if (progress_.running().empty() && reason != reason_said_ &&
+                 Monotonic() - waiting_since_ > absl::Seconds(1)) {
+        reason_said_ = reason;
+        if (!reason.empty()) Say("case ", progress_.waiting().number(), " waits: ", reason);
+      }
+    }
+  }
+
+  static winsize Size() {
+    winsize size = {};
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col < 10) size = {24, 80};
+    return size;
+  }
+
+  // Replaces the lines drawn last. None may wrap, or the count would be wrong.
+  void Draw(const std::vector<std::string>& lines) {
+    if (lines == drawn_) return;
+    std::string screen = drawn_.empty() ? "" : absl::StrCat("\r\x1b[", drawn_.size(), "A\x1b[J");
+    for (const std::string& line : lines)
+      screen += Shorten(Printable(line), Size().ws_col - 1) + "\n";
+    ShowBytes(screen);
+    drawn_ = lines;
+  }
+
+  const bool bars_;
+  std::mutex mutex_;  // Guards all below.
+  std::condition_variable wake_;
+  bool closing_ = false;
+  v1::JobProgress progress_;
+  absl::Duration received_;
+  absl::Duration waiting_since_;
+  std::string reason_said_;
+  int64_t finished_ = 0;
+  int64_t failed_ = 0;
+  std::vector<std::string> drawn_;
+  std::thread ticker_;
+};
+
+absl::StatusOr<v1::Job> WatchWithLog(Session& session, int64_t job_id, bool& failure_shown) {
+  Display display(/*bars=*/false);
+  bool line_open = false;
+  const auto close_line = [&] {
+    if (std::exchange(line_open, false)) ShowBytes("\n");
+  };
+  std::set<int64_t> shown;
+  LogFollower logs(session, job_id,
+                   {[&](const v1::Run& run, const v1::Attempt& attempt) {
+                      close_line();
+                      const v1::Task& task = FirstTask(attempt);
+                      Say("--- run ", run.id(), ": ", NameRunKind(run),
+                          attempt.number() > 1 ? absl::StrCat(", attempt ", attempt.number()) : "",
+                          ", on ", FormatLane(task.agent(), task.devices()));
+                      shown.insert(run.id());
+                    },
+                    [&](absl::string_view bytes) {
+                      line_open = bytes.back() != '\n';
+                      ShowBytes(bytes);
+                      return absl::OkStatus();
+                    }});
+  absl::StatusOr<v1::Job> job = WatchJob(session, job_id, [&](const v1::JobProgress& progress) {
+    display.Update(progress);
+    absl::Status status = logs.CatchUp();
+    for (const v1::Case& item : progress.finished())
+      failure_shown = shown.contains(item.failed_run_id());
+    return status;
+  });
+  close_line();
+  return job;
+}
+
+// Each different note once.
+absl::Status SayNotes(Session& session, int64_t job_id) {
+  ASSIGN_OR_RETURN(const std::vector<v1::Run> runs, FetchRuns(session, job_id));
+  std::set<std::string> said;
+  for (const v1::Run& run : runs) {
+    for (const v1::Attempt& attempt : run.attempts()) {
+      std::vector<std::string> notes(attempt.notes().begin(), attempt.notes().end());
+      if (attempt.state() == v1::STATE_LOST)
+        notes.push_back("an attempt was lost: " + attempt.reason());
+      for (const std::string& note : notes) {
+        if (said.size() < 10 && said.insert(note).second) Say("note: run ", run.id(), ": ", note);
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<int> FollowJob(Session& session, const v1::Job& job, const FollowOptions& options) {
+  DetachOnInterrupt(job.id());
+  session.NeverGiveUp();
+  v1::Job ended;
+  bool failure_shown = false;
+  if (options.single_log && !options.quiet && job.cases() == 1) {
+    ASSIGN_OR_RETURN(ended, WatchWithLog(session, job.id(), failure_shown));
+  } else {
+    std::optional<Display> display;
+    if (!options.quiet) display.emplace(/*bars=*/true);
+    ASSIGN_OR_RETURN(ended, WatchJob(session, job.id(), [&](const v1::JobProgress& progress) {
+                       if (display) display->Update(progress);
+                       return absl::OkStatus();
+                     }));
+  }
+  signal(SIGINT, SIG_DFL);
+  RETURN_IF_ERROR(SayNotes(session, job.id()));
+  return PrintOutcome(session, ended, !failure_shown, options.format);
+}
+
+}  // namespace benchlane::client

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "benchlane/v1/user_service.pb.h"
+
+namespace benchlane::client {
+
+// The time left at the pace so far. Absent until some run has finished.
+std::optional<absl::Duration> EstimateTimeLeft(const v1::JobProgress& progress, absl::Duration age);
+
+// A bar for the job, one for each of the first `most_cases` running cases, and why the next one
+// waits. `age` is how long ago the message came.
+std::vector<std::string> ProgressLines(const v1::JobProgress& progress, absl::Duration age,
+                                       int most_cases);
+
+// "[3/8] case 2 (model=vit) succeeded in 12s on gpu-box nvidia:0".
+std::string FinishedLine(const v1::Case& item, int64_t position, int64_t cases);
+
+}  // namespace benchlane::client

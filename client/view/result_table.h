@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "benchlane/v1/model.pb.h"
+#include "lib/format/listing.h"
+
+namespace benchlane::client {
+
+// What says which results these are, as columns for people. What is the same in every row goes into
+// a caption and not into a column.
+class ResultLabels {
+ public:
+  explicit ResultLabels(const std::vector<v1::Result>& results);
+
+  const std::string& caption() const { return caption_; }
+  // Up to the metric, and from the device on.
+  const std::vector<std::string>& leading_headers() const { return leading_headers_; }
+  std::vector<std::string> Leading(const v1::Result& result) const;
+  std::vector<std::string> Trailing(const v1::Result& result) const;
+  static std::vector<std::string> TrailingHeaders();
+
+ private:
+  bool one_job_ = true;
+  bool one_name_ = true;
+  bool one_device_ = true;
+  bool one_commit_ = true;
+  std::vector<std::string> varying_params_;
+  std::vector<std::string> leading_headers_;
+  std::string caption_;
+};
+
+std::vector<std::string> Joined(const std::vector<std::vector<std::string>>& parts);
+
+// The keys that say which result a record belongs to.
+Json ResultKey(const v1::Result& result);
+
+// One row for each result, with its spread, under its caption.
+std::string RenderResults(const std::vector<v1::Result>& results, Format format);
+
+}  // namespace benchlane::client

@@ -1,0 +1,161 @@
+#include "lib/format/listing.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "lib/base/text.h"
+
+namespace benchlane {
+namespace {
+
+bool IsNumber(absl::string_view text) {
+  double ignored = 0;
+  return absl::SimpleAtod(text, &ignored);
+}
+
+std::string EscapeMarkdown(const std::string& text) {
+  std::string out;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool inside_word =
+        i > 0 && absl::ascii_isalnum(text[i - 1]) && absl::ascii_isalnum(text[i + 1]);
+    if (absl::StrContains("\\`*[]<>|&~$", text[i]) || (text[i] == '_' && !inside_word)) out += '\\';
+    out += text[i];
+  }
+  return out;
+}
+
+std::string CsvField(const Json& value) {
+  if (value.is_null()) return "";
+  std::string text = value.is_string() ? value.get<std::string>() : value.dump(-1, ' ', true);
+  std::vector<std::string> lines = absl::StrSplit(text, '\n');
+  for (std::string& line : lines) line = Printable(line);
+  text = absl::StrJoin(lines, "\n");
+  // A spreadsheet would run it.
+  const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);
+  if (!start.empty() && absl::StrContains("=+-@", start[0]) && !IsNumber(text)) text.insert(0, "'");
+  if (text.find_first_of(",;\"\n") == std::string::npos) return text;
+  return "\"" + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + "\"";
+}
+
+std::string RenderCsv(const Listing& listing) {
+  const Json& example = listing.records.empty() ? listing.example : listing.records[0];
+  Json params = Json::object();
+  for (const Json& record : listing.records) {
+    if (record.contains("params")) params.update(record["params"]);
+  }
+  std::string out;
+  const auto add_row = [&](const Json* record) {
+    std::vector<std::string> fields;
+    for (const auto& column : example.items()) {
+      if (column.key() != "params") {
+        fields.push_back(
+            CsvField(record ? record->value(column.key(), Json()) : Json(column.key())));
+        continue;
+      }
+      for (const auto& param : params.items()) {
+        const std::string header = (example.contains(param.key()) ? "params." : "") + param.key();
+        fields.push_back(
+            CsvField(record ? record->at("params").value(param.key(), Json()) : Json(header)));
+      }
+    }
+    out += absl::StrJoin(fields, ",") + "\n";
+  };
+  add_row(nullptr);
+  for (const Json& record : listing.records) add_row(&record);
+  return out;
+}
+
+struct TextColumn {
+  // The header first.
+  std::vector<std::string> cells;
+  size_t width = 0;
+  bool numeric = true;
+};
+
+std::vector<TextColumn> LayOutColumns(const TextTable& table, Format format) {
+  std::vector<TextColumn> columns;
+  for (size_t i = 0; i < table.headers.size(); ++i) {
+    TextColumn column{{table.headers[i]}};
+    bool used = false;
+    for (const std::vector<std::string>& row : table.rows) {
+      used |= !row[i].empty();
+      column.numeric &= row[i].empty() || IsNumber(row[i]);
+      column.cells.push_back(row[i]);
+    }
+    if (!used) continue;
+    for (std::string& cell : column.cells) {
+      cell = Printable(cell);
+      if (format == Format::kMarkdown) cell = EscapeMarkdown(cell);
+      column.width = std::max(column.width, DisplayWidth(cell));
+    }
+    columns.push_back(std::move(column));
+  }
+  return columns;
+}
+
+}  // namespace
+
+std::string RenderTable(const TextTable& table, Format format) {
+  const std::vector<TextColumn> columns = LayOutColumns(table, format);
+  const bool markdown = format == Format::kMarkdown;
+  std::string out;
+  for (size_t row = 0; row <= table.rows.size() && !columns.empty(); ++row) {
+    std::string line = markdown ? "| " : "";
+    for (const TextColumn& column : columns) {
+      const std::string& cell = column.cells[row];
+      const std::string padding(column.width - DisplayWidth(cell), ' ');
+      line += (column.numeric ? padding + cell : cell + padding) + (markdown ? " | " : "  ");
+    }
+    absl::StrAppend(&out, absl::StripTrailingAsciiWhitespace(line), "\n");
+    if (!markdown || row != 0) continue;
+    for (const TextColumn& column : columns) {
+      absl::StrAppend(&out, "|", std::string(column.width + 1, '-'), column.numeric ? ":" : "-");
+    }
+    out += "|\n";
+  }
+  return out;
+}
+
+std::string RenderJson(const Json& document) {
+  return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+std::string RenderLine(const std::string& text, Format format) {
+  return format == Format::kMarkdown ? "\n" + EscapeMarkdown(Printable(text)) + "\n\n"
+                                     : Printable(text) + "\n";
+}
+
+std::string Render(const Listing& listing, Format format) {
+  if (IsForPeople(format)) return RenderTable(listing.table, format);
+  return format == Format::kJson ? RenderJson(listing.records) : RenderCsv(listing);
+}
+
+Json JsonNumber(double value) {
+  return std::isfinite(value) ? Json(value) : Json(FormatNumber(value));
+}
+
+std::string FormatNumber(double value) {
+  if (std::isnan(value)) return "nan";
+  const double size = std::abs(value);
+  if (size >= 1e15 || (size < 1 && size > 0)) return absl::StrFormat("%#.4g", value);
+  return absl::StrFormat(value == std::floor(value) ? "%.0f" : "%.3f", value);
+}
+
+size_t DisplayWidth(const std::string& text) {
+  size_t width = 0;
+  for (const unsigned char byte : text) {
+    // By the first byte: the Chinese, Japanese and Korean blocks, and emoji, are two wide.
+    const bool wide = (byte >= 0xe3 && byte <= 0xed) || byte >= 0xf0;
+    if ((byte & 0xc0) != 0x80) width += wide ? 2 : 1;
+  }
+  return width;
+}
+
+}  // namespace benchlane

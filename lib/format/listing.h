@@ -1,0 +1,48 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+namespace benchlane {
+
+using Json = nlohmann::ordered_json;
+
+enum class Format { kTable, kJson, kCsv, kMarkdown };
+
+inline bool IsForPeople(Format format) {
+  return format == Format::kTable || format == Format::kMarkdown;
+}
+
+// Rows for people to read. A column whose cells are all empty is left out.
+struct TextTable {
+  std::vector<std::string> headers;
+  std::vector<std::vector<std::string>> rows;
+};
+
+// One command's data, for programs and for people.
+struct Listing {
+  // An array of objects. CSV has a column for each key, and for each key inside "params".
+  Json records = Json::array();
+  // A record's keys, for the header of a CSV file with no rows.
+  Json example;
+  TextTable table;
+};
+
+// Whatever the cells hold, they cannot drive a terminal or become markup or a formula.
+std::string Render(const Listing& listing, Format format);
+std::string RenderTable(const TextTable& table, Format format);
+std::string RenderJson(const Json& document);
+// A line of text that stands beside a table.
+std::string RenderLine(const std::string& text, Format format);
+
+// NaN and the infinities, which JSON lacks, are "nan", "inf" and "-inf".
+Json JsonNumber(double value);
+
+// Three decimals, or four significant digits below 1.
+std::string FormatNumber(double value);
+
+// The columns that UTF-8 text takes on a terminal.
+size_t DisplayWidth(const std::string& text);
+
+}  // namespace benchlane
