@@ -50,6 +50,7 @@ class ServerLink {
   StateFolder& state_;
   const std::string secret_;
   const std::function<void()> on_change_;
+  const std::shared_ptr<grpc::Channel> channel_;
   const std::unique_ptr<v1::AgentService::Stub> stub_;
 
   std::mutex mutex_;  // Guards all below.

@@ -2,7 +2,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/time/clock.h"
 #include "client/link/console.h"
 #include "client/link/home.h"
 #include "lib/base/process.h"
@@ -13,7 +12,7 @@ namespace benchlane::client {
 Session::Session(rpc::Access access, std::optional<PrivateServer> private_server)
     : access_(std::move(access)),
       private_server_(std::move(private_server)),
-      api_(v1::UserService::NewStub(rpc::OpenChannel(access_))) {}
+      channel_(rpc::OpenChannel(access_)), api_(v1::UserService::NewStub(channel_)) {}
 
 absl::StatusOr<Session> Session::Open() {
   fs::path file = GetEnv("BENCHLANE_ACCESS");
@@ -44,7 +43,7 @@ absl::StatusOr<Session> Session::Open(rpc::Access access,
 
 absl::Status Session::Persist(
     absl::FunctionRef<absl::Status(Api&, grpc::ClientContext&, bool&)> attempt) {
-  for (std::optional<absl::Duration> down_since;; absl::SleepFor(absl::Milliseconds(100))) {
+  for (std::optional<absl::Duration> down_since;; rpc::PauseForLink(*channel_)) {
     bool progress = false;
     const absl::Status status =
         attempt(*api_, *rpc::MakeContext(access_.token, call_timeout_), progress);

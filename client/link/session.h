@@ -90,6 +90,7 @@ class Session {
 
   rpc::Access access_;
   std::optional<PrivateServer> private_server_;
+  std::shared_ptr<grpc::Channel> channel_;
   std::unique_ptr<Api> api_;
   v1::HelloResponse hello_;
   absl::Duration patience_ = absl::Seconds(2);

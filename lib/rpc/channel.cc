@@ -10,6 +10,14 @@
 #include "lib/base/text.h"
 
 namespace benchlane::rpc {
+namespace {
+
+gpr_timespec DeadlineIn(absl::Duration span) {
+  return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
+                      gpr_time_from_millis(absl::ToInt64Milliseconds(span), GPR_TIMESPAN));
+}
+
+}  // namespace
 
 void InitProcess() {
   // Debian's Abseil would otherwise track every lock's order, at a cost on each call.
@@ -38,14 +46,17 @@ std::shared_ptr<grpc::Channel> OpenChannel(const Access& access) {
       access.address, grpc::SslCredentials({.pem_root_certs = access.certificate}), arguments);
 }
 
+void PauseForLink(grpc::Channel& channel) {
+  if (channel.GetState(/*try_to_connect=*/true) == GRPC_CHANNEL_READY) {
+    return absl::SleepFor(absl::Milliseconds(100));
+  }
+  channel.WaitForConnected(DeadlineIn(absl::Milliseconds(500)));
+}
+
 std::unique_ptr<grpc::ClientContext> MakeContext(const std::string& token, absl::Duration timeout) {
   auto context = std::make_unique<grpc::ClientContext>();
   context->AddMetadata("authorization", "Bearer " + token);
-  if (timeout != absl::InfiniteDuration()) {
-    context->set_deadline(
-        gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
-                     gpr_time_from_millis(absl::ToInt64Milliseconds(timeout), GPR_TIMESPAN)));
-  }
+  if (timeout != absl::InfiniteDuration()) context->set_deadline(DeadlineIn(timeout));
   return context;
 }
 

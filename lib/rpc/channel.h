@@ -21,6 +21,10 @@ void InitProcess();
 
 std::shared_ptr<grpc::Channel> OpenChannel(const Access& access);
 
+// The pause between two tries. gRPC connects only while somebody waits on the channel, so a plain
+// sleep would put off a reconnection by seconds.
+void PauseForLink(grpc::Channel& channel);
+
 // A context for one call. An infinite `timeout` sets no deadline.
 std::unique_ptr<grpc::ClientContext> MakeContext(const std::string& token, absl::Duration timeout);
 

@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Installs the Debian 12 packages of the named groups, unless they are there already.
+# Usage: install-packages.sh GROUP...    with build, demo, test, lint or fuzz
+set -euo pipefail
+
+declare -A groups=(
+  [build]="g++ cmake ninja-build ccache mold pkg-config git protobuf-compiler
+    protobuf-compiler-grpc libprotobuf-dev libgrpc++-dev libabsl-dev libc-ares-dev libre2-dev
+    libssl-dev libsqlite3-dev libcli11-dev libyaml-cpp-dev libspdlog-dev nlohmann-json3-dev
+    libzstd-dev zlib1g-dev libgtest-dev libgmock-dev"
+  [demo]="python3 python3-numpy"
+  [test]="python3-pytest python3-grpcio python3-protobuf python3-torch python3-torchvision
+    libfaketime"
+  [lint]="clang-format clang-tidy shellcheck python3-venv"
+  [fuzz]="clang libclang-rt-14-dev"
+)
+
+if ! command -v apt-get >/dev/null; then
+  echo "This script needs apt. Install your system's equivalents of these, then build with CMake:" >&2
+  for group in "$@"; do echo "  ${groups[$group]}" >&2; done
+  exit 1
+fi
+
+missing=()
+for group in "$@"; do
+  for package in ${groups[$group]}; do
+    status=$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null || true)
+    [[ $status == installed ]] || missing+=("$package")
+  done
+done
+((${#missing[@]})) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+echo "Installing: ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null

@@ -1,0 +1,57 @@
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import Fleet
+from proxy import Proxy
+
+
+@pytest.fixture
+def box():
+    """Nothing is running or configured."""
+    # Not pytest's own folder, which other users cannot enter.
+    root = Path(tempfile.mkdtemp(prefix="benchlane-e2e-")).resolve()
+    root.chmod(0o755)
+    sandbox = Fleet(root)
+    yield sandbox
+    sandbox.close()
+    for log in sorted(root.glob("*.log")):
+        print(f"--- {log.name}\n{log.read_text(errors='replace')[-3000:]}")
+    for mount in root.glob("disk-*"):
+        subprocess.run(["umount", mount], check=False)
+    shutil.rmtree(root)
+
+
+@pytest.fixture
+def server(box):
+    """A server with no agent."""
+    box.start_server()
+    return box
+
+
+@pytest.fixture
+def fleet(server):
+    """A server, and an agent named "box" with four CPU slots."""
+    server.box_agent = server.start_agent("box", "--cpu-slots", "4")
+    return server
+
+
+@pytest.fixture
+def make_proxy():
+    proxies = []
+    yield lambda port: proxies.append(Proxy(port)) or proxies[-1]
+    for proxy in proxies:
+        proxy.close()
+
+
+@pytest.fixture
+def small_disk(box):
+    """A file system of 40 MiB that the test may fill."""
+    disk = box.root / "disk-small"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk]).returncode:
+        disk.rmdir()
+        pytest.skip("mounting a file system needs root")
+    return disk

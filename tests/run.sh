@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Installs what the tests need, builds, and runs them all.
+# Usage: tests/run.sh [--sanitize]    the flag runs only the unit tests, under ASan and UBSan
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+case "${1:-}" in
+  "") preset=default folder=build ;;
+  --sanitize) preset=sanitize folder=build-sanitize ;;
+  *) echo "usage: tests/run.sh [--sanitize]" >&2 && exit 2 ;;
+esac
+# The tests run in other folders.
+[[ -z ${BENCHLANE_CORPUS:-} ]] || BENCHLANE_CORPUS=$(realpath "$BENCHLANE_CORPUS")
+
+deploy/install-packages.sh build demo test
+cmake --preset "$preset" >/dev/null
+cmake --build --preset "$preset" --parallel "$(nproc)"
+ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure
+# By its path, since the system's packages serve only this Python.
+[[ $preset == sanitize ]] || /usr/bin/python3 -m pytest -ra tests/e2e
