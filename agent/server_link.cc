@@ -15,12 +15,12 @@ ServerLink::ServerLink(rpc::Access access, std::string name, StateFolder& state,
       state_(state),
       secret_(state.identity().secret()),
       on_change_(std::move(on_change)),
-      channel_(rpc::OpenChannel(access_)), stub_(v1::AgentService::NewStub(channel_)) {}
+      channel_(rpc::OpenChannel(access_)),
+      stub_(v1::AgentService::NewStub(channel_)) {}
 
 absl::Status ServerLink::Run() {
   bool enrolled = false;
-  for (absl::StatusCode last_logged = absl::StatusCode::kOk;;
-       rpc::PauseForLink(*channel_)) {
+  for (absl::StatusCode last_logged = absl::StatusCode::kOk;; rpc::PauseForLink(*channel_)) {
     const int64_t connections = view().connection;
     absl::Status status = enrolled ? absl::OkStatus() : Enrol();
     if (absl::IsUnauthenticated(status)) return status;

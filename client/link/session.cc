@@ -12,7 +12,8 @@ namespace benchlane::client {
 Session::Session(rpc::Access access, std::optional<PrivateServer> private_server)
     : access_(std::move(access)),
       private_server_(std::move(private_server)),
-      channel_(rpc::OpenChannel(access_)), api_(v1::UserService::NewStub(channel_)) {}
+      channel_(rpc::OpenChannel(access_)),
+      api_(v1::UserService::NewStub(channel_)) {}
 
 absl::StatusOr<Session> Session::Open() {
   fs::path file = GetEnv("BENCHLANE_ACCESS");

@@ -42,7 +42,9 @@ def main() -> None:
         loss.backward()
         optimiser.step()
         value = loss.item()  # Waits for the GPU, so the time below is the whole step's.
-        print(f"step {step} loss: {value:.6f} ips: {args.batch / (time.perf_counter() - start):.2f}")
+        print(
+            f"step {step} loss: {value:.6f} ips: {args.batch / (time.perf_counter() - start):.2f}"
+        )
 
 
 if __name__ == "__main__":

@@ -160,7 +160,10 @@ class Fleet(Sandbox):
 
     def start_server(self, *flags, data=None, port=0, env=None):
         self.data = data or self.root / "data"
-        self.admin_access, self.agent_access = self.data / "admin.access", self.data / "agent.access"
+        self.admin_access, self.agent_access = (
+            self.data / "admin.access",
+            self.data / "agent.access",
+        )
         argv = [BIN / "benchlane-server", "--data", self.data, *flags]
         self.server = Daemon(self, "server", [*argv, "--listen", f"127.0.0.1:{port}"], env)
         wait_for(self.admin_access.exists, "the server")

@@ -46,7 +46,11 @@ def test_each_role_may_do_only_its_part(server):
     server.cli("submit", "job.yaml")
     admin_only = ["token list", "token create x", "token revoke 1", "audit", "agents drain x"]
     admin_only += ["prune --older-than 1d", "backup out", "cancel 1"]
-    allowed = {"jobs": {"user", "viewer"}, "results": {"user", "viewer"}, "submit job.yaml": {"user"}}
+    allowed = {
+        "jobs": {"user", "viewer"},
+        "results": {"user", "viewer"},
+        "submit job.yaml": {"user"},
+    }
     for words, who in {**allowed, **dict.fromkeys(admin_only, set())}.items():
         for role, env in roles.items():
             server.cli(*words.split(), env=env, code=0 if role in who else 4)
@@ -85,7 +89,11 @@ def test_tokens_are_stored_hashed_and_revoking_ends_streams(server):
     server.cli("token", "revoke", "boxes")
     assert agent.wait() == 4
     assert "no admin token" in server.cli("token", "revoke", "admin", code=2).stderr
-    revoked = [t["name"] for t in json.loads(server.cli("token", "list", "--format", "json").stdout) if t["revoked_at"]]
+    revoked = [
+        t["name"]
+        for t in json.loads(server.cli("token", "list", "--format", "json").stdout)
+        if t["revoked_at"]
+    ]
     assert revoked == ["watcher", "boxes"]
 
     server.start_agent()  # The same state folder, with a token in force.
@@ -94,7 +102,9 @@ def test_tokens_are_stored_hashed_and_revoking_ends_streams(server):
 
 def test_an_agent_cannot_touch_another_agents_task(fleet, tmp_path, monkeypatch):
     protos = sorted((ROOT / "proto/benchlane/v1").glob("*.proto"))
-    subprocess.run(["protoc", "-I", ROOT / "proto", f"--python_out={tmp_path}", *protos], check=True)
+    subprocess.run(
+        ["protoc", "-I", ROOT / "proto", f"--python_out={tmp_path}", *protos], check=True
+    )
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     from benchlane.v1 import agent_service_pb2 as messages
 
@@ -107,7 +117,9 @@ def test_an_agent_cannot_touch_another_agents_task(fleet, tmp_path, monkeypatch)
     def call(method, secret, request):
         with grpc.secure_channel(access["address"], credentials, options) as channel:
             send = channel.unary_unary(f"/benchlane.v1.AgentService/{method}")
-            reply = send.future(request.SerializeToString(), metadata=[("authorization", f"Bearer {secret}")])
+            reply = send.future(
+                request.SerializeToString(), metadata=[("authorization", f"Bearer {secret}")]
+            )
             return reply.code().name
 
     secret = "ab" * 32

@@ -64,7 +64,9 @@ def test_bad_usage_exits_with_2(server, words, message):
 
 def test_a_server_that_is_gone_exits_with_4(server):
     server.server.kill()
-    assert f"cannot reach the server at 127.0.0.1:{server.port}" in server.cli("jobs", code=4).stderr
+    assert (
+        f"cannot reach the server at 127.0.0.1:{server.port}" in server.cli("jobs", code=4).stderr
+    )
 
 
 def test_output_that_cannot_be_written_is_an_error(server):
@@ -78,10 +80,15 @@ def test_a_second_server_or_agent_is_refused(fleet):
             assert fleet.start(argv, stderr=output).wait() != 0
             return Path(output.name).read_text()
 
-    server, agent = BIN / "benchlane-server", [BIN / "benchlane-agent", "--access", fleet.agent_access]
+    server, agent = (
+        BIN / "benchlane-server",
+        [BIN / "benchlane-agent", "--access", fleet.agent_access],
+    )
     same_data = refusal(server, "--data", fleet.data, "--listen", "127.0.0.1:0")
     assert f"in use by process {fleet.server.process.pid}" in same_data
-    same_port = refusal(server, "--data", fleet.root / "other", "--listen", f"127.0.0.1:{fleet.port}")
+    same_port = refusal(
+        server, "--data", fleet.root / "other", "--listen", f"127.0.0.1:{fleet.port}"
+    )
     assert "port is in use" in same_port
     assert "in use by process" in refusal(*agent, "--state", fleet.box_agent.state)
     assert "another agent is named" in refusal(*agent, "--state", fleet.root / "s", "--name", "box")
@@ -89,8 +96,13 @@ def test_a_second_server_or_agent_is_refused(fleet):
 
 
 def test_parse_gives_paddles_figure_and_never_zero(box):
-    log = box.write("a.log", "".join(f"\x1b[32mloss: 0.{n}, ips: {n} images/s\r" for n in range(1, 21)))
-    assert box.json("parse", log, "--preset", "paddle", "--devices", "8") == {"ips": 92, "loss": 0.2}
+    log = box.write(
+        "a.log", "".join(f"\x1b[32mloss: 0.{n}, ips: {n} images/s\r" for n in range(1, 21))
+    )
+    assert box.json("parse", log, "--preset", "paddle", "--devices", "8") == {
+        "ips": 92,
+        "loss": 0.2,
+    }
     few = box.cli("parse", log, "--preset", "paddle", "--skip", "10", "--format", "json", code=1)
     assert "ips" not in json.loads(few.stdout) and "20" in few.stderr
     job = box.write("job.yaml", '{run: x, metrics: {top: {after: "ips:", reduce: max}}}')
@@ -105,7 +117,14 @@ def test_parse_agrees_with_paddle_on_real_logs(box):
     checks = [(log["file"], each) for log in logs for each in log["expected"].get("analysis", [])]
     assert checks
     for file, expected in checks:
-        flags = ["--devices", expected["device_num"].split("C")[1], "--skip", expected["skip_steps"]]
+        flags = [
+            "--devices",
+            expected["device_num"].split("C")[1],
+            "--skip",
+            expected["skip_steps"],
+        ]
         path, code = Path(corpus, "logs", file), 0 if expected["ips"] else 1
         found = box.json("parse", path, "--preset", "paddle", *flags, code=code)
-        assert found.get("ips") == (pytest.approx(expected["ips"], abs=0.001) if code == 0 else None)
+        assert found.get("ips") == (
+            pytest.approx(expected["ips"], abs=0.001) if code == 0 else None
+        )

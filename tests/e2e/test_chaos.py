@@ -72,4 +72,6 @@ def test_every_run_starts_once_and_every_byte_arrives(server):
     assert digest((server.root / "followed").read_text()) == digest(whole)
     assert set(server.processes()) == {daemon.process.pid for daemon in daemons}
     for agent in agents:
-        wait_for(lambda agent=agent: not [*agent.state.glob("tasks/*"), *agent.state.glob("lanes/*")])
+        wait_for(
+            lambda agent=agent: not [*agent.state.glob("tasks/*"), *agent.state.glob("lanes/*")]
+        )

@@ -11,7 +11,7 @@ def pids(box):
 
 
 def test_a_command_runs_here_with_this_shells_environment(box):
-    script = 'echo "$PWD $SECRET" \'$literal\'; touch made-here'
+    script = "echo \"$PWD $SECRET\" '$literal'; touch made-here"
     first = box.cli("run", "--", "sh", "-c", script, env={"SECRET": "first-hunter2"})
     assert first.stderr.count("started a private server") == 1
     assert f"{box.work} first-hunter2 $literal\n" in first.stderr

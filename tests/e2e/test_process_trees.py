@@ -26,7 +26,12 @@ def with_daemon(box, then, keys=""):
     [
         ("true", "", "succeeded", None),
         ("kill 0", "", "failed", "killed by SIGTERM"),
-        ("while :; do echo busy; sleep 0.1; done", "timeout: 2s", "timed_out", "timed out after 2s"),
+        (
+            "while :; do echo busy; sleep 0.1; done",
+            "timeout: 2s",
+            "timed_out",
+            "timed out after 2s",
+        ),
         ("sleep 300", "silence: 2s", "timed_out", "printed nothing for 2s"),
         ("sleep 300", "timeout: 2s\n        on_timeout: succeed", "succeeded", None),
     ],

@@ -54,7 +54,10 @@ def test_results_filter_and_outlive_the_server(fleet):
 
     assert values() == [101, 201, 101, 201, 301, 301]
     assert values("--name", "other") == [301, 301]
-    assert values("--where", "model=large", "--where", "batch=1", "--where", "batch=3") == [101, 301]
+    assert values("--where", "model=large", "--where", "batch=1", "--where", "batch=3") == [
+        101,
+        301,
+    ]
     assert values("2", "--where", "model=small", "--runs") == [300, 301, 302]
     assert len(values("--since", "1h")) == 6
     assert values("--since", "2999-01-01") == []
@@ -71,7 +74,9 @@ def test_every_step_is_kept_and_nan_is_not_hidden(fleet):
         metrics: {loss: {after: loss}}
         """)
     steps = fleet.json("results", "last", "--metric", "loss", "--steps")
-    assert [(row["step"], row["value"]) for row in steps] == list(enumerate([2.5, 1.2e-5, 0, "nan"]))
+    assert [(row["step"], row["value"]) for row in steps] == list(
+        enumerate([2.5, 1.2e-5, 0, "nan"])
+    )
     assert (fleet.values("loss"), fleet.values("size")) == (["nan"], [2])
 
 
@@ -88,7 +93,10 @@ def test_a_failed_case_shows_its_log_and_stops_no_other(fleet):
     assert "case 2 (n=2) failed: run 1 of 2: exit code 3" in result.stdout
     assert "    | 100\n    | out of memory\n" in result.stdout
     assert "    | 50\n" not in result.stdout
-    assert [row["params"]["n"] for row in fleet.json("results", "--metric", "wall_time")] == ["1", "3"]
+    assert [row["params"]["n"] for row in fleet.json("results", "--metric", "wall_time")] == [
+        "1",
+        "3",
+    ]
     assert "case 2 (n=2) failed" in fleet.cli("results").stdout
     assert [run["exit_code"] for run in fleet.status()["runs"] if run["state"] == "failed"] == [3]
     fleet.cli("wait", "1", code=1)
@@ -191,7 +199,10 @@ def test_a_job_that_no_agent_can_serve_waits_and_says_why(server):
     job = server.submit("{run: 'true', resources: {labels: {rack: b}}}")
     assert server.reason() == "no agent has joined the server"
     server.start_agent("one", "--label", "rack=a")
-    assert (server.status()["state"], server.reason()) == ("queued", "no agent has the labels rack=b")
+    assert (server.status()["state"], server.reason()) == (
+        "queued",
+        "no agent has the labels rack=b",
+    )
     waiting = server.start_cli("wait", job)
     assert b"rack=b" in waiting.stderr.readline()
     server.start_agent("two", "--label", "rack=b")
@@ -212,7 +223,9 @@ def test_a_drained_agent_gets_nothing_and_priority_goes_first(server):
 
 
 def test_a_dry_run_needs_no_server_and_lists_every_run(box):
-    job = box.write("job.yaml", "{matrix: {n: [1, 2]}, warmup: 1, run: [echo, $n, $BENCHLANE_DEVICE_IDS]}")
+    job = box.write(
+        "job.yaml", "{matrix: {n: [1, 2]}, warmup: 1, run: [echo, $n, $BENCHLANE_DEVICE_IDS]}"
+    )
     plan = json.loads(box.cli("run", job, "--dry-run", "--devices", "2", "--format", "json").stdout)
     assert [(run["kind"], run["argv"]) for run in plan["runs"]] == [
         (kind, ["echo", n, "0,1"]) for n in "12" for kind in ("warmup", "measure")

@@ -43,7 +43,13 @@ def test_stages_run_once_and_each_lane_has_its_own_copy(fleet):
     assert [run["stage"] for run in runs if run["kind"] == "prepare"] == ["configure", "build"]
     assert fleet.log(runs[0]) == b"configuring\n" and runs[0]["wall_time"] > 0
     for run in runs[2:]:
-        assert fleet.log(run).decode().split() == ["base", "built", run["params"]["n"], "base", "built"]
+        assert fleet.log(run).decode().split() == [
+            "base",
+            "built",
+            run["params"]["n"],
+            "base",
+            "built",
+        ]
 
     fleet.run(job)
     assert {run["kind"] for run in fleet.status()["runs"]} == {"measure"}
@@ -90,8 +96,16 @@ def test_runs_side_by_side_bring_back_only_their_own_files(fleet):
     for folder in out.iterdir():
         run = json.loads((folder / "run.json").read_text())
         n, artifacts = run["params"]["n"], folder / "artifacts"
-        files = {str(f.relative_to(artifacts)): f.read_text() for f in artifacts.rglob("*") if f.is_file()}
-        assert files == {f"logs/{n}-{run['repeat']}.json": f"{n}\n", "deep/big": n * 3000000, "empty": ""}
+        files = {
+            str(f.relative_to(artifacts)): f.read_text()
+            for f in artifacts.rglob("*")
+            if f.is_file()
+        }
+        assert files == {
+            f"logs/{n}-{run['repeat']}.json": f"{n}\n",
+            "deep/big": n * 3000000,
+            "empty": "",
+        }
 
 
 def test_cases_that_collect_from_one_workdir_take_turns(fleet):
@@ -114,7 +128,9 @@ def test_links_reach_data_on_the_agent_and_a_missing_one_is_named(fleet):
     assert fleet.cli("logs").stdout == "cat\n"
     wait_for(lambda: not list((fleet.box_agent.state / "lanes").iterdir()), "the lane's removal")
     assert (fleet.root / "imagenet/labels").exists()
-    assert "/absent is not on this agent" in fleet.run("{links: {d: /absent}, run: ls}", code=1).stdout
+    assert (
+        "/absent is not on this agent" in fleet.run("{links: {d: /absent}, run: ls}", code=1).stdout
+    )
     assert "workdir /absent is not" in fleet.run("{workdir: /absent, run: ls}", code=1).stdout
 
 
