@@ -128,7 +128,9 @@ absl::Status MakeFolders(const fs::path& path, mode_t mode) {
 absl::Status RemoveTree(const fs::path& path) {
   std::error_code error;
   fs::remove_all(path, error);
-  if (error == std::errc::permission_denied && fs::is_directory(fs::symlink_status(path, error))) {
+  std::error_code ignored;
+  if (error == std::errc::permission_denied &&
+      fs::is_directory(fs::symlink_status(path, ignored))) {
     fs::permissions(path, fs::perms::owner_all, fs::perm_options::add, error);
     ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(path));
     for (const std::string& name : names) {

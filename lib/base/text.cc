@@ -79,7 +79,8 @@ std::string Printable(absl::string_view bytes) {
 
 std::string Shorten(absl::string_view bytes, size_t limit) {
   if (bytes.size() <= limit) return ToUtf8(bytes);
-  size_t end = limit < 3 ? 0 : limit - 3;
+  if (limit < 3) return std::string("...").substr(0, limit);
+  size_t end = limit - 3;
   while (end > 0 && (bytes[end] & 0xc0) == 0x80) --end;
   return ToUtf8(bytes.substr(0, end)) + "...";
 }
@@ -112,7 +113,8 @@ std::string FormatBytes(int64_t bytes) {
   double size = static_cast<double>(bytes) / 1024;
   const char* prefix = "KMGTPE";
   for (; size >= 1024; size /= 1024) ++prefix;
-  return absl::StrFormat(size < 100 ? "%.3g %ciB" : "%.0f %ciB", size, *prefix);
+  return size < 100 ? absl::StrFormat("%.3g %ciB", size, *prefix)
+                    : absl::StrFormat("%.0f %ciB", size, *prefix);
 }
 
 absl::StatusOr<absl::Duration> ParseSpan(absl::string_view text) {
