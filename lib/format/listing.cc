@@ -33,7 +33,8 @@ std::string EscapeMarkdown(const std::string& text) {
 
 std::string CsvField(const Json& value) {
   if (value.is_null()) return "";
-  std::string text = value.is_string() ? value.get<std::string>() : value.dump(-1, ' ', true);
+  std::string text = value.is_string() ? value.get<std::string>()
+                                       : value.dump(-1, ' ', true, Json::error_handler_t::replace);
   std::vector<std::string> lines = absl::StrSplit(text, '\n');
   for (std::string& line : lines) line = Printable(line);
   text = absl::StrJoin(lines, "\n");
@@ -145,7 +146,7 @@ std::string FormatNumber(double value) {
   if (std::isnan(value)) return "nan";
   const double size = std::abs(value);
   if (size >= 1e15 || (size < 1 && size > 0)) return absl::StrFormat("%#.4g", value);
-  return absl::StrFormat(value == std::floor(value) ? "%.0f" : "%.3f", value);
+  return absl::StrFormat("%.*f", value == std::floor(value) ? 0 : 3, value);
 }
 
 size_t DisplayWidth(const std::string& text) {
