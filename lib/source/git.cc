@@ -25,12 +25,15 @@ absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored,
   Environment environment = CurrentEnvironment();
   // A git hook sets these, and they would point git at the hook's repository.
   for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) environment.erase(name);
-  launcher.insert(launcher.end(),
-                  {"git", "--no-optional-locks", "-C", folder, "status", "--porcelain=v2", "-z",
-                   "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=untracked",
-                   list_ignored ? "-unormal" : "-uno",
-                   list_ignored ? "--ignored=matching" : "--ignored=no", "--", "."});
-  const absl::StatusOr<ProcessOutput> git = RunProcess(launcher, environment, absl::Minutes(5));
+  launcher.insert(launcher.end(), {"git", "--no-optional-locks", "-C", folder});
+  const auto run_git = [&](std::vector<std::string> words) {
+    words.insert(words.begin(), launcher.begin(), launcher.end());
+    return RunProcess(words, environment, absl::Minutes(5));
+  };
+  const absl::StatusOr<ProcessOutput> git =
+      run_git({"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+               "--ignore-submodules=untracked", list_ignored ? "-unormal" : "-uno",
+               list_ignored ? "--ignored=matching" : "--ignored=no", "--", "."});
   if (!git.ok() || git->exit_code != 0) {
     const absl::string_view why = git.ok() ? git->err : git.status().message();
     return Invalid(folder.native(), " is in a git repository, but git cannot read it: ",
@@ -50,7 +53,10 @@ absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored,
       state.dirty = true;
     }
   }
-  return state;
+  if (prefix.empty()) return state;
+  // A commit that holds nothing of the folder says nothing about its code.
+  ASSIGN_OR_RETURN(const ProcessOutput tree, run_git({"rev-parse", "--verify", "HEAD:./"}));
+  return tree.exit_code == 0 ? state : GitState{.ignored = state.ignored};
 }
 
 }  // namespace benchlane::source

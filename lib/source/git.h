@@ -13,7 +13,7 @@ namespace benchlane::source {
 std::optional<fs::path> FindWorkTree(const fs::path& folder);
 
 struct GitState {
-  // Empty before the first commit, and for a folder that git ignores as a whole.
+  // Empty before the first commit, and for a folder that the commit does not hold.
   std::string commit;
   // A tracked file in the folder differs from the commit.
   bool dirty = false;

@@ -1,0 +1,183 @@
+#include "lib/source/snapshot.h"
+
+#include <sys/stat.h>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "lib/base/hash.h"
+#include "lib/source/git.h"
+#include "lib/source/manifest.h"
+#include "tests/support/testing.h"
+
+namespace benchlane::source {
+namespace {
+
+using testing::ElementsAre;
+
+class SnapshotTest : public testing::Test {
+ protected:
+  // Neither the user's git configuration nor a hook's variables reach the tests or the code.
+  static void SetUpTestSuite() {
+    for (const auto& [name, value] : CurrentEnvironment()) {
+      if (absl::StartsWith(name, "GIT_")) unsetenv(name.c_str());
+    }
+    setenv("GIT_CONFIG_GLOBAL", "/dev/null", 1);
+    setenv("GIT_CONFIG_NOSYSTEM", "1", 1);
+    setenv("XDG_CONFIG_HOME", "/dev/null", 1);
+  }
+
+  std::string Git(const std::vector<std::string>& words, const std::string& folder = "") {
+    std::vector<std::string> argv = {"git",         "-C", root_ / folder,  "-c",
+                                     "user.name=t", "-c", "user.email=t@t"};
+    argv.insert(argv.end(), words.begin(), words.end());
+    const ProcessOutput git = Must(RunProcess(argv, CurrentEnvironment(), absl::Minutes(5)));
+    EXPECT_EQ(git.exit_code, 0) << git.err;
+    return std::string(absl::StripAsciiWhitespace(git.out));
+  }
+
+  // Returns the commit.
+  std::string CommitAll(const std::string& folder = "") {
+    Git({"init"}, folder);
+    Git({"add", "."}, folder);
+    Git({"commit", "-m", "all"}, folder);
+    return Git({"rev-parse", "HEAD"}, folder);
+  }
+
+  void Touch(const std::vector<std::string>& names) {
+    for (const std::string& name : names) temp_.Write(name, name);
+  }
+
+  absl::StatusOr<Snapshot> TryTake(const std::string& folder = "") {
+    return TakeSnapshot(folder.empty() ? root_ : root_ / folder,
+                        [](const fs::path& path) { return path.filename() == "left-out"; });
+  }
+  v1::Source SourceOf(const std::string& folder = "") { return Must(TryTake(folder)).source; }
+
+  // As `ls -F` would show them.
+  std::vector<std::string> Entries(const std::string& folder = "") {
+    const v1::Manifest manifest = Must(ParseManifest(Must(TryTake(folder)).manifest_bytes));
+    std::vector<std::string> entries;
+    for (const v1::Manifest::Entry& entry : manifest.entries()) {
+      entries.push_back(absl::StrCat(entry.path(), entry.folder() ? "/" : "",
+                                     entry.executable() ? "*" : "",
+                                     entry.has_link_target() ? " -> " : "", entry.link_target()));
+    }
+    return entries;
+  }
+
+  const TempFolder temp_;
+  const fs::path root_ = fs::canonical(temp_.path());
+};
+
+TEST_F(SnapshotTest, KeepsLinksModesAndEmptyFolders) {
+  Touch({"a/file", "left-out/file"});
+  temp_.Write("run.sh", "", 0755);
+  fs::create_directory(root_ / "empty");
+  fs::create_symlink("a", root_ / "link");
+  fs::create_symlink("../nowhere", root_ / "dangling");
+  ASSERT_EQ(mkfifo((root_ / "fifo").c_str(), 0600), 0);
+  EXPECT_THAT(Entries(), ElementsAre("a/", "a/file", "dangling -> ../nowhere", "empty/",
+                                     "link -> a", "run.sh*"));
+}
+
+TEST_F(SnapshotTest, IsNamedByItsContentAlone) {
+  for (const char* name : {"one/f", "two/f"}) temp_.Write(name, "abc");
+  temp_.Write("three/f", "abd");
+  const Snapshot one = Must(TryTake("one"));
+  EXPECT_EQ(one.manifest.entries(0).hash(),
+            "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  EXPECT_EQ(one.manifest.entries(0).size(), 3);
+  EXPECT_EQ(one.source.manifest(), Sha256Hex(one.manifest_bytes));
+  EXPECT_EQ(one.source.manifest(), SourceOf("two").manifest());
+  EXPECT_NE(one.source.manifest(), SourceOf("three").manifest());
+}
+
+TEST_F(SnapshotTest, ShipsUntrackedFilesButNotIgnoredOnes) {
+  Touch({"tracked.o", "deleted"});
+  CommitAll();
+  temp_.Write(".gitignore", "*.o\nbuild/\n");
+  Touch({"new/a.c", "new/a.o", "new/吞 吐.o", "build/x"});
+  fs::remove(root_ / "deleted");
+  EXPECT_THAT(Entries(), ElementsAre(".gitignore", "new/", "new/a.c", "tracked.o"));
+}
+
+TEST_F(SnapshotTest, IsDirtyOnlyWhenATrackedFileDiffers) {
+  Touch({"tracked"});
+  Git({"init"});
+  EXPECT_EQ(SourceOf().commit(), "");
+  const std::string commit = CommitAll();
+  Touch({"untracked"});
+  EXPECT_EQ(SourceOf().commit(), commit);
+  EXPECT_FALSE(SourceOf().dirty());
+  temp_.Write("tracked", "edited");
+  EXPECT_TRUE(SourceOf().dirty());
+  Git({"add", "tracked"});
+  EXPECT_TRUE(SourceOf().dirty());
+}
+
+TEST_F(SnapshotTest, ShipsASubmoduleUnderItsOwnIgnoreRules) {
+  Touch({"sub/lib.c"});
+  temp_.Write("sub/.gitignore", "*.o\n");
+  CommitAll("sub");
+  Git({"init"});
+  Git({"submodule", "add", "./sub", "sub"});
+  Git({"submodule", "absorbgitdirs"});
+  CommitAll();
+  Touch({"sub/lib.o", "sub/new.c"});
+  EXPECT_THAT(Entries(),
+              ElementsAre(".gitmodules", "sub/", "sub/.gitignore", "sub/lib.c", "sub/new.c"));
+  EXPECT_FALSE(SourceOf().dirty());
+  temp_.Write("sub/lib.c", "edited");
+  EXPECT_TRUE(SourceOf().dirty());
+}
+
+TEST_F(SnapshotTest, ASubfolderFollowsTheRulesAboveItButNotTheEditsBesideIt) {
+  temp_.Write(".gitignore", "*.o\n");
+  Touch({"bench/a.c", "bench/a.o", "bench/bench/a.o", "other"});
+  const std::string commit = CommitAll();
+  temp_.Write("other", "edited");
+  EXPECT_THAT(Entries("bench"), ElementsAre("a.c", "bench/"));
+  EXPECT_EQ(SourceOf("bench").commit(), commit);
+  EXPECT_FALSE(SourceOf("bench").dirty());
+}
+
+TEST_F(SnapshotTest, AFolderThatGitIgnoresTravelsWholeAndClaimsNoCommit) {
+  temp_.Write(".gitignore", "scratch/\nall/*\n");
+  Touch({"scratch/deep/a", "all/deep/a"});
+  CommitAll();
+  EXPECT_THAT(Entries("scratch"), ElementsAre("deep/", "deep/a"));
+  for (const char* folder : {"scratch/deep", "all/deep"}) {
+    EXPECT_THAT(Entries(folder), ElementsAre("a")) << folder;
+    EXPECT_EQ(SourceOf(folder).commit(), "") << folder;
+  }
+}
+
+TEST_F(SnapshotTest, AFolderThatIsInNoCommitClaimsNone) {
+  temp_.Write(".gitignore", "*.o\n");
+  CommitAll();
+  Touch({"new/deep/a.c", "new/deep/a.o"});
+  EXPECT_THAT(Entries("new/deep"), ElementsAre("a.c"));
+  EXPECT_EQ(SourceOf("new").commit(), "");
+  EXPECT_EQ(Must(ReadGitState(root_ / "new/deep", /*list_ignored=*/false)).commit, "");
+}
+
+TEST_F(SnapshotTest, ReadsIgnoreFilesFromWindowsEditors) {
+  temp_.Write(".benchlaneignore",
+              "\xef\xbb\xbf*.log\r\n# a\r\n!keep.log\r\n/top\r\ndata/\r\n.*\r\n");
+  temp_.Write("sub/.benchlaneignore", "!mine.log\r\n/only");
+  Touch({"# a", "a.log", "keep.log", "top", "data/x", "mine.log", "only", "sub/top", "sub/data",
+         "sub/b.log", "sub/mine.log", "sub/only"});
+  EXPECT_THAT(Entries(), ElementsAre("# a", "keep.log", "only", "sub/", "sub/data", "sub/mine.log",
+                                     "sub/top"));
+}
+
+TEST_F(SnapshotTest, RefusesOverTwoGibibytesAndNamesTheLargestFiles) {
+  fs::resize_file(temp_.Write("a.bin", ""), uintmax_t{1} << 30);
+  fs::resize_file(temp_.Write("data/b.bin", ""), uintmax_t{3} << 29);
+  EXPECT_THAT(ErrorOf(TryTake()),
+              testing::StartsWith("the source is 2.5 GiB, over the limit of 2 GiB; its largest "
+                                  R"(files are "data/b.bin" (1.5 GiB), "a.bin" (1 GiB); )"));
+}
+
+}  // namespace
+}  // namespace benchlane::source
