@@ -17,8 +17,9 @@ absl::StatusOr<int64_t> ReadSchemaVersion(const fs::path& path, int64_t newest) 
   if (FileSize(path) == 0) return 0;
   ASSIGN_OR_RETURN(const auto reader, Connection::Open(path, Connection::Mode::kReadOnly));
   const int64_t version = reader->Int("PRAGMA user_version");
-  const bool ours = reader->Int("PRAGMA application_id") == kApplicationId ||
-                    reader->Int("SELECT count(*) FROM sqlite_schema") == 0;
+  const bool ours = version > 0
+                        ? reader->Int("PRAGMA application_id") == kApplicationId
+                        : version == 0 && reader->Int("SELECT count(*) FROM sqlite_schema") == 0;
   RETURN_IF_ERROR(Annotate(reader->error(), path.native()));
   if (!ours) return Precondition(path.native(), " is not a benchlane database");
   if (version > newest) {
@@ -43,8 +44,9 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const fs::path& path,
   std::string id;
   RETURN_IF_ERROR(writer->Transact([&]() -> absl::Status {
     for (int64_t done = version; done < newest; ++done) {
+      // The line feed ends a comment that the migration may close with.
       RETURN_IF_ERROR(Annotate(
-          writer->Script(absl::StrCat(migrations[done].sql, "; PRAGMA user_version = ", done + 1,
+          writer->Script(absl::StrCat(migrations[done].sql, "\n; PRAGMA user_version = ", done + 1,
                                       "; PRAGMA application_id = ", kApplicationId)),
           absl::StrCat("migration ", migrations[done].name)));
     }
