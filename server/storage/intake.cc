@@ -63,9 +63,15 @@ absl::StatusOr<int64_t> Intake::Append(const std::string& agent_id,
     } else if (size + std::ssize(fresh) > max_log) {
       return Invalid("its log is over the limit of ", FormatBytes(max_log));
     }
+    // A write that fails is sent again, so what did not reach the file must not stay counted.
+    absl::Cleanup uncount = [&] {
+      if (request.output() == 0) return;
+      CountArtifactBytes(task.task_id, FileSize(path) - size - std::ssize(fresh)).IgnoreError();
+    };
     if (size == 0) RETURN_IF_ERROR(MakeFolders(path.parent_path()));
     ASSIGN_OR_RETURN(const Fd file, OpenFile(path, O_WRONLY | O_CREAT | O_APPEND, 0600));
     RETURN_IF_ERROR(WriteAll(file.get(), fresh));
+    std::move(uncount).Cancel();
     size += std::ssize(fresh);
     if (request.output() == 0) on_log_(task.task_id);
     return absl::OkStatus();

@@ -51,7 +51,12 @@ absl::StatusOr<std::string> OutputReader::Read() {
 absl::StatusOr<std::string> OutputReader::ReadSpool() {
   // Opened anew each time, since a spool that fails its hash is dropped and sent again.
   absl::StatusOr<Fd> file = OpenFile(data_->SpoolFile(task_id_, 0), O_RDONLY);
-  if (absl::IsNotFound(file.status())) return "";
+  if (absl::IsNotFound(file.status())) {
+    if (ended_) return "";
+    RETURN_IF_ERROR(Locate());  // The task may have just ended, and its log moved.
+    if (!ended_) return "";
+    return stored_ ? ReadStored() : ReadSpool();
+  }
   ASSIGN_OR_RETURN(spool_, std::move(file));
   return ReadAt(spool_.get(), request_.offset(), kChunkBytes);
 }
@@ -72,6 +77,8 @@ absl::StatusOr<std::string> OutputReader::ReadStored() {
     ASSIGN_OR_RETURN(std::string bytes, blob_->Read());
     if (bytes.empty()) return absl::DataLossError("a stored output is shorter than its record");
     blob_offset_ += std::ssize(bytes);
+    // Nobody asks for more after the last byte, and the checksum may still be unread.
+    if (blob_offset_ >= stored_->size) RETURN_IF_ERROR(blob_->Read().status());
     if (blob_offset_ > offset) return bytes.substr(bytes.size() - (blob_offset_ - offset));
   }
 }

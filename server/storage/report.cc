@@ -109,7 +109,11 @@ absl::StatusOr<TaskReport> MakeReport(const DataFolder& data, const ActiveTask& 
   for (int i = 0; i < request.outputs_size(); ++i) {
     const fs::path spooled = data.SpoolFile(task.task_id, i);
     absl::StatusOr<db::Output> output = TakeOutput(data, spooled, request.outputs(i), drafts);
-    if (absl::IsDataLoss(output.status())) RETURN_IF_ERROR(RemoveTree(spooled));
+    if (absl::IsDataLoss(output.status())) {
+      std::error_code ignored;
+      fs::resize_file(spooled, 0, ignored);  // A follower may have it open.
+      RETURN_IF_ERROR(RemoveTree(spooled));
+    }
     RETURN_IF_ERROR(Annotate(output.status(), absl::StrCat("output ", i)));
     report.outputs.push_back(*std::move(output));
   }

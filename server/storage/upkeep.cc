@@ -51,8 +51,9 @@ absl::StatusOr<std::vector<fs::path>> UnusedSpools(DataFolder& data, int64_t fin
 absl::StatusOr<std::vector<fs::path>> StageBackup(DataFolder& data, const fs::path& staging) {
   const std::shared_lock keep_blobs(data.blob_mutex());
   RETURN_IF_ERROR(MakeFolders(staging));
-  ASSIGN_OR_RETURN(const std::vector<int64_t> lost, data.database().Get(db::ListLostTasks));
   RETURN_IF_ERROR(data.database().Snapshot(staging / DataFolder::kDatabaseName));
+  // After the snapshot, so that both lists hold all that it refers to.
+  ASSIGN_OR_RETURN(const std::vector<int64_t> lost, data.database().Get(db::ListLostTasks));
   ASSIGN_OR_RETURN(std::vector<fs::path> files, data.blobs().ListFiles({}));
   // A running task's log is not among them: its agent sends that again.
   for (const int64_t task_id : lost) files.push_back(data.SpoolFile(task_id, 0));
