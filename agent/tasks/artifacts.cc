@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/match.h"
@@ -42,15 +43,25 @@ void WalkMatches(const fs::path& root, const std::string& path, absl::Span<const
   }
 }
 
-// Each match's path, and a stamp that changes whenever the file is written.
+// Changes whenever the file is written.
+std::string WriteStamp(const struct stat& info) {
+  return absl::StrCat(info.st_ino, " ", info.st_size, " ", info.st_ctim.tv_sec, " ",
+                      info.st_ctim.tv_nsec, ";");
+}
+
+// Each match's path and stamp. A link's stamp covers its file too.
 std::map<std::string, std::string> CollectMatches(const disk::Launch& launch) {
   std::map<std::string, std::string> stamps;
   for (const std::string& pattern : launch.spec().command().collect()) {
     std::vector<std::string> names = absl::StrSplit(pattern, '/', absl::SkipEmpty());
     std::erase(names, ".");
     WalkMatches(launch.folder(), "", names, [&](const std::string& path, const struct stat& info) {
-      stamps[path] = absl::StrCat(info.st_ino, " ", info.st_size, " ", info.st_ctim.tv_sec, " ",
-                                  info.st_ctim.tv_nsec);
+      stamps[path] = WriteStamp(info);
+      struct stat target = {};
+      if (S_ISLNK(info.st_mode) && stat((fs::path(launch.folder()) / path).c_str(), &target) == 0 &&
+          S_ISREG(target.st_mode)) {
+        stamps[path] += WriteStamp(target);
+      }
     });
   }
   return stamps;
@@ -69,6 +80,16 @@ void AddArtifact(const fs::path& root, const std::string& path, const std::strin
   } else {
     harvest.artifacts.push_back({name, real, FileSize(real)});
   }
+}
+
+// Whether a file of this name could not be saved beside `files`: one of them has its name, lies in
+// a folder of its name, or has the name of one of its folders.
+bool NameClashes(const std::string& name, const std::set<std::string>& files) {
+  for (fs::path path = name; !path.empty(); path = path.parent_path()) {
+    if (files.contains(path)) return true;
+  }
+  const auto inside = files.lower_bound(name + "/");
+  return inside != files.end() && absl::StartsWith(*inside, name + "/");
 }
 
 // Keeps the smallest that fit.
@@ -119,12 +140,17 @@ Harvest FindArtifacts(const disk::Launch& launch, const TaskFolder& task) {
   }
   std::error_code error;
   const fs::path folder = fs::canonical(launch.folder(), error);
+  std::set<std::string> in_out;
+  for (const Artifact& artifact : harvest.artifacts) in_out.insert(artifact.name);
+  std::set<std::string> taken = in_out;
+  for (const auto& [path, stamp] : written) taken.insert(path);
   for (const auto& [path, stamp] : written) {
-    // $BENCHLANE_OUT keeps a name that both have, or that one has as a file and one as a folder.
+    // $BENCHLANE_OUT keeps a name that both have.
     std::string name = path;
-    struct stat info = {};
-    while (lstat((task.out() / name).c_str(), &info) == 0 || errno == ENOTDIR)
-      name.insert(0, "collected-");
+    if (NameClashes(name, in_out)) {
+      while (NameClashes(name, taken)) name.insert(0, "collected-");
+      taken.insert(name);
+    }
     AddArtifact(folder, path, name, harvest);
   }
   ApplyLimits(launch.spec().max_artifact_bytes(), harvest);
