@@ -1,0 +1,12 @@
+set(targets entry.cc parser_targets.cc path_targets.cc text_targets.cc)
+set(libraries spec analysis devices source format)
+
+if(BENCHLANE_FUZZ)
+  add_executable(fuzzer ${targets})
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzzer PRIVATE ${libraries})
+else()
+  find_package(GTest CONFIG REQUIRED)
+  benchlane_test(fuzz_seeds_test . ${libraries})
+  target_sources(fuzz_seeds_test PRIVATE ${targets})
+endif()
