@@ -1,5 +1,7 @@
 find_package(GTest CONFIG REQUIRED)
 
+add_custom_target(unit_tests)
+
 # One test program from the *_test.cc files of each folder. Further arguments are what it links.
 function(benchlane_test name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
@@ -12,6 +14,7 @@ function(benchlane_test name folder)
   target_compile_definitions(${name} PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
                              FAKES_DIR="${CMAKE_CURRENT_BINARY_DIR}/fakes")
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  add_dependencies(unit_tests ${name})
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 

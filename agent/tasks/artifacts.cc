@@ -18,7 +18,7 @@
 namespace benchlane::agent {
 namespace {
 
-// Gets each file's or link's relative path.
+// Gets the relative path of each file and link, and of each folder that cannot be read.
 using VisitFile = absl::FunctionRef<void(const std::string&, const struct stat&)>;
 
 // Follows no link. `names` are the glob's parts that are yet to match; a folder that matches them
@@ -36,7 +36,9 @@ void WalkMatches(const fs::path& root, const std::string& path, absl::Span<const
   const bool any_depth = names.empty() || names[0] == "**";
   if (any_depth && names.size() > 1) WalkMatches(root, path, names.subspan(1), visit);
   const std::optional<Glob> glob = any_depth ? std::nullopt : std::optional(Glob(names[0]));
-  for (const std::string& name : ListFolder(root / path).value_or(std::vector<std::string>())) {
+  const absl::StatusOr<std::vector<std::string>> inside = ListFolder(root / path);
+  if (!inside.ok()) return visit(path, info);
+  for (const std::string& name : *inside) {
     if (glob && !glob->Matches(name)) continue;
     WalkMatches(root, path.empty() ? name : absl::StrCat(path, "/", name),
                 any_depth ? names : names.subspan(1), visit);
@@ -71,7 +73,9 @@ void AddArtifact(const fs::path& root, const std::string& path, const std::strin
                  Harvest& harvest) {
   std::error_code error;
   const fs::path real = fs::canonical(root / path, error);
-  if (!absl::StartsWith(real.native(), (root / "").native())) {
+  if (fs::is_directory(fs::symlink_status(root / path, error))) {
+    harvest.problem = absl::StrCat("cannot read its folder ", Quoted(path));
+  } else if (!absl::StartsWith(real.native(), (root / "").native())) {
     harvest.notes.push_back(Quoted(path) + " was left out: it is a link that leads outside");
   } else if (fs::is_directory(real, error)) {
     harvest.notes.push_back(Quoted(path) + " was left out: it is a link to a folder");
@@ -98,7 +102,7 @@ void ApplyLimits(int64_t max_bytes, Harvest& harvest) {
   std::ranges::stable_sort(artifacts, {}, &Artifact::size);
   int64_t bytes = 0;
   size_t name_bytes = 0;
-  for (size_t i = 0; i < artifacts.size() && harvest.problem.empty(); ++i) {
+  for (size_t i = 0; i < artifacts.size(); ++i) {
     bytes += artifacts[i].size;
     name_bytes += artifacts[i].name.size();
     if (bytes > max_bytes) {
@@ -109,8 +113,10 @@ void ApplyLimits(int64_t max_bytes, Harvest& harvest) {
       harvest.problem = absl::StrCat("it has ", artifacts.size(), " artifacts, and the limit is ",
                                      kMaxArtifacts, " with ", FormatBytes(kMaxArtifactNameBytes),
                                      " of names; pack them in an archive");
+    } else {
+      continue;
     }
-    if (!harvest.problem.empty()) artifacts.resize(i);
+    artifacts.resize(i);
   }
   std::ranges::sort(artifacts, {}, &Artifact::name);
 }

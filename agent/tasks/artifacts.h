@@ -22,7 +22,7 @@ struct Harvest {
   std::vector<Artifact> artifacts;
   // What was left out, and why.
   std::vector<std::string> notes;
-  // Set if a limit was passed, which fails the run.
+  // Set if a limit was passed or a folder cannot be read, which fails the run.
   std::string problem;
 };
 

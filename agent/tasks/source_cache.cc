@@ -86,6 +86,12 @@ absl::StatusOr<v1::Manifest> SourceCache::Fetch(const std::string& manifest_hash
     if (entry.has_hash()) sizes[entry.hash()] = entry.size();
   }
   RETURN_IF_ERROR(Download(sizes, fetch));
+  // The limit on a source was checked against these sizes.
+  for (const v1::Manifest::Entry& entry : manifest.entries()) {
+    if (entry.has_hash() && FileSize(state_.blobs() / entry.hash()) > entry.size()) {
+      return Invalid("a file of the source is larger than its manifest says");
+    }
+  }
   return manifest;
 }
 

@@ -120,6 +120,10 @@ std::string FormatBytes(int64_t bytes) {
 absl::StatusOr<absl::Duration> ParseSpan(absl::string_view text) {
   static const LazyRE2 kPart = {R"(\s*(\d+\.?\d*|\.\d+)\s*([a-z]+)\s*)"};
   if (text == "0") return absl::ZeroDuration();
+  static const LazyRE2 kCapitalM = {R"(\d\s*M([^A-Za-z]|$))"};
+  if (RE2::PartialMatch({text.data(), text.size()}, *kCapitalM)) {
+    return Invalid(Quoted(text), " is not a duration: M could be minutes or months; write m or d");
+  }
   const std::string lower = absl::AsciiStrToLower(text);
   re2::StringPiece rest(lower);
   absl::Duration total;

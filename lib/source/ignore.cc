@@ -1,5 +1,7 @@
 #include "lib/source/ignore.h"
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -21,13 +23,11 @@ void IgnoreRules::Add(const std::string& folder, absl::string_view text) {
 }
 
 bool IgnoreRules::Ignores(absl::string_view path, bool is_folder) const {
-  for (auto rule = rules_.rbegin(); rule != rules_.rend(); ++rule) {
-    if ((is_folder || !rule->folders_only) && absl::StartsWith(path, rule->folder) &&
-        rule->glob.Matches(path.substr(rule->folder.size()))) {
-      return !rule->keeps;
-    }
-  }
-  return false;
+  const auto last = std::find_if(rules_.rbegin(), rules_.rend(), [&](const Rule& rule) {
+    return (is_folder || !rule.folders_only) && absl::StartsWith(path, rule.folder) &&
+           rule.glob.Matches(path.substr(rule.folder.size()));
+  });
+  return last != rules_.rend() && !last->keeps;
 }
 
 }  // namespace benchlane::source

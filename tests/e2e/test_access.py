@@ -180,7 +180,7 @@ def test_no_link_leads_outside_on_the_agent_or_the_laptop(fleet):
     (fleet.work / "door").symlink_to(outside)
     assert "through a link" in fleet.run("{links: {door/x: /tmp}, run: 'true'}", code=1).stdout
     fleet.run(f"""
-        run: ln -s {outside}/private leak; mkdir $BENCHLANE_OUT/a; echo new > $BENCHLANE_OUT/a/private
+        run: ln -s {outside}/private leak; cd $BENCHLANE_OUT; mkdir a; echo new > a/private
         collect: [leak, door/*]
         """)
     assert "leads outside" in fleet.status()["runs"][0]["notes"][0]

@@ -85,7 +85,8 @@ def test_runs_side_by_side_bring_back_only_their_own_files(fleet):
         run: |
           [ -z "$(ls -A $BENCHLANE_OUT)" ]
           echo $n > logs/$n-$BENCHLANE_REPEAT.json
-          mkdir $BENCHLANE_OUT/deep; head -c 3000000 /dev/zero | tr '\\0' $n > $BENCHLANE_OUT/deep/big
+          mkdir $BENCHLANE_OUT/deep
+          head -c 3000000 /dev/zero | tr '\\0' $n > $BENCHLANE_OUT/deep/big
           touch $BENCHLANE_OUT/empty {meeting}/$n
           until [ $(ls {meeting} | wc -l) = 3 ]; do sleep 0.02; done
         collect: ["logs/*.json"]

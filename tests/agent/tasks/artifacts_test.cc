@@ -1,7 +1,9 @@
 #include "agent/tasks/artifacts.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "agent/tasks/account.h"
 #include "lib/base/protocol.h"
 #include "tests/support/testing.h"
 
@@ -51,6 +53,20 @@ TEST_F(ArtifactsTest, CollectsOnlyWhatThisRunWrote) {
   WriteFiles({"work/again.log", "work/new.log", "work/new.txt", "work/a/deep.log", "out/a/b"});
   EXPECT_THAT(End(),
               ElementsAre("a/b=out/a/b", "again.log=work/again.log", "new.log=work/new.log"));
+}
+
+TEST_F(ArtifactsTest, AFolderThatItMadeUnreadableIsAProblem) {
+  const std::optional<Account> nobody =
+      geteuid() == 0 ? std::optional(Must(LookUpAccount("nobody"))) : std::nullopt;
+  fs::permissions(root_, fs::perms::all);
+  const ActAs user(nobody);
+  ASSERT_OK(MakeFolders(root_ / "work/old", 0));
+  Begin({"**/*.log"});
+  End();
+  EXPECT_EQ(harvest_.problem, "");
+  ASSERT_OK(MakeFolders(root_ / "out/new", 0));
+  End();
+  EXPECT_EQ(harvest_.problem, R"(cannot read its folder "new")");
 }
 
 TEST_F(ArtifactsTest, AnOldLinkCountsOnceItsFileIsWritten) {

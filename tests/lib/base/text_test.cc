@@ -33,7 +33,8 @@ TEST(ParseSpan, AddsUpItsParts) {
 }
 
 TEST(ParseSpan, RefusesWhatItWouldHaveToGuess) {
-  for (const char* text : {"", "90", "1h30", "-5s", "1e3s", "1,5h", "h", "3 months", "1:30"}) {
+  for (const char* text :
+       {"", "90", "1h30", "-5s", "1e3s", "1,5h", "h", "3 months", "1:30", "6M"}) {
     EXPECT_THAT(ErrorOf(ParseSpan(text)), testing::HasSubstr("is not a duration")) << text;
   }
   EXPECT_THAT(ErrorOf(ParseSpan("99999999999999999999w")), testing::HasSubstr("over 100 years"));
