@@ -25,10 +25,11 @@ std::optional<Action> BeginTask(const v1::WantedTask& wanted, Phase phase, const
   const auto refuse = [&](v1::Outcome::Ending ending, const std::string& reason) {
     return Action{Action::kRefuse, wanted.token(), nullptr, MakeOutcome(ending, reason)};
   };
-  if (wanted.stop()) return refuse(v1::Outcome::ENDING_STOPPED, "");
+  // Before the stop: it may have run, and only a lost run may have less than its whole log.
   if (!wanted.has_spec()) {
     return refuse(v1::Outcome::ENDING_FAULT, "the agent no longer has its files");
   }
+  if (wanted.stop()) return refuse(v1::Outcome::ENDING_STOPPED, "");
   if (const std::string stuck = StuckOn(wanted.spec(), held); !stuck.empty()) {
     return refuse(v1::Outcome::ENDING_FAULT, stuck);
   }
