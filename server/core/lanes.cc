@@ -81,10 +81,16 @@ WorkspaceState WorkspaceOf(Change& change, const AgentBook& agent, const Lane& l
   if (lane.spec.variants(variant).prepare().empty() || !lane.runs.empty()) return state;
   const std::string& key = lane.workspaces[variant];
   state.stages_done = db::StagesDone(change.db, agent.record.id, key);
+  const bool ready = state.stages_done >= lane.spec.variants(variant).prepare_size();
   state.busy = std::ranges::any_of(agent.lanes, [&](const auto& entry) {
     const Lane& other = entry.second;
-    return other.task && other.task->slot.kind == v1::RUN_KIND_PREPARE &&
-           other.workspaces[other.task->slot.variant] == key;
+    if (other.task && other.task->slot.kind == v1::RUN_KIND_PREPARE) {
+      return other.workspaces[other.task->slot.variant] == key;
+    }
+    // Word that a workspace is missing can come after another lane has prepared it anew. Starting
+    // over would take the build from under that lane's measurements.
+    return !ready && (other.task || !other.runs.empty()) &&
+           std::ranges::count(other.workspaces, key) != 0;
   });
   if (const auto failed = db::FindFailedStage(change.db, lane.job.id(), agent.record.id, key)) {
     state.failed = {{v1::RUN_KIND_PREPARE, variant, failed->slot.repeat},
@@ -120,6 +126,16 @@ void Advance(Change& change, AgentBook& agent, Lane& lane) {
     EndCase(change, agent, lane, {v1::STATE_CANCELLED});
   } else if (const auto* slot = std::get_if<db::RunSlot>(&plan)) {
     StartRun(change, lane, *slot);
+  }
+}
+
+void AdvanceIdleLanes(Change& change, AgentBook& agent) {
+  // A lane that ends may free the workspace that an earlier one waits for.
+  for (size_t before = 0; std::exchange(before, agent.lanes.size()) != agent.lanes.size();) {
+    for (auto next = agent.lanes.begin(); next != agent.lanes.end();) {
+      Lane& lane = (next++)->second;
+      if (!lane.task) Advance(change, agent, lane);
+    }
   }
 }
 
@@ -187,11 +203,7 @@ void CancelJob(Change& change, int64_t job_id) {
 void Settle(Change& change) {
   for (const std::string& id : change.touched.agents) {
     const auto agent = change.books.agents.find(id);
-    if (agent == change.books.agents.end()) continue;
-    for (auto next = agent->second.lanes.begin(); next != agent->second.lanes.end();) {
-      Lane& lane = (next++)->second;
-      if (!lane.task) Advance(change, agent->second, lane);
-    }
+    if (agent != change.books.agents.end()) AdvanceIdleLanes(change, agent->second);
   }
   while (change.db.error().ok()) {
     const std::optional<Placement> placement = change.books.scheduler.PlaceNext();

@@ -24,7 +24,7 @@ struct FinishedRun {
 // A variant's workspace on the lane's agent.
 struct WorkspaceState {
   int stages_done = 0;
-  // Another lane is running one of its stages.
+  // Another lane is running one of its stages, or it needs stages while another measures there.
   bool busy = false;
   // The stage that failed there for this job.
   std::optional<FinishedRun> failed;
