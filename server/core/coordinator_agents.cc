@@ -208,7 +208,7 @@ absl::Status Coordinator::Sync(const std::string& agent_id, int64_t session,
   const std::lock_guard lock(mutex_);
   ASSIGN_OR_RETURN(AgentBook * agent, FindAgent(agent_id));
   Presence& presence = presence_[agent_id];
-  if (session < presence.session) return Superseded();
+  if (session < presence.newest_session) return Superseded();
   if (presence.session != 0 && agent->record.boot_id != request.boot_id()) {
     return absl::UnavailableError("this agent is still connected from another machine or boot");
   }

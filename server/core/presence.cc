@@ -39,7 +39,7 @@ bool Presence::Absorb(int64_t from_session, const v1::SyncRequest& request, Agen
   }
   std::erase_if(started, [&](const std::string& token) { return !agent.FindLaneOfTask(token); });
   const bool changed = session == 0 || problem != request.problem() || stuck != now_stuck;
-  session = from_session;
+  session = newest_session = from_session;
   silent_for = absl::ZeroDuration();
   problem = request.problem();
   stuck = std::move(now_stuck);

@@ -14,6 +14,8 @@ namespace benchlane::server {
 struct Presence {
   // The Sync stream that speaks for the agent; 0 while it is offline.
   int64_t session = 0;
+  // The highest that ever did. An older stream may still deliver what it had buffered.
+  int64_t newest_session = 0;
   absl::Duration silent_for;
   std::string problem;
   // Why each device that survivors hold is out of service, by its id.
