@@ -1,0 +1,189 @@
+#include "server/core/scheduler.h"
+
+#include <random>
+
+#include "absl/strings/str_join.h"
+#include "tests/server/core/fleet.h"
+
+namespace benchlane::server {
+namespace {
+
+class Scheduling : public testing::Test {
+ protected:
+  void Join(const std::string& name, const std::vector<std::string>& models) {
+    scheduler_.SetOffer(name, Box(name, models));
+  }
+
+  // A case's job is its id's tens.
+  void Add(int64_t id, const disk::Demand& demand = Wants(), const std::string& user = "ann",
+           int priority = 0) {
+    scheduler_.Enqueue({id, id / 10, user, priority, demand});
+  }
+
+  // Ends a case, then places all that fit, as "case:devices".
+  std::string Place(int64_t ended = 0) {
+    scheduler_.Release(ended);
+    std::vector<std::string> placed;
+    while (const std::optional<Placement> next = scheduler_.PlaceNext()) {
+      placed.push_back(absl::StrCat(next->case_id, ":"));
+      for (const v1::Device& device : next->devices.devices()) placed.back() += device.id();
+    }
+    return absl::StrJoin(placed, " ");
+  }
+
+  Scheduler scheduler_;
+};
+
+TEST_F(Scheduling, GoesByPriorityThenAge) {
+  Add(20);
+  Add(10, Wants("vendor: 'nvidia'"));
+  Add(30, Wants(), "ann", 1);
+  Add(5, Wants(), "bo", -1);
+  Join("a", {"H100"});
+  EXPECT_EQ(Place(), "30:a0");
+  EXPECT_EQ(Place(30), "10:a0");
+  EXPECT_EQ(Place(10), "20:a0");
+  EXPECT_EQ(Place(20), "5:a0");
+  EXPECT_EQ(Place(5), "");
+  EXPECT_TRUE(scheduler_.idle());
+}
+
+TEST_F(Scheduling, UsersTakeTurnsEvenOnOneDevice) {
+  for (const int id : {10, 11}) Add(id);
+  for (const int id : {20, 21}) Add(id, Wants(), "bo");
+  Join("a", {"H100"});
+  EXPECT_EQ(Place(), "10:a0");
+  EXPECT_EQ(Place(10), "20:a0");
+  EXPECT_EQ(Place(20), "11:a0");
+  EXPECT_EQ(Place(11), "21:a0");
+}
+
+TEST_F(Scheduling, ServesTheUserWhoHoldsFewestDevices) {
+  Join("a", {"H100", "H100", "H100", "H100"});
+  Add(10, Wants("devices: 2"));
+  Add(11);
+  for (const int id : {20, 21}) Add(id, Wants(), "bo");
+  EXPECT_EQ(Place(), "10:a0a1 20:a2 21:a3");
+  EXPECT_EQ(scheduler_.HolderOf("a2"), 2);
+}
+
+TEST_F(Scheduling, SmallCasesDoNotStarveALargeOne) {
+  Join("a", {"H100", "H100"});
+  for (const int id : {10, 11, 12}) Add(id);
+  EXPECT_EQ(Place(), "10:a0 11:a1");
+  Add(20, Wants("devices: 2"), "bo");
+  EXPECT_EQ(Place(10), "");
+  EXPECT_EQ(Place(11), "20:a0a1");
+  EXPECT_EQ(Place(20), "12:a0");
+}
+
+TEST_F(Scheduling, AnExclusiveCaseGetsAnIdleMachineAndKeepsIt) {
+  Join("a", {"H100", "H100", "cpu"});
+  Add(10);
+  EXPECT_EQ(Place(), "10:a0");
+  Add(20, Wants("exclusive: true"), "bo");
+  Add(30, Wants("vendor: 'cpu'"));
+  EXPECT_EQ(Place(), "");
+  EXPECT_EQ(Place(10), "20:a0");
+  EXPECT_EQ(Place(20), "30:a2");
+}
+
+TEST_F(Scheduling, ACaseThatCanNeverFitHoldsNobodyUp) {
+  Join("a", {"H100"});
+  Add(10, Wants("devices: 2"), "ann", 1);
+  Add(20);
+  EXPECT_EQ(Place(), "20:a0");
+}
+
+TEST_F(Scheduling, AJobStaysOnTheModelOfItsFirstCase) {
+  Join("a", {"A100"});
+  Join("b", {"H100"});
+  for (const int id : {10, 11, 20}) Add(id);
+  EXPECT_EQ(Place(), "10:a0 20:b0");
+  EXPECT_EQ(Place(20), "");
+  EXPECT_EQ(scheduler_.WhyWaiting({11, 1, "ann", 0, Wants()}),
+            "waiting for its turn on 1 nvidia device (A100)");
+  EXPECT_EQ(Place(10), "11:a0");
+}
+
+TEST_F(Scheduling, WaitsForAnOfflineGpuRatherThanUseACpu) {
+  Join("c", {"cpu"});
+  Offer offline = Box("g", {"H100"});
+  offline.unavailable = "offline";
+  scheduler_.SetOffer("g", offline);
+  Add(10);
+  EXPECT_EQ(Place(), "");
+  Join("g", {"H100"});
+  EXPECT_EQ(Place(), "10:g0");
+}
+
+TEST_F(Scheduling, CasesThatCollectFromOneWorkdirTakeTurns) {
+  Join("a", {"H100", "H100", "H100"});
+  for (const int id : {10, 11}) Add(id, Wants("", "workdir: '/w/' collects: true"));
+  Add(20, Wants("", "workdir: '/other/' collects: true"));
+  Add(30, Wants("", "workdir: '/w/'"));
+  EXPECT_EQ(Place(), "10:a0 20:a2");  // Case 11 keeps a1 while it waits.
+  EXPECT_EQ(Place(10), "11:a0");
+  EXPECT_EQ(Place(11), "30:a0");
+}
+
+TEST_F(Scheduling, ADeviceOfTwoAgentsIsHandedOutOnce) {
+  Join("a", {"H100"});
+  Offer twin = Box("a", {"H100"});
+  twin.name = "b";
+  scheduler_.SetOffer("b", twin);
+  Add(10);
+  Add(20, Wants("agent: 'b'"));
+  EXPECT_EQ(Place(), "10:a0");
+  EXPECT_EQ(Place(10), "20:a0");
+}
+
+TEST_F(Scheduling, DropsOnlyTheCancelledJobsCases) {
+  for (const int id : {10, 20, 21, 30}) Add(id);
+  scheduler_.DropWaiting(2);
+  Join("a", {"H100", "H100", "H100"});
+  EXPECT_EQ(Place(), "10:a0 30:a1");
+}
+
+TEST_F(Scheduling, RandomCasesAllRunAndNeverOverlap) {
+  Join("a", {"H100", "H100", "H100", "H100", "cpu"});
+  Join("b", {"A100", "A100", "H100", "H100", "cpu"});
+  std::mt19937 random(1);
+  std::map<int64_t, disk::Demand> demands;
+  std::map<int64_t, Placement> running;
+  size_t placed = 0;
+  for (int64_t id = 10; id < 1000 || !running.empty(); ++id) {
+    if (id < 1000) {
+      v1::Resources& resources = *demands[id].mutable_resources();
+      resources.set_devices(1 + static_cast<int>(random() % 3));
+      resources.set_exclusive(random() % 10 == 0);
+      if (resources.devices() == 1 && random() % 3 == 0) resources.set_vendor("cpu");
+      Add(id, demands[id], absl::StrCat("user", random() % 3), id % 7 == 0 ? 1 : 0);
+    }
+    if (!running.empty() && random() % 5 != 0) {
+      const auto ended = std::next(running.begin(), static_cast<int>(random() % running.size()));
+      scheduler_.Release(running.extract(ended).key());
+    }
+    while (const std::optional<Placement> next = scheduler_.PlaceNext()) {
+      const v1::Resources& resources = demands[next->case_id].resources();
+      ASSERT_EQ(next->devices.devices_size(), resources.devices());
+      std::set<std::string> held;
+      for (const auto& [other_id, other] : running) {
+        const bool exclusive = resources.exclusive() || demands[other_id].resources().exclusive();
+        ASSERT_FALSE(exclusive && other.agent_id == next->agent_id);
+        for (const v1::Device& device : other.devices.devices()) held.insert(device.id());
+      }
+      for (const v1::Device& device : next->devices.devices()) {
+        ASSERT_TRUE(held.insert(device.id()).second);
+        ASSERT_EQ(device.model(), next->devices.devices(0).model());
+      }
+      running[next->case_id] = *next;
+      ++placed;
+    }
+  }
+  EXPECT_EQ(placed, demands.size());
+  EXPECT_TRUE(scheduler_.idle());
+}
+
+}  // namespace
+}  // namespace benchlane::server
