@@ -1,0 +1,232 @@
+#include "tests/sim/agent.h"
+
+#include <algorithm>
+
+#include "lib/base/hash.h"
+#include "lib/base/protocol.h"
+
+namespace benchlane::sim {
+
+using agent::Action;
+using agent::Phase;
+
+Agent::Agent(World& world, Server& server, Network& network, int number, v1::Machine description)
+    : world_(world),
+      server_(server),
+      network_(network),
+      id_(TokenOf(number)),
+      name_(absl::StrCat("box", number)),
+      description_(std::move(description)),
+      machine_(world) {}
+
+void Agent::Start() {
+  memory_.emplace();
+  for (const auto& [token, process] : machine_.processes) {
+    Describe(memory_->tasks[token], process.spec);
+  }
+}
+
+void Agent::Step() {
+  if (!memory_) {
+    if (world_.OneIn(4)) Start();
+    return;
+  }
+  TendLink();
+  if (!memory_) return;
+  for (auto& step : std::exchange(memory_->steps, {})) {
+    world_.OneIn(4) ? memory_->steps.push_back(std::move(step)) : step();
+  }
+  const agent::HeldTasks held = Observe();
+  if (memory_->wanted) {
+    for (const Action& action : agent::Reconcile(*memory_->wanted, held, machine_.lanes)) {
+      Perform(action);
+    }
+  }
+  Report(held);
+}
+
+void Agent::TendLink() {
+  Memory& memory = *memory_;
+  if (memory.enrolment == Memory::kNotEnrolled) {
+    memory.enrolment = Memory::kEnrolling;
+    v1::EnrolRequest request;
+    request.set_protocol(kProtocol);
+    request.set_agent_id(id_);
+    request.set_secret(id_ + id_);
+    request.set_name(name_);
+    return Call(
+        [this, request]() -> Network::Reply {
+          const absl::Status status = server_.coordinator().Enrol(server_.admin(), request);
+          return status.ok() ? Network::Reply(0) : status;
+        },
+        [&memory](const Network::Reply& reply) {
+          memory.enrolment = reply.ok() ? Memory::kEnrolled : Memory::kNotEnrolled;
+        });
+  }
+  if (memory.enrolment != Memory::kEnrolled || !network_.Reaches(id_)) return;
+  if (!memory.stream) {
+    memory.stream = server_.Accept(id_);
+    memory.reported.clear();
+  } else if (std::optional<v1::SyncResponse> wanted = network_.Receive(*memory.stream)) {
+    memory.wanted = std::move(wanted);
+  } else if (absl::IsPermissionDenied(memory.stream->end)) {
+    for (auto& [token, process] : machine_.processes) process.told_to_stop = true;
+    Kill();
+  } else if (!memory.stream->end.ok()) {
+    BreakStream();
+  }
+}
+
+agent::HeldTasks Agent::Observe() {
+  agent::HeldTasks held;
+  for (auto& [token, task] : memory_->tasks) {
+    agent::TaskState& state = task.state;
+    if (task.verdict) state.phase = Phase::kEnded;
+    if (const auto found = machine_.processes.find(token); found != machine_.processes.end()) {
+      const Process& process = found->second;
+      state.supervised = process.supervised;
+      state.phase = process.outcome      ? Phase::kEnded
+                    : process.supervised ? Phase::kRunning
+                                         : Phase::kInterrupted;
+      state.stuck = process.survivor_until ? "a process survives" : "";
+      state.log_pending = std::ssize(world_.tasks[token].log) > task.log_sent;
+    }
+    held[token] = state;
+  }
+  return held;
+}
+
+void Agent::Report(const agent::HeldTasks& held) {
+  if (!memory_->stream) return;
+  v1::SyncRequest report;
+  agent::ReportHeld(held, report);
+  for (const auto& [key, workspace] : machine_.workspaces) {
+    if (workspace.marked > 0) report.add_workspaces(key);
+  }
+  report.set_protocol(kProtocol);
+  const std::string before = std::exchange(memory_->reported, report.SerializeAsString());
+  if (before == memory_->reported && world_.now < memory_->next_heartbeat) return;
+  memory_->next_heartbeat = world_.now + kLeaseSeconds / 5;
+  report.set_database_id(server_.data().database().id());
+  report.set_boot_id(absl::StrCat(machine_.boots));
+  *report.mutable_machine() = description_;
+  memory_->stream->up.push_back(std::move(report));
+}
+
+void Agent::Describe(Task& task, const v1::TaskSpec& spec) {
+  task.spec = spec;
+  task.state.lane = spec.lane();
+  for (const v1::Device& device : spec.devices()) task.state.device_ids.push_back(device.id());
+  machine_.lanes.insert(spec.lane());
+}
+
+void Agent::Perform(const Action& action) {
+  const std::string& token = action.name;
+  if (action.kind == Action::kRemoveLane) {
+    for (const auto& [other, process] : machine_.processes) {
+      world_.Require(process.spec.lane() != action.name, "the lane of ", other, " was removed");
+    }
+    machine_.lanes.erase(action.name);
+    return;
+  }
+  Task& task = memory_->tasks[token];
+  switch (action.kind) {
+    case Action::kStage:
+      Describe(task, *action.spec);
+      task.state.busy = true;
+      return memory_->steps.push_back([this, token, &task] {
+        task.state.busy = false;
+        task.state.phase = Phase::kStaged;
+        if (machine_.Stage(token, task.spec)) return;
+        world_.Reach("workspace missed");
+        task.verdict = agent::MakeOutcome(v1::Outcome::ENDING_FAULT, "no workspace");
+        task.verdict->set_workspace_missing(true);
+      });
+    case Action::kStart:
+      return machine_.Spawn(token, task.spec);
+    case Action::kRefuse:
+      world_.Reach("refused: " + action.outcome.reason());
+      task.verdict = action.outcome;
+      return;
+    case Action::kStop:
+      task.state.stop_sent = machine_.processes.at(token).told_to_stop = true;
+      return;
+    case Action::kSendLog:
+      return SendLog(token, task);
+    case Action::kBury:
+      task.state.busy = true;
+      return memory_->steps.push_back([this, token, &task] {
+        task.state.busy = false;
+        machine_.Bury(token);
+      });
+    case Action::kDeliver:
+      return Deliver(token, task);
+    case Action::kForget:
+      if (!task.state.stuck.empty()) return;
+      world_.Require(!task.state.busy && task.state.phase != Phase::kRunning &&
+                         task.state.phase != Phase::kInterrupted,
+                     "task ", token, " was forgotten while it ran");
+      machine_.processes.erase(token);
+      memory_->tasks.erase(token);
+      return;
+    case Action::kRemoveLane:
+      return;
+  }
+}
+
+void Agent::SendLog(const std::string& token, Task& task) {
+  v1::AppendRequest request;
+  request.set_token(token);
+  request.set_offset(task.log_sent);
+  request.set_data(world_.tasks[token].log.substr(task.log_sent));
+  task.state.busy = true;
+  Call([this, request] { return server_.Append(id_, request); },
+       [&task](const Network::Reply& size) {
+         task.state.busy = false;
+         task.log_sent = size.value_or(task.log_sent);
+       });
+}
+
+void Agent::Deliver(const std::string& token, Task& task) {
+  v1::FinishRequest request;
+  request.set_token(token);
+  *request.mutable_outcome() = task.verdict ? *task.verdict : *machine_.processes.at(token).outcome;
+  if (!task.verdict) {
+    const TaskTruth& truth = world_.tasks[token];
+    v1::FinishRequest::Output& log = *request.add_outputs();
+    log.set_size(std::ssize(truth.log));
+    log.set_hash(Sha256Hex(truth.log));
+    if (log.size() <= kSmallOutputBytes) {
+      log.set_content(truth.log);
+    } else if (task.log_sent < log.size()) {
+      return SendLog(token, task);
+    }
+    if (task.spec.kind() == v1::RUN_KIND_PREPARE && truth.succeeded) {
+      machine_.MarkStageDone(task.spec);
+    }
+  }
+  task.state.busy = true;
+  Call(
+      [this, request]() -> Network::Reply {
+        const absl::Status status = server_.Finish(id_, request);
+        return status.ok() ? Network::Reply(0) : status;
+      },
+      [&task](const Network::Reply& reply) {
+        task.state.busy = false;
+        task.state.delivered = reply.ok() || absl::IsFailedPrecondition(reply.status());
+      });
+}
+
+void Agent::Call(std::function<Network::Reply()> serve,
+                 std::function<void(const Network::Reply&)> then) {
+  network_.Call(id_, std::move(serve),
+                [this, deaths = deaths_, then = std::move(then)](const Network::Reply& reply) {
+                  if (deaths == deaths_) then(reply);
+                });
+}
+
+bool Agent::HoldsNothing() const {
+  return memory_ && memory_->tasks.empty() && machine_.processes.empty() && machine_.lanes.empty();
+}
+
+}  // namespace benchlane::sim

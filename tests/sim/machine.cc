@@ -1,0 +1,116 @@
+#include "tests/sim/machine.h"
+
+#include "lib/base/protocol.h"
+
+namespace benchlane::sim {
+namespace {
+
+bool Prepares(const v1::TaskSpec& spec) { return spec.kind() == v1::RUN_KIND_PREPARE; }
+
+int StagesNeeded(const v1::TaskSpec& spec) {
+  return Prepares(spec) ? spec.repeat() : spec.stages();
+}
+
+bool ShareDevice(const v1::TaskSpec& a, const v1::TaskSpec& b) {
+  for (const v1::Device& one : a.devices()) {
+    for (const v1::Device& other : b.devices()) {
+      if (one.id() == other.id()) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void Machine::RequireSoleUse(const std::string& token, const v1::TaskSpec& spec) {
+  for (const auto& [other_token, other] : processes) {
+    if (!other.running || other.spec.workspace() != spec.workspace()) continue;
+    world_.Require(!Prepares(spec) && !Prepares(other.spec), "tasks ", token, " and ", other_token,
+                   " are in one workspace, and one of them prepares it");
+  }
+}
+
+bool Machine::Stage(const std::string& token, const v1::TaskSpec& spec) {
+  if (Prepares(spec) && spec.repeat() == 0) {
+    RequireSoleUse(token, spec);
+    workspaces[spec.workspace()] = {};
+  }
+  if (StagesNeeded(spec) == 0) return true;
+  const auto workspace = workspaces.find(spec.workspace());
+  return workspace != workspaces.end() && workspace->second.marked >= StagesNeeded(spec);
+}
+
+void Machine::Spawn(const std::string& token, const v1::TaskSpec& spec) {
+  TaskTruth& truth = world_.tasks[token];
+  world_.Require(++truth.starts == 1, "task ", token, " started twice");
+  for (const auto& [other_token, other] : processes) {
+    world_.Require(!(other.running || other.survivor_until) || !ShareDevice(spec, other.spec),
+                   "tasks ", token, " and ", other_token, " have processes on one device");
+  }
+  RequireSoleUse(token, spec);
+  if (spec.stages() > 0) {
+    world_.Require(workspaces[spec.workspace()].built == StagesNeeded(spec), "task ", token,
+                   " started in a workspace that is not prepared for it");
+  }
+  if (spec.devices_size() > 1) world_.Reach("several devices");
+  truth.log = absl::StrCat("lane: ", NumberOf(spec.lane()), "\ntask: ", NumberOf(token), "\n");
+  processes[token] = {spec, world_.Below(world_.OneIn(6) ? 30 : 3)};
+}
+
+void Machine::Step() {
+  if (processes.empty()) return;
+  auto& [token, process] = world_.Pick(processes);
+  if (process.survivor_until && (world_.calm || world_.now >= *process.survivor_until)) {
+    process.survivor_until.reset();
+    process.supervised = false;
+  }
+  if (!process.running) return;
+  std::string& log = world_.tasks[token].log;
+  absl::StrAppend(&log, "line ", world_.Below(1000), "\n");
+  if (world_.Fault("large log", 150)) log.append(kSmallOutputBytes, '.').append("\n");
+  if (!process.supervised) return;
+  if (process.told_to_stop) return End(token, process, v1::Outcome::ENDING_STOPPED, 143);
+  if (process.lines_left-- > 0) return;
+  if (world_.Fault("run timed out", 80)) {
+    return End(token, process, v1::Outcome::ENDING_TIMED_OUT, 143);
+  }
+  const bool fails = world_.Fault(Prepares(process.spec) ? "stage failed" : "run failed", 30);
+  End(token, process, v1::Outcome::ENDING_EXITED, fails ? 1 : 0);
+}
+
+void Machine::Bury(const std::string& token) {
+  End(token, processes.at(token), v1::Outcome::ENDING_FAULT, 0);
+}
+
+void Machine::End(const std::string& token, Process& process, v1::Outcome::Ending ending,
+                  int exit_code) {
+  process.running = false;
+  v1::Outcome& outcome = process.outcome.emplace();
+  outcome.set_ending(ending);
+  outcome.set_exit_code(exit_code);
+  outcome.set_wall_ns(1'000'000);
+  if (ending == v1::Outcome::ENDING_FAULT) outcome.set_reason("its supervisor died");
+  if (world_.Fault("stuck survivor", 40)) {
+    process.survivor_until = world_.now + world_.Below(kLeaseSeconds);
+  } else {
+    process.supervised = false;
+  }
+  const bool succeeded = ending == v1::Outcome::ENDING_EXITED && exit_code == 0;
+  world_.tasks[token].succeeded = succeeded;
+  if (Prepares(process.spec)) {
+    workspaces[process.spec.workspace()].built = succeeded ? process.spec.repeat() + 1 : -1;
+  }
+}
+
+void Machine::MarkStageDone(const v1::TaskSpec& spec) {
+  const auto workspace = workspaces.find(spec.workspace());
+  if (workspace != workspaces.end()) workspace->second.marked = spec.repeat() + 1;
+}
+
+void Machine::Reboot() {
+  ++boots;
+  processes.clear();
+  lanes.clear();
+}
+
+}  // namespace benchlane::sim
