@@ -91,7 +91,7 @@ agent::HeldTasks Agent::Observe() {
       state.stuck = process.survivor_until ? "a process survives" : "";
       state.log_pending = std::ssize(world_.tasks[token].log) > task.log_sent;
     }
-    held[token] = state;
+    (held[token] = state).busy |= world_.now < task.retry_at;
   }
   return held;
 }
@@ -132,6 +132,7 @@ void Agent::Perform(const Action& action) {
   Task& task = memory_->tasks[token];
   switch (action.kind) {
     case Action::kStage:
+      MaybeLoseWorkspace(action.spec->workspace());
       Describe(task, *action.spec);
       task.state.busy = true;
       return memory_->steps.push_back([this, token, &task] {
@@ -141,6 +142,9 @@ void Agent::Perform(const Action& action) {
         world_.Reach("workspace missed");
         task.verdict = agent::MakeOutcome(v1::Outcome::ENDING_FAULT, "no workspace");
         task.verdict->set_workspace_missing(true);
+        if (world_.Fault("missing workspace told late", 2)) {
+          task.retry_at = world_.now + world_.Below(kLeaseSeconds);
+        }
       });
     case Action::kStart:
       return machine_.Spawn(token, task.spec);

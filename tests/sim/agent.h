@@ -27,8 +27,7 @@ class Agent {
   void Reboot();
   void BreakStream();
   bool KillSupervisor();
-  // Eviction spares the workspaces that the server wants; vanishing only those with a task in them.
-  bool LoseWorkspace(bool evict);
+  bool EvictWorkspace();
   // Removes a task that the server knows to have started, and returns its token or "".
   std::string LoseTaskFolder();
 
@@ -43,6 +42,8 @@ class Agent {
     v1::TaskSpec spec;
     std::optional<v1::Outcome> verdict;
     int64_t log_sent = 0;
+    // It counts as busy until this second.
+    int64_t retry_at = 0;
   };
 
   void Start();
@@ -51,6 +52,8 @@ class Agent {
   void Report(const agent::HeldTasks& held);
   void Perform(const agent::Action& action);
   void Describe(Task& task, const v1::TaskSpec& spec);
+  // Sometimes deletes the workspace just as a task needs it, unless another is at work there.
+  void MaybeLoseWorkspace(const std::string& key);
   void SendLog(const std::string& token, Task& task);
   void Deliver(const std::string& token, Task& task);
   // `then` does not run if the agent has died meanwhile.

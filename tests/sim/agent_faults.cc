@@ -26,17 +26,24 @@ bool Agent::KillSupervisor() {
          std::exchange(world_.Pick(machine_.processes).second.supervised, false);
 }
 
-bool Agent::LoseWorkspace(bool evict) {
+bool Agent::EvictWorkspace() {
   if (!memory_ || !memory_->wanted || machine_.workspaces.empty()) return false;
   const std::string key = world_.Pick(machine_.workspaces).first;
-  if (evict && std::ranges::count(memory_->wanted->workspaces(), key) != 0) return false;
+  if (std::ranges::count(memory_->wanted->workspaces(), key) != 0) return false;
   for (const auto& [token, task] : memory_->tasks) {
-    if (task.spec.workspace() == key && (evict || task.state.phase != agent::Phase::kEnded)) {
-      return false;
-    }
+    if (task.spec.workspace() == key) return false;
   }
   machine_.workspaces.erase(key);
   return true;
+}
+
+void Agent::MaybeLoseWorkspace(const std::string& key) {
+  for (const auto& [token, task] : memory_->tasks) {
+    if (task.spec.workspace() == key && task.state.phase != agent::Phase::kEnded) return;
+  }
+  if (machine_.workspaces.contains(key) && world_.Fault("workspace vanished", 8)) {
+    machine_.workspaces.erase(key);
+  }
 }
 
 std::string Agent::LoseTaskFolder() {

@@ -69,7 +69,11 @@ void Machine::Step() {
   absl::StrAppend(&log, "line ", world_.Below(1000), "\n");
   if (world_.Fault("large log", 150)) log.append(kSmallOutputBytes, '.').append("\n");
   if (!process.supervised) return;
-  if (process.told_to_stop) return End(token, process, v1::Outcome::ENDING_STOPPED, 143);
+  if (process.told_to_stop) {
+    // A command takes its time over SIGTERM.
+    if (world_.OneIn(8)) End(token, process, v1::Outcome::ENDING_STOPPED, 143);
+    return;
+  }
   if (process.lines_left-- > 0) return;
   if (world_.Fault("run timed out", 80)) {
     return End(token, process, v1::Outcome::ENDING_TIMED_OUT, 143);

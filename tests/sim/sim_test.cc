@@ -62,7 +62,8 @@ TEST(Simulation, KeepsEveryPromiseThroughEveryKindOfFault) {
         // The agents.
         "agent restart", "reboot", "lost to a reboot", "supervisor killed",
         "lost with its supervisor", "stuck survivor", "refused: a process survives",
-        "workspace evicted", "workspace vanished", "workspace missed", "task folder deleted",
+        "workspace evicted", "workspace vanished", "workspace missed",
+        "missing workspace told late", "task folder deleted",
         "refused: the agent no longer has its files", "one device on two agents",
         // The work.
         "run failed", "run timed out", "stage failed", "large log", "several devices",
