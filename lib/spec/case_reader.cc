@@ -1,14 +1,49 @@
 #include "lib/spec/case_reader.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "absl/strings/match.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/spec/command.h"
+#include "lib/spec/git_source.h"
 #include "lib/spec/limits.h"
 #include "lib/spec/resources.h"
 #include "lib/spec/stages.h"
 
 namespace benchlane::spec {
+namespace {
+
+constexpr int kAutoRepeatMin = 5;
+constexpr int kAutoRepeatMax = 30;
+
+// `range` may lack either key, whose default then gives way to the one that is written.
+absl::Status ReadAutoRepeat(const Node& range, Scope& scope, v1::CaseSpec& spec) {
+  int max = kAutoRepeatMax;
+  const Node* given_max = range.Find("max");
+  if (given_max != nullptr) {
+    ASSIGN_OR_RETURN(max, scope.Integer(*given_max, 1, kMaxRepeat));
+  }
+  int min = std::min(kAutoRepeatMin, max);
+  if (const Node* given_min = range.Find("min")) {
+    ASSIGN_OR_RETURN(min, scope.Integer(*given_min, 1, kMaxRepeat));
+    if (given_max != nullptr && min > max) {
+      return given_min->where.Error(R"("min" is )", min, R"( and "max" only )", max, "; swap them");
+    }
+  }
+  spec.set_repeat(std::max(min, max));
+  spec.mutable_auto_repeat()->set_min(min);
+  spec.mutable_auto_repeat()->set_max(spec.repeat());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+CaseReader::CaseReader(Node job, const std::vector<Variant>& variants, std::string default_workdir)
+    : job_(std::move(job)), default_workdir_(std::move(default_workdir)) {
+  for (const Variant& variant : variants) variants_.emplace_back().variant = &variant;
+}
 
 absl::Status CaseReader::Read(Scope& scope, v1::CaseSpec& spec) {
   for (int i = 0; i < scope.params().size(); ++i) {
@@ -22,7 +57,12 @@ absl::Status CaseReader::Read(Scope& scope, v1::CaseSpec& spec) {
                    resources_.Get(scope, [&] { return ReadResources(job_, scope); }));
   *spec.mutable_resources() = *resources;
   RETURN_IF_ERROR(ReadCounts(scope, spec));
-  return ReadVariant(scope, *spec.add_variants());
+  for (VariantParts& parts : variants_) {
+    scope.set_variant(parts.variant);
+    RETURN_IF_ERROR(ReadVariant(scope, parts, *spec.add_variants()));
+  }
+  scope.set_variant(nullptr);
+  return absl::OkStatus();
 }
 
 absl::Status CaseReader::ReadCounts(Scope& scope, v1::CaseSpec& spec) const {
@@ -31,27 +71,39 @@ absl::Status CaseReader::ReadCounts(Scope& scope, v1::CaseSpec& spec) const {
     spec.set_warmup(count);
   }
   spec.set_repeat(1);
-  if (const Node* repeat = job_.Find("repeat")) {
-    if (repeat->text == "auto" || repeat->kind == Node::Kind::kMap) {
-      return repeat->where.Unsupported(R"("repeat: auto", or a range of repeats,)");
-    }
-    ASSIGN_OR_RETURN(const int count, scope.Integer(*repeat, 1, kMaxRepeat));
-    spec.set_repeat(count);
+  const Node* repeat = job_.Find("repeat");
+  if (repeat == nullptr) {
+    return scope.params().has_variants() ? ReadAutoRepeat({}, scope, spec) : absl::OkStatus();
   }
+  if (repeat->kind == Node::Kind::kMap) {
+    RETURN_IF_ERROR(ExpectKeys(*repeat, {"min", "max"}));
+    return ReadAutoRepeat(*repeat, scope, spec);
+  }
+  ASSIGN_OR_RETURN(const std::string text, scope.Text(*repeat));
+  if (text == "auto") return ReadAutoRepeat({}, scope, spec);
+  const absl::StatusOr<int> count = scope.Integer(*repeat, 1, kMaxRepeat);
+  if (!count.ok()) return Invalid(count.status().message(), ", auto, or {min: 5, max: 30}");
+  spec.set_repeat(*count);
   return absl::OkStatus();
 }
 
-absl::Status CaseReader::ReadVariant(Scope& scope, v1::VariantSpec& variant) {
-  variant.set_name(scope.variant());
+absl::Status CaseReader::ReadVariant(Scope& scope, VariantParts& parts,
+                                     v1::VariantSpec& variant) const {
+  variant.set_name(parts.variant->name);
   ASSIGN_OR_RETURN(const v1::Command* command,
-                   command_.Get(scope, [&] { return ReadCommand(job_, scope); }));
+                   parts.command.Get(scope, [&] { return ReadCommand(job_, scope); }));
   *variant.mutable_command() = *command;
   AddParams([](absl::string_view) { return true; }, scope, *variant.mutable_command());
 
   ASSIGN_OR_RETURN(const std::vector<v1::Stage>* stages,
-                   stages_.Get(scope, [&] { return ReadStages(job_, scope); }));
+                   parts.stages.Get(scope, [&] { return ReadStages(job_, scope); }));
   for (const v1::Stage& stage : *stages) *variant.add_prepare() = stage;
 
+  if (const Node* source = job_.Find("source"); source != nullptr && IsGitSource(*source)) {
+    ASSIGN_OR_RETURN(const v1::GitSource* git,
+                     parts.git.Get(scope, [&] { return ReadGitSource(*source, scope); }));
+    *variant.mutable_git() = *git;
+  }
   variant.set_workdir(default_workdir_);
   if (const Node* workdir = job_.Find("workdir")) {
     ASSIGN_OR_RETURN(*variant.mutable_workdir(), scope.Text(*workdir));

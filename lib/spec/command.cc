@@ -166,7 +166,7 @@ void AddParams(Receives receives, Scope& scope, v1::Command& command) {
     if (!receives(name)) continue;
     if (const std::string* value = scope.Value(i)) add(name, *value);
   }
-  add(kVariantParam, scope.variant());
+  if (receives(kVariantParam)) add(kVariantParam, scope.variant()->name);
 }
 
 absl::StatusOr<v1::Command> ReadCommand(const Node& job, Scope& scope) {

@@ -25,7 +25,7 @@ absl::Status ReadTimeLimits(const Node& owner, Scope& scope, v1::Command& comman
 absl::Status ReadSurroundings(const Node& job, Receives receives, Scope& scope,
                               v1::Command& command);
 
-// Adds the case's parameters that are received, and then `variant`.
+// Adds the parameters that are received, `variant` last. `scope` has a variant.
 void AddParams(Receives receives, Scope& scope, v1::Command& command);
 
 // A case's own command, all but its `params`.

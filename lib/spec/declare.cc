@@ -9,6 +9,7 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/spec/layers.h"
+#include "lib/spec/variants.h"
 
 namespace benchlane::spec {
 namespace {
@@ -79,6 +80,10 @@ absl::Status ApplySet(absl::string_view set, Declarations& job) {
     return where.Error("unknown parameter ", Quoted(name), Suggest(name, job.params.Names()));
   }
   ParamTable::Param& param = job.params[index];
+  if (param.set_by_variant) {
+    return where.Error("a variant sets ", Quoted(name), ", so one value for all would erase the ",
+                       R"(comparison; change "variants", in the file or by --with)");
+  }
   if (std::exchange(param.set, true)) {
     return where.Error(Quoted(name), " is set twice; set it once, an axis as name=a,b");
   }
@@ -112,7 +117,8 @@ absl::Status ApplySet(absl::string_view set, Declarations& job) {
 
 }  // namespace
 
-absl::StatusOr<Declarations> DeclareParams(const Node& job, const std::vector<std::string>& sets) {
+absl::StatusOr<Declarations> DeclareParams(const Node& job, const std::vector<std::string>& sets,
+                                           const std::string& against) {
   Declarations out;
   for (const Node& axis : job.ChildrenOf("matrix")) RETURN_IF_ERROR(DeclareAxis(axis, out.params));
   out.axes = out.params.size();
@@ -125,6 +131,7 @@ absl::StatusOr<Declarations> DeclareParams(const Node& job, const std::vector<st
       ASSIGN_OR_RETURN(out.entries.emplace_back(), DeclareEntry(node, out.params));
     }
   }
+  RETURN_IF_ERROR(DeclareVariants(job, against, out));
   for (const std::string& set : sets) RETURN_IF_ERROR(ApplySet(set, out));
   return out;
 }

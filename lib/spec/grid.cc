@@ -22,8 +22,9 @@ const Where& WhereOf(const Node& job, absl::string_view key) {
 
 }  // namespace
 
-absl::StatusOr<Grid> Grid::Build(const Node& job, const std::vector<std::string>& sets) {
-  ASSIGN_OR_RETURN(Declarations declarations, DeclareParams(job, sets));
+absl::StatusOr<Grid> Grid::Build(const Node& job, const std::vector<std::string>& sets,
+                                 const std::string& against) {
+  ASSIGN_OR_RETURN(Declarations declarations, DeclareParams(job, sets, against));
   Grid grid(std::move(declarations));
   RETURN_IF_ERROR(grid.ListPoints(job));
   RETURN_IF_ERROR(grid.CheckEntriesDiffer());

@@ -18,9 +18,11 @@ namespace benchlane::spec {
 // and then the entries of `cases`. It points into the job's nodes.
 class Grid {
  public:
-  static absl::StatusOr<Grid> Build(const Node& job, const std::vector<std::string>& sets);
+  static absl::StatusOr<Grid> Build(const Node& job, const std::vector<std::string>& sets,
+                                    const std::string& against);
 
   const ParamTable& params() const { return job_.params; }
+  const std::vector<Variant>& variants() const { return job_.variants; }
 
   // At least 1.
   int64_t size() const { return static_cast<int64_t>(points_.size() + job_.entries.size()); }

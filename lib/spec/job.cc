@@ -8,6 +8,8 @@
 #include "lib/base/text.h"
 #include "lib/spec/case_reader.h"
 #include "lib/spec/command.h"
+#include "lib/spec/comparison.h"
+#include "lib/spec/git_source.h"
 #include "lib/spec/grid.h"
 #include "lib/spec/layers.h"
 #include "lib/spec/limits.h"
@@ -23,7 +25,9 @@ namespace {
 absl::Status CheckConstantsOnly(const Node& node, const ParamTable& params) {
   for (const absl::string_view name : MentionedNames(node.text)) {
     const int index = params.Find(name);
-    if (index < 0 || params[index].kind == ParamTable::Param::Kind::kConstant) continue;
+    // Scope has its own words for what a variant sets.
+    if (index < 0 || params[index].set_by_variant) continue;
+    if (params[index].kind == ParamTable::Param::Kind::kConstant) continue;
     return node.where.Error(Quoted(node.key), " holds for the whole job, and ", Quoted(name),
                             R"( belongs to a case; use only the constants under "params")");
   }
@@ -32,13 +36,18 @@ absl::Status CheckConstantsOnly(const Node& node, const ParamTable& params) {
 
 // The folder to ship, or "" for none.
 absl::StatusOr<std::string> ReadSource(const Node& source, Scope& scope) {
-  if (source.Find("git") != nullptr) return source.where.Unsupported("a git source");
+  if (IsGitSource(source)) return "";
   ASSIGN_OR_RETURN(const std::string text, scope.Text(source));
   if (absl::StrContains(text, "://") || absl::StartsWith(text, "git@")) {
-    return source.where.Unsupported("a git source");
+    return source.where.Error(R"("source" is a URL, not a folder; write {git: URL, ref: main})");
   }
   if (text.empty()) return source.where.Error(R"("source" is empty; give a folder, or none)");
   return text == "none" ? "" : text;
+}
+
+// `--against` compares two shipped folders, so it cannot run where the user stands.
+bool UsesDefaultWorkdir(const v1::JobDefinition& definition) {
+  return !definition.default_workdir().empty() && definition.against().empty();
 }
 
 absl::StatusOr<JobOutline> ReadOutline(const v1::JobDefinition& definition, const MergedJob& job,
@@ -50,6 +59,7 @@ absl::StatusOr<JobOutline> ReadOutline(const v1::JobDefinition& definition, cons
   Scope scope(grid.params(), grid.Constants());
   JobOutline outline;
   outline.case_count = grid.size();
+  outline.variant_count = static_cast<int>(grid.variants().size());
   outline.name = Shorten(Printable(definition.default_name()), kMaxNameBytes);
   if (outline.name.empty()) outline.name = "job";
   if (const Node* name = job.root.Find("name")) {
@@ -62,17 +72,25 @@ absl::StatusOr<JobOutline> ReadOutline(const v1::JobDefinition& definition, cons
   if (const Node* source = job.root.Find("source")) {
     ASSIGN_OR_RETURN(outline.source, ReadSource(*source, scope));
     outline.source_file = job.source_file;
-  } else if (job.root.Find("workdir") == nullptr && definition.default_workdir().empty()) {
+  } else if (job.root.Find("workdir") == nullptr && !UsesDefaultWorkdir(definition)) {
     outline.source = ".";
     // With an argv, every file is one of `--with`.
     outline.source_file = definition.argv().empty() && !definition.files().empty() ? 0 : -1;
+  }
+  if (!definition.against().empty() && outline.source.empty()) {
+    const Node* source = job.root.Find("source");
+    const Node& culprit = source != nullptr ? *source : *job.root.Find("workdir");
+    return culprit.where.Error(
+        "--against compares a folder of yours with its past, and this job ships none; ",
+        IsGitSource(culprit) ? R"(give each ref a variant, with "ref: $rev")"
+                             : R"(write "source: FOLDER" instead)");
   }
   return outline;
 }
 
 absl::StatusOr<std::string> DefaultWorkdir(const v1::JobDefinition& definition, const Node& job) {
   const std::string& path = definition.default_workdir();
-  if (path.empty() || job.Find("source") != nullptr) return "";
+  if (!UsesDefaultWorkdir(definition) || job.Find("source") != nullptr) return "";
   if (path.front() != '/' || absl::StrContains(path, '\0')) {
     return Invalid("the default workdir is ", Quoted(path), "; give an absolute path");
   }
@@ -83,7 +101,9 @@ absl::Status ExpandCases(const Node& job, const Grid& grid, const std::string& d
                          const CaseSink& sink) {
   ASSIGN_OR_RETURN(const std::vector<DeclaredMetric> metrics, DeclareMetrics(job));
   std::vector<Reused<v1::MetricRule>> rules(metrics.size());
-  CaseReader matrix_reader(job, default_workdir);
+  CaseReader matrix_reader(job, grid.variants(), default_workdir);
+  Reused<v1::CompareRule> compare;
+  Reused<v1::ParityRule> parity;
   size_t total_bytes = 0;
   v1::CaseSpec spec;
   for (int64_t index = 0; index < grid.size(); ++index) {
@@ -92,11 +112,20 @@ absl::Status ExpandCases(const Node& job, const Grid& grid, const std::string& d
     const Node* entry = grid.Entry(index);
     RETURN_IF_ERROR(entry == nullptr
                         ? matrix_reader.Read(scope, spec)
-                        : CaseReader(OverlayJob(job, *entry), default_workdir).Read(scope, spec));
+                        : CaseReader(OverlayJob(job, *entry), grid.variants(), default_workdir)
+                              .Read(scope, spec));
     for (size_t i = 0; i < metrics.size(); ++i) {
       ASSIGN_OR_RETURN(const v1::MetricRule* rule,
                        rules[i].Get(scope, [&] { return ReadRule(metrics[i], scope); }));
       *spec.add_metrics() = *rule;
+    }
+    ASSIGN_OR_RETURN(const v1::CompareRule* compare_rule,
+                     compare.Get(scope, [&] { return ReadCompare(job, metrics, scope); }));
+    *spec.mutable_compare() = *compare_rule;
+    if (const Node* node = job.Find("parity")) {
+      ASSIGN_OR_RETURN(const v1::ParityRule* parity_rule,
+                       parity.Get(scope, [&] { return ReadParity(*node, metrics, scope); }));
+      *spec.mutable_parity() = *parity_rule;
     }
 
     const size_t bytes = spec.ByteSizeLong();
@@ -126,7 +155,8 @@ absl::StatusOr<JobOutline> ExpandJob(const v1::JobDefinition& definition, const 
     job.root = OverlayJob(job.root, job.root.WithChildren(Node::Kind::kMap, {run}));
   }
   ASSIGN_OR_RETURN(const Grid grid,
-                   Grid::Build(job.root, {definition.sets().begin(), definition.sets().end()}));
+                   Grid::Build(job.root, {definition.sets().begin(), definition.sets().end()},
+                               definition.against()));
   ASSIGN_OR_RETURN(JobOutline outline, ReadOutline(definition, job, grid));
   ASSIGN_OR_RETURN(const std::string default_workdir, DefaultWorkdir(definition, job.root));
   RETURN_IF_ERROR(ExpandCases(job.root, grid, default_workdir, sink));

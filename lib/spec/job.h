@@ -14,11 +14,13 @@ namespace benchlane::spec {
 struct JobOutline {
   std::string name;
   int priority = 0;
-  // The folder to ship, as written; empty with `source: none` or a `workdir`.
+  // The folder to ship, as written; empty with `source: none`, a git source or a `workdir`.
   std::string source;
   // Which of the definition's files `source` is relative to; -1 for the current folder.
   int source_file = -1;
   int64_t case_count = 0;
+  // Of each case; 1 without variants.
+  int variant_count = 1;
 };
 
 using CaseSink = std::function<absl::Status(const v1::CaseSpec&)>;

@@ -14,15 +14,15 @@ namespace benchlane::spec {
 namespace {
 
 constexpr auto kJobKeys = std::to_array<absl::string_view>(
-    {"name",    "source",  "workdir",    "resources", "params",  "matrix",   "exclude", "cases",
-     "env",     "links",   "setup",      "prepare",   "run",     "priority", "warmup",  "repeat",
-     "timeout", "silence", "on_timeout", "presets",   "metrics", "collect"});
+    {"name",    "source",   "workdir", "resources", "params",     "matrix",  "exclude",
+     "cases",   "env",      "links",   "setup",     "prepare",    "run",     "priority",
+     "warmup",  "repeat",   "timeout", "silence",   "on_timeout", "presets", "metrics",
+     "collect", "variants", "compare", "parity"});
 constexpr auto kCaseKeys = std::to_array<absl::string_view>(
     {"params", "run", "env", "timeout", "on_timeout", "silence", "resources"});
-constexpr auto kUnsupportedKeys =
-    std::to_array<absl::string_view>({"variants", "compare", "parity", "profile"});
+constexpr auto kUnsupportedKeys = std::to_array<absl::string_view>({"profile"});
 constexpr auto kMergedKeys = std::to_array<absl::string_view>(
-    {"params", "env", "resources", "metrics", "links", "prepare", "matrix"});
+    {"params", "env", "resources", "metrics", "links", "prepare", "matrix", "compare", "parity"});
 
 absl::Status CheckLayer(const Node& layer, absl::Span<const absl::string_view> keys) {
   RETURN_IF_ERROR(ExpectMap(layer));

@@ -18,7 +18,7 @@ inline constexpr absl::string_view kVariantParam = "variant";
 class ParamTable {
  public:
   struct Param {
-    enum class Kind { kAxis, kConstant, kCaseOnly };
+    enum class Kind { kAxis, kConstant, kCaseOnly, kVariantOnly };
     std::string name;
     Kind kind = Kind::kConstant;
     Where where;
@@ -28,6 +28,9 @@ class ParamTable {
     bool set = false;
     // Its value, or whether it has one, differs between cases.
     bool varies = false;
+    // A variant sets it. Then neither a case nor `--set` does.
+    bool set_by_variant = false;
+    bool differs_between_variants = false;
   };
 
   // Adds the parameter that `node`'s key names, which the table does not have yet.
@@ -37,6 +40,10 @@ class ParamTable {
   int Find(absl::string_view name) const;
   std::vector<std::string> Names() const;
 
+  // Whether the job has variants, so that `$variant` is not the same in all of a case's runs.
+  bool has_variants() const { return has_variants_; }
+  void set_has_variants() { has_variants_ = true; }
+
   int size() const { return static_cast<int>(params_.size()); }
   const Param& operator[](int index) const { return params_[index]; }
   Param& operator[](int index) { return params_[index]; }
@@ -44,10 +51,18 @@ class ParamTable {
  private:
   std::vector<Param> params_;
   absl::flat_hash_map<std::string, int> indexes_;
+  bool has_variants_ = false;
 };
 
 // One case's values, in the table's order; null for a parameter that the case lacks.
 using ParamValues = std::vector<const std::string*>;
+
+// One side of a comparison. A job without variants has one, with no name.
+struct Variant {
+  std::string name;
+  // By index, the value of every parameter that any variant sets.
+  absl::flat_hash_map<int, std::string> values;
+};
 
 // Refuses a value that could not reach a command.
 absl::Status CheckParamValue(const Where& where, absl::string_view name, absl::string_view value);

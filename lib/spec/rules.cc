@@ -23,12 +23,6 @@ constexpr auto kMetricKeys = std::to_array<absl::string_view>(
     {"after", "regex", "skip", "reduce", "per_device", "across", "scale", "minus", "min_count",
      "max_count", "from", "across_files", "optional", "unit", "better", "hidden", "hint"});
 
-const DeclaredMetric* FindMetric(const std::vector<DeclaredMetric>& metrics,
-                                 absl::string_view name) {
-  const auto found = absl::c_find_if(metrics, [&](const auto& m) { return m.node.key == name; });
-  return found == metrics.end() ? nullptr : &*found;
-}
-
 absl::Status CheckPattern(const Node& pattern) {
   RETURN_IF_ERROR(ExpectScalar(pattern));
   if (pattern.text.empty() || pattern.text.size() > kMaxPatternBytes ||
@@ -87,11 +81,8 @@ absl::Status CheckMinus(const DeclaredMetric& metric, const std::vector<Declared
     }
     const DeclaredMetric* other = FindMetric(metrics, minus->text);
     if (other == nullptr) {
-      std::vector<std::string> names;
-      names.reserve(metrics.size());
-      for (const DeclaredMetric& each : metrics) names.push_back(each.node.key);
       return minus->where.Error("unknown metric ", Quoted(minus->text),
-                                Suggest(minus->text, names));
+                                Suggest(minus->text, MetricNames(metrics)));
     }
     if (other == &metric || length == metrics.size()) {
       return minus->where.Error(R"("minus" makes a cycle through )", Quoted(minus->text),
@@ -191,6 +182,19 @@ absl::Status AddPresets(const Node& presets, std::vector<DeclaredMetric>& metric
 }
 
 }  // namespace
+
+const DeclaredMetric* FindMetric(const std::vector<DeclaredMetric>& metrics,
+                                 absl::string_view name) {
+  const auto found = absl::c_find_if(metrics, [&](const auto& m) { return m.node.key == name; });
+  return found == metrics.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> MetricNames(const std::vector<DeclaredMetric>& metrics) {
+  std::vector<std::string> names;
+  names.reserve(metrics.size());
+  for (const DeclaredMetric& metric : metrics) names.push_back(metric.node.key);
+  return names;
+}
 
 absl::StatusOr<std::vector<DeclaredMetric>> DeclareMetrics(const Node& job) {
   std::vector<DeclaredMetric> metrics;

@@ -20,6 +20,11 @@ struct DeclaredMetric {
 // names, keys, patterns and `minus`.
 absl::StatusOr<std::vector<DeclaredMetric>> DeclareMetrics(const Node& job);
 
+// Null if there is none of that name.
+const DeclaredMetric* FindMetric(const std::vector<DeclaredMetric>& metrics,
+                                 absl::string_view name);
+std::vector<std::string> MetricNames(const std::vector<DeclaredMetric>& metrics);
+
 // The rule for one case.
 absl::StatusOr<v1::MetricRule> ReadRule(const DeclaredMetric& metric, Scope& scope);
 

@@ -26,14 +26,26 @@ bool LooksLikeAgentVariable(absl::string_view name) {
 }  // namespace
 
 const std::string* Scope::Value(int index) {
+  if (variant_ != nullptr && params_[index].set_by_variant) return &variant_->values.at(index);
   if (params_[index].varies) ++varying_reads_;
   return values_[index];
 }
 
 absl::StatusOr<std::string> Scope::Resolve(const Node& node, absl::string_view name,
                                            bool as_template) {
-  if (name == kVariantParam) return as_template ? EscapeDollars(variant_) : variant_;
-  if (const int index = params_.Find(name); index >= 0) {
+  const int index = params_.Find(name);
+  const bool belongs_to_variant =
+      index >= 0 ? params_[index].set_by_variant : name == kVariantParam && params_.has_variants();
+  if (belongs_to_variant && variant_ == nullptr) {
+    return node.where.Error(Quoted(node.key), " is shared by all variants, so it cannot use ",
+                            Quoted(name), ", which each variant has for itself; use a constant ",
+                            "that no variant sets, or compare the cases of an axis instead");
+  }
+  if (name == kVariantParam) {
+    if (variant_ == nullptr) return "";
+    return as_template ? EscapeDollars(variant_->name) : variant_->name;
+  }
+  if (index >= 0) {
     const std::string* value = Value(index);
     if (value == nullptr) {
       return node.where.Error(Quoted(node.key), " needs ", Quoted(name),

@@ -21,10 +21,12 @@ class Scope {
       : params_(params), values_(std::move(values)) {}
 
   const ParamTable& params() const { return params_; }
-  // The case's value of a parameter, or null.
+  // The variant's value of a parameter, else the case's, or null.
   const std::string* Value(int index);
-  // The variant's name.
-  const std::string& variant() const { return variant_; }
+  // The variant whose fields are being read. Null, as at first, for those that all variants share,
+  // which may name nothing that a variant sets.
+  const Variant* variant() const { return variant_; }
+  void set_variant(const Variant* variant) { variant_ = variant; }
 
   // A scalar with `$name`, `${name}` and `$$` replaced.
   absl::StatusOr<std::string> Text(const Node& node);
@@ -51,7 +53,7 @@ class Scope {
 
   const ParamTable& params_;
   ParamValues values_;
-  std::string variant_;
+  const Variant* variant_ = nullptr;
   int64_t varying_reads_ = 0;
   size_t work_ = 0;
 };

@@ -49,6 +49,15 @@ absl::Status ReadUses(const Node& uses, const ParamTable& params,
   return absl::OkStatus();
 }
 
+// "cases" or "variants", or "" for a name that means the same everywhere.
+absl::string_view DiffersBetween(const ParamTable& params, absl::string_view name) {
+  if (name == kVariantParam) return params.has_variants() ? "variants" : "";
+  const int index = params.Find(name);
+  if (index < 0) return "";
+  if (params[index].differs_between_variants) return "variants";
+  return params[index].varies ? "cases" : "";
+}
+
 // `given` starts as the names that `setup` needs.
 absl::StatusOr<v1::Stage> ReadStage(const Node& job, const Node& node,
                                     absl::flat_hash_set<absl::string_view> given, Scope& scope) {
@@ -65,14 +74,14 @@ absl::StatusOr<v1::Stage> ReadStage(const Node& job, const Node& node,
     }
   }
   const auto receives = [&](absl::string_view name) {
-    const int index = scope.params().Find(name);
-    return index < 0 || !scope.params()[index].varies || given.contains(name);
+    return DiffersBetween(scope.params(), name).empty() || given.contains(name);
   };
   for (const Node& text : run->items()) {
     for (const absl::string_view name : NeededNames(job, text.text)) {
       if (receives(name)) continue;
       return run->where.Error("the stage ", Quoted(node.key), " needs ", Quoted(name),
-                              ", which differs between cases; write it as {run: ..., uses: [", name,
+                              ", which differs between ", DiffersBetween(scope.params(), name),
+                              "; write it as {run: ..., uses: [", name,
                               "]} to prepare once for each value");
     }
   }

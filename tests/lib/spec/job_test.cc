@@ -45,7 +45,8 @@ TEST(Job, OnlyRunIsRequired) {
   ASSERT_EQ(job.cases.size(), 1);
   EXPECT_EQ(job.cases[0].ShortDebugString(),
             R"(resources { devices: 1 } variants { command { script: "true" )"
-            R"(params { name: "variant" } timeout_ms: 43200000 } } repeat: 1)");
+            R"(params { name: "variant" } timeout_ms: 43200000 } } repeat: 1 )"
+            R"(compare { tolerance: 0.02 })");
 }
 
 TEST(Job, EveryKeyReachesTheCase) {

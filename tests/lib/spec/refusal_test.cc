@@ -81,9 +81,7 @@ TEST(Refusal, ExplainsCommonSyntaxMistakes) {
 }
 
 TEST(Refusal, SaysWhatThisVersionLacks) {
-  for (const char* text : {"variants: {a: {}}", "compare: {}", "parity: {}", "profile: {}",
-                           "cases: [{profile: none}]", "repeat: auto", "repeat: {min: 5}",
-                           "resources: {nodes: 2}", "source: {git: u}", "source: https://h/r"}) {
+  for (const char* text : {"profile: {}", "cases: [{profile: none}]", "resources: {nodes: 2}"}) {
     ExpectRefused({{text, "is not supported in this version"}});
   }
 }
@@ -172,8 +170,9 @@ TEST(Limits, BoundTheCaseCountWithoutOverflow) {
   for (int i = 0; i < 64; ++i) absl::StrAppend(&axes, "a", i, ": [0, 1], ");
   const std::string full = "matrix: {a: " + Numbers(1000) + ", b: " + Numbers(100) + "}";
   ExpectRefused({{axes + "}", "limit of 100000"}, {full + "\ncases: [{}]", "limit of 100000"}});
+  const std::string job = "run: [x, $a, $f]\npresets: paddle\nvariants: {p: {f: 1}, q: {f: 2}}\n";
   int64_t count = 0;
-  EXPECT_OK(ExpandJob(Define({"run: [x, $a]\npresets: paddle\n" + full}), [&](const v1::CaseSpec&) {
+  EXPECT_OK(ExpandJob(Define({job + full}), [&](const v1::CaseSpec&) {
     ++count;
     return absl::OkStatus();
   }));
@@ -195,9 +194,11 @@ TEST(Limits, BoundWhatCasesExpandTo) {
 
 TEST(Refusal, ADamagedFileIsReadOrRefusedWithALine) {
   const std::string clean =
-      "params: {n: 1}\nmatrix:\n  a: &v [1, 2]\n  b: *v\nexclude: [{a: 1}]\n"
+      "params: {n: 1, f: 1}\nmatrix:\n  a: &v [1, 2]\n  b: *v\nexclude: [{a: 1}]\n"
       "cases:\n  - {params: {a: 3}, run: [x, \"${a}\"]}\nprepare:\n  s: {run: y $a, uses: a}\n"
-      "run: |\n  x $n\nmetrics: {m: {regex: '(.)', skip: $n}}\nlinks: {d: /d}\n";
+      "run: |\n  x $n\nmetrics: {m: {regex: '(.)', skip: $n}}\nlinks: {d: /d}\n"
+      "variants: {p: {}, q: {f: 2}}\ncompare: {tolerance: 2%}\nparity: {metric: m, rtol: 0}\n"
+      "source: {git: /r, ref: $f}\nrepeat: {min: 2}\n";
   const std::string marks = "[]{}:,-&*!|>'\"#$%?~\\ \t\n";
   std::mt19937 random(1);
   for (int round = 0; round < 3000; ++round) {

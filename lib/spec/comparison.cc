@@ -1,0 +1,134 @@
+#include "lib/spec/comparison.h"
+
+#include <cmath>
+#include <string>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+#include "lib/analysis/names.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+
+namespace benchlane::spec {
+namespace {
+
+constexpr double kDefaultTolerance = 0.02;
+
+absl::StatusOr<double> ReadTolerance(const Node& field, Scope& scope) {
+  ASSIGN_OR_RETURN(const std::string text, scope.Text(field));
+  absl::string_view number = text;
+  const bool percent = absl::ConsumeSuffix(&number, "%");
+  double value = 0;
+  const bool read = absl::SimpleAtod(number, &value) && std::isfinite(value);
+  if (percent) value /= 100;
+  if (!read || value <= 0) {
+    return field.where.Error(R"("tolerance" is )", Quoted(text),
+                             "; give a share above 0, such as 2% or 0.02");
+  }
+  if (!percent && value >= 1) {
+    return field.where.Error(R"("tolerance" is )", Quoted(text), ", which is ambiguous; write ",
+                             value, "% or ", value / 100);
+  }
+  return value;
+}
+
+absl::StatusOr<double> ReadParityBound(const Node& parity, absl::string_view key, Scope& scope) {
+  const Node* field = parity.Find(key);
+  if (field == nullptr) return 0.0;
+  ASSIGN_OR_RETURN(const std::string text, scope.Text(*field));
+  double value = 0;
+  if (absl::SimpleAtod(text, &value) && std::isfinite(value) && value >= 0) return value;
+  return field->where.Error(Quoted(key), " is ", Quoted(text),
+                            "; give a number of 0 or more, such as 1e-5");
+}
+
+// The rule of a declared metric that `field` names, if its values are reported.
+absl::StatusOr<v1::MetricRule> ReadReportedRule(const Node& field, const DeclaredMetric& metric,
+                                                Scope& scope) {
+  ASSIGN_OR_RETURN(v1::MetricRule rule, ReadRule(metric, scope));
+  if (!rule.hidden()) return rule;
+  return field.where.Error(Quoted(rule.name()), " is hidden, so no run reports it; add metrics: {",
+                           rule.name(), ": {hidden: false}}");
+}
+
+absl::StatusOr<std::string> ReadComparedMetric(const Node& field,
+                                               const std::vector<DeclaredMetric>& metrics,
+                                               Scope& scope) {
+  ASSIGN_OR_RETURN(std::string name, scope.Label(field));
+  if (analysis::IsBuiltInMetric(name)) return name;
+  const std::string fix = absl::StrCat("metrics: {", name, ": {better: higher}}, or lower");
+  const DeclaredMetric* metric = FindMetric(metrics, name);
+  if (metric == nullptr) {
+    std::vector<std::string> known = MetricNames(metrics);
+    known.insert(known.end(), {"wall_time", "peak_rss"});
+    const std::string closest = DidYouMean(name, known);
+    return field.where.Error("unknown metric ", Quoted(name), closest,
+                             closest.empty() ? "; declare it with " : " If not, declare it with ",
+                             fix);
+  }
+  ASSIGN_OR_RETURN(const v1::MetricRule rule, ReadReportedRule(field, *metric, scope));
+  if (rule.better() != v1::BETTER_UNSPECIFIED) return name;
+  return field.where.Error(Quoted(name), " does not say which way is better; add ", fix);
+}
+
+absl::StatusOr<std::string> ReadParityMetric(const Node& field,
+                                             const std::vector<DeclaredMetric>& metrics,
+                                             Scope& scope) {
+  ASSIGN_OR_RETURN(std::string name, scope.Text(field));
+  if (!analysis::IsMetricName(name) || analysis::IsBuiltInMetric(name)) {
+    return field.where.Error("parity cannot follow ", Quoted(name),
+                             "; name a metric that the command computes, such as its loss");
+  }
+  if (const DeclaredMetric* metric = FindMetric(metrics, name)) {
+    RETURN_IF_ERROR(ReadReportedRule(field, *metric, scope).status());
+    return name;
+  }
+  // An undeclared metric may come from metrics.json, but a typo would show only after every run.
+  const std::string closest = DidYouMean(name, MetricNames(metrics));
+  if (closest.empty()) return name;
+  return field.where.Error("unknown metric ", Quoted(name), closest,
+                           " If it comes from metrics.json, add metrics: {", name, ": {}}");
+}
+
+}  // namespace
+
+absl::StatusOr<v1::CompareRule> ReadCompare(const Node& job,
+                                            const std::vector<DeclaredMetric>& metrics,
+                                            Scope& scope) {
+  v1::CompareRule rule;
+  rule.set_tolerance(kDefaultTolerance);
+  const Node* compare = job.Find("compare");
+  if (compare == nullptr) return rule;
+  RETURN_IF_ERROR(ExpectKeys(*compare, {"metric", "tolerance"}));
+  if (const Node* metric = compare->Find("metric")) {
+    ASSIGN_OR_RETURN(*rule.mutable_metric(), ReadComparedMetric(*metric, metrics, scope));
+  }
+  if (const Node* field = compare->Find("tolerance")) {
+    ASSIGN_OR_RETURN(const double tolerance, ReadTolerance(*field, scope));
+    rule.set_tolerance(tolerance);
+  }
+  return rule;
+}
+
+absl::StatusOr<v1::ParityRule> ReadParity(const Node& parity,
+                                          const std::vector<DeclaredMetric>& metrics,
+                                          Scope& scope) {
+  RETURN_IF_ERROR(ExpectKeys(parity, {"metric", "rtol", "atol"}));
+  if (!scope.params().has_variants()) {
+    return parity.where.Error(
+        R"("parity" has nothing to compare; add "variants", or run with --against REF)");
+  }
+  const Node* metric = parity.Find("metric");
+  if (metric == nullptr) {
+    return parity.where.Error(R"("parity" names no metric; write it like {metric: loss})");
+  }
+  v1::ParityRule rule;
+  ASSIGN_OR_RETURN(*rule.mutable_metric(), ReadParityMetric(*metric, metrics, scope));
+  ASSIGN_OR_RETURN(const double rtol, ReadParityBound(parity, "rtol", scope));
+  ASSIGN_OR_RETURN(const double atol, ReadParityBound(parity, "atol", scope));
+  rule.set_rtol(rtol);
+  rule.set_atol(atol);
+  return rule;
+}
+
+}  // namespace benchlane::spec

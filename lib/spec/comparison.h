@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "benchlane/v1/spec.pb.h"
+#include "lib/spec/node.h"
+#include "lib/spec/rules.h"
+#include "lib/spec/scope.h"
+
+namespace benchlane::spec {
+
+// The `compare` of `job` for one case, or the default if it has none.
+absl::StatusOr<v1::CompareRule> ReadCompare(const Node& job,
+                                            const std::vector<DeclaredMetric>& metrics,
+                                            Scope& scope);
+
+// A job's `parity` for one case.
+absl::StatusOr<v1::ParityRule> ReadParity(const Node& parity,
+                                          const std::vector<DeclaredMetric>& metrics, Scope& scope);
+
+}  // namespace benchlane::spec
