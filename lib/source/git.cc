@@ -1,14 +1,64 @@
 #include "lib/source/git.h"
 
+#include <utility>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "lib/base/process.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 
 namespace benchlane::source {
+
+GitRunner::GitRunner(const fs::path& folder, absl::Duration timeout,
+                     std::vector<std::string> launcher)
+    : start_(std::move(launcher)), environment_(CurrentEnvironment()), timeout_(timeout) {
+  start_.insert(start_.end(), {"git", "--no-optional-locks", "-C", folder});
+  // A git hook sets these, and they would point git at the hook's repository.
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR",
+                           "GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH"}) {
+    environment_.erase(name);
+  }
+  SetVariable("GIT_TERMINAL_PROMPT", "0");
+  SetVariable("SSH_ASKPASS_REQUIRE", "never");
+  SetVariable("GIT_ALLOW_PROTOCOL", "https:ssh:file");
+}
+
+void GitRunner::SetVariable(const std::string& name, std::string value) {
+  environment_[name] = std::move(value);
+}
+
+void GitRunner::SetConfig(const std::string& assignment) {
+  start_.insert(start_.end(), {"-c", assignment});
+}
+
+absl::StatusOr<std::string> GitRunner::Run(const std::vector<std::string>& words,
+                                           absl::string_view failure) const {
+  std::vector<std::string> argv = start_;
+  argv.insert(argv.end(), words.begin(), words.end());
+  absl::StatusOr<ProcessOutput> git = RunProcess(argv, environment_, timeout_);
+  if (!git.ok()) return Annotate(git.status(), failure);
+  if (git->exit_code == 0) return std::move(git->out);
+  return Invalid(failure, ": ", Shorten(absl::StripAsciiWhitespace(git->err), 400));
+}
+
+absl::StatusOr<std::string> GitRunner::CommitOf(const std::string& ref,
+                                                absl::string_view repository) const {
+  const std::string failure = absl::StrCat(Quoted(ref), " names no commit in ", repository);
+  if (absl::StrContains(ref, '\0')) return Invalid(failure);
+  ASSIGN_OR_RETURN(std::string commit,
+                   Run({"rev-parse", "--verify", "--end-of-options", ref + "^{commit}"}, failure));
+  absl::StripAsciiWhitespace(&commit);
+  // Git also verifies "^main", and prints "^" and a hash.
+  if (!IsCommitHash(commit)) return Invalid(failure);
+  return commit;
+}
+
+bool IsCommitHash(absl::string_view text) {
+  return (text.size() == 40 || text.size() == 64) &&
+         text.find_first_not_of("0123456789abcdef") == absl::string_view::npos;
+}
 
 std::optional<fs::path> FindWorkTree(const fs::path& folder) {
   for (fs::path top = folder;; top = top.parent_path()) {
@@ -22,27 +72,17 @@ absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored,
                                       std::vector<std::string> launcher) {
   const std::optional<fs::path> top = FindWorkTree(folder);
   if (!top) return GitState{};
-  Environment environment = CurrentEnvironment();
-  // A git hook sets these, and they would point git at the hook's repository.
-  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) environment.erase(name);
-  launcher.insert(launcher.end(), {"git", "--no-optional-locks", "-C", folder});
-  const auto run_git = [&](std::vector<std::string> words) {
-    words.insert(words.begin(), launcher.begin(), launcher.end());
-    return RunProcess(words, environment, absl::Minutes(5));
-  };
-  const absl::StatusOr<ProcessOutput> git =
-      run_git({"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+  const GitRunner git(folder, absl::Minutes(5), std::move(launcher));
+  const absl::StatusOr<std::string> status =
+      git.Run({"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
                "--ignore-submodules=untracked", list_ignored ? "-unormal" : "-uno",
-               list_ignored ? "--ignored=matching" : "--ignored=no", "--", "."});
-  if (!git.ok() || git->exit_code != 0) {
-    const absl::string_view why = git.ok() ? git->err : git.status().message();
-    return Invalid(folder.native(), " is in a git repository, but git cannot read it: ",
-                   Shorten(absl::StripAsciiWhitespace(why), 400));
-  }
+               list_ignored ? "--ignored=matching" : "--ignored=no", "--", "."},
+              folder.native() + " is in a git repository, but git cannot read it");
+  if (!status.ok()) return Invalid(status.status().message());
 
   GitState state;
   const std::string prefix = folder == *top ? "" : folder.lexically_relative(*top).native() + "/";
-  for (absl::string_view line : absl::StrSplit(git->out, '\0', absl::SkipEmpty())) {
+  for (absl::string_view line : absl::StrSplit(*status, '\0', absl::SkipEmpty())) {
     if (absl::ConsumePrefix(&line, "# branch.oid ")) {
       if (line != "(initial)") state.commit = std::string(line);
     } else if (absl::ConsumePrefix(&line, "! ")) {
@@ -55,8 +95,10 @@ absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored,
   }
   if (prefix.empty()) return state;
   // A commit that holds nothing of the folder says nothing about its code.
-  ASSIGN_OR_RETURN(const ProcessOutput tree, run_git({"rev-parse", "--verify", "HEAD:./"}));
-  return tree.exit_code == 0 ? state : GitState{.ignored = state.ignored};
+  const absl::Status held = git.Run({"rev-parse", "--verify", "HEAD:./"}, folder.native()).status();
+  if (absl::IsInvalidArgument(held)) return GitState{.ignored = state.ignored};
+  RETURN_IF_ERROR(held);
+  return state;
 }
 
 }  // namespace benchlane::source

@@ -5,9 +5,39 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 #include "lib/base/file.h"
+#include "lib/base/process.h"
 
 namespace benchlane::source {
+
+// Runs git in one folder. It never prompts, and has no transport but https, ssh and file.
+class GitRunner {
+ public:
+  // `launcher` goes before git's own words, to run it as another user.
+  GitRunner(const fs::path& folder, absl::Duration timeout, std::vector<std::string> launcher = {});
+
+  // These hold for every later command.
+  void SetVariable(const std::string& name, std::string value);
+  void SetConfig(const std::string& assignment);
+
+  // What the command printed. If git refuses: INVALID_ARGUMENT, with `failure` and then git's
+  // words. Another code means that it could not start or ran out of time.
+  absl::StatusOr<std::string> Run(const std::vector<std::string>& words,
+                                  absl::string_view failure) const;
+
+  // The whole hash of the commit that `ref` names. `repository` names this one in a message.
+  absl::StatusOr<std::string> CommitOf(const std::string& ref, absl::string_view repository) const;
+
+ private:
+  std::vector<std::string> start_;
+  Environment environment_;
+  absl::Duration timeout_;
+};
+
+// Whether `text` is a whole hash, as git prints it.
+bool IsCommitHash(absl::string_view text);
 
 // The top of the git work tree that holds `folder`, an absolute path with no links in it.
 std::optional<fs::path> FindWorkTree(const fs::path& folder);
