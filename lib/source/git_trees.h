@@ -25,7 +25,8 @@ absl::Status CheckOutCommit(const std::string& url, const std::string& commit,
 
 // For `--against`: writes into the empty folder `to` what `folder`, a work tree or a folder inside
 // one, held at `ref`, submodules too, and returns the commit. Each of `keep`, a file or folder
-// given relative to `folder`, is as it is now. The repository is left untouched.
+// given relative to `folder`, is as it is now, less what a snapshot ignores. The repository is left
+// untouched.
 absl::StatusOr<std::string> ExportRef(const fs::path& folder, const std::string& ref,
                                       const std::vector<std::string>& keep, const fs::path& to);
 

@@ -1,0 +1,128 @@
+#include "lib/source/git_trees.h"
+
+#include <set>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/source/git.h"
+
+namespace benchlane::source {
+namespace {
+
+constexpr absl::Duration kResolveTimeout = absl::Minutes(10);
+constexpr absl::Duration kCheckOutTimeout = absl::Hours(1);
+
+// Where a mirror keeps the remote's HEAD.
+constexpr char kRemoteHead[] = "refs/benchlane/remote-head";
+
+// Git for a repository in `folder` whose remote is `url`.
+GitRunner GitForRemote(const fs::path& folder, const std::string& url, absl::Duration timeout,
+                       const std::vector<std::string>& launcher) {
+  GitRunner git(folder, timeout, launcher);
+  // A stranger's submodules may not name the repositories on this machine.
+  if (!absl::StartsWith(url, "/") && !absl::StartsWith(url, "file://")) {
+    git.SetVariable("GIT_ALLOW_PROTOCOL", "https:ssh");
+  }
+  // Nothing may still be at work in the folder once the command has ended.
+  git.SetConfig("gc.autoDetach=false");
+  git.SetConfig("maintenance.autoDetach=false");
+  git.SetConfig("fetch.recurseSubmodules=false");
+  return git;
+}
+
+// Branches and tags, and whatever else `refs` start from. HEAD only on demand, since a remote's may
+// lead nowhere; refs/pull/1/head and its like too, since a forge has very many.
+std::set<std::string> RefspecsFor(const std::vector<std::string>& refs) {
+  std::set<std::string> refspecs = {"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
+  for (const std::string& ref : refs) {
+    const std::string name = ref.substr(0, ref.find_first_of("~^:"));
+    if (name == "HEAD" || name == "@" || name == kRemoteHead) {
+      refspecs.insert(absl::StrCat("+HEAD:", kRemoteHead));
+    } else if (absl::StrContains(name, '/')) {
+      // As a pattern it may match nothing, and is pruned once the remote drops it.
+      for (const char* under : {"refs/", "refs/remotes/"}) {
+        const std::string pattern = absl::StrCat(under, absl::StripPrefix(name, "refs/"), "*");
+        refspecs.insert(absl::StrCat("+", pattern, ":", pattern));
+      }
+    }
+  }
+  return refspecs;
+}
+
+absl::Status TryCheckOut(const std::string& url, const std::string& commit, const fs::path& folder,
+                         const std::vector<std::string>& launcher, bool shallow) {
+  const std::string failure = absl::StrCat("cannot check out ", commit, " of ", Printable(url));
+  const GitRunner parent(folder.parent_path(), kCheckOutTimeout, launcher);
+  RETURN_IF_ERROR(parent.Run({"init", "--quiet", "--", folder.filename()}, failure).status());
+
+  using Words = std::vector<std::string>;
+  const Words fetch = shallow
+                          ? Words{"fetch", "--quiet", "--depth=1", "--no-tags", "origin", commit}
+                          : Words{"fetch", "--quiet", "origin", "+refs/*:refs/fetched/*"};
+  Words submodules = {"submodule", "--quiet", "update", "--init", "--recursive"};
+  if (shallow) submodules.emplace_back("--depth=1");
+  const GitRunner git = GitForRemote(folder, url, kCheckOutTimeout, launcher);
+  for (const Words& words :
+       {Words{"remote", "add", "--", "origin", url}, fetch,
+        Words{"checkout", "--quiet", "--no-recurse-submodules", "--detach", commit, "--"},
+        submodules}) {
+    RETURN_IF_ERROR(git.Run(words, failure).status());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<std::string>> ResolveRefs(const std::string& url,
+                                                     const std::vector<std::string>& refs,
+                                                     const fs::path& mirror) {
+  RETURN_IF_ERROR(MakeFolders(mirror));
+  GitRunner git = GitForRemote(mirror, url, kResolveTimeout, {});
+  git.SetVariable("GIT_DIR", ".");
+  using Words = std::vector<std::string>;
+  for (const Words& words :
+       {Words{"init", "--quiet", "--bare"}, Words{"config", "--", "remote.origin.url", url},
+        Words{"symbolic-ref", "HEAD", kRemoteHead}}) {
+    const absl::Status status = git.Run(words, "cannot set up " + mirror.native()).status();
+    if (!status.ok()) return Precondition(status.message());
+  }
+
+  // A remote that cannot filter sends everything.
+  Words fetch = {"fetch",
+                 "--quiet",
+                 "--prune",
+                 "--no-tags",
+                 "--no-write-fetch-head",
+                 "--update-head-ok",
+                 "--update-shallow",
+                 "--filter=tree:0",
+                 "--",
+                 "origin"};
+  for (const std::string& refspec : RefspecsFor(refs)) fetch.push_back(refspec);
+  RETURN_IF_ERROR(git.Run(fetch, "cannot fetch " + Printable(url)).status());
+
+  std::vector<std::string> commits;
+  for (const std::string& ref : refs) {
+    ASSIGN_OR_RETURN(commits.emplace_back(), git.CommitOf(ref, Printable(url)));
+  }
+  return commits;
+}
+
+absl::Status CheckOutCommit(const std::string& url, const std::string& commit,
+                            const fs::path& folder, const std::vector<std::string>& launcher) {
+  if (!IsCommitHash(commit)) return Invalid(Quoted(commit), " is not a commit's whole hash");
+  if (PathExists(folder)) return Precondition(folder.native(), " exists already");
+  // The repository or a submodule may refuse to send a commit that no ref points at.
+  absl::Status status;
+  for (const bool shallow : {true, false}) {
+    status = TryCheckOut(url, commit, folder, launcher, shallow);
+    if (status.ok()) break;
+    RETURN_IF_ERROR(RemoveTree(folder));
+    if (!absl::IsInvalidArgument(status)) break;
+  }
+  return status;
+}
+
+}  // namespace benchlane::source
