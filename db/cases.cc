@@ -21,7 +21,7 @@ std::string SelectCases(absl::string_view condition) {
   return absl::StrCat(
       "SELECT c.id, c.job_id, c.number, c.params, c.state, c.reason, a.name, n.devices, "
       "c.runs_planned, c.runs_done, c.started_at, c.finished_at, c.failed_run_id, t.log_tail, "
-      "now.id, now.kind, now.stage "
+      "now.id, now.kind, now.stage, r.variant "
       "FROM cases c LEFT JOIN lane_nodes n ON n.lane_id = c.lane_id AND n.node_rank = 0 "
       "LEFT JOIN agents a ON a.id = n.agent_id LEFT JOIN runs r ON r.id = c.failed_run_id "
       "LEFT JOIN tasks t ON t.attempt_id = r.attempt_id AND t.node_rank = 0 "
@@ -53,6 +53,7 @@ v1::Case ReadCase(Rows& row) {
   item.set_run_id(row.Int());
   item.set_run_kind(row.As<v1::RunKind>());
   item.set_stage(row.Text());
+  item.set_failed_variant(row.Text());
   return item;
 }
 
@@ -110,8 +111,10 @@ v1::Job EndCase(Connection& c, int64_t job_id, int64_t case_id, const CaseEnd& e
       end.state == v1::STATE_CANCELLED ? 0 : job.cases_succeeded() + job.cases_failed();
   c.Exec(
       "UPDATE cases SET state = ?, reason = ?, failed_run_id = nullif(?, 0), "
-      "finish_order = nullif(?, 0), finished_at = ? WHERE id = ?",
-      end.state, end.reason, end.failed_run_id, order, now, case_id);
+      "finish_order = nullif(?, 0), finished_at = ?, "
+      "runs_planned = iif(?, runs_done, runs_planned) WHERE id = ?",
+      end.state, end.reason, end.failed_run_id, order, now, end.state == v1::STATE_SUCCEEDED,
+      case_id);
   return job;
 }
 

@@ -7,8 +7,8 @@ namespace {
 
 constexpr char kSelectJobs[] =
     "SELECT id, name, user, origin, parent_id, priority, state, cancelling, pruned, source, "
-    "created_at, started_at, finished_at, cases, cases_succeeded, cases_failed, cases_cancelled "
-    "FROM jobs WHERE ";
+    "created_at, started_at, finished_at, cases, cases_succeeded, cases_failed, cases_cancelled, "
+    "variants, baseline FROM jobs WHERE ";
 
 v1::Job ReadJob(Rows& row) {
   v1::Job job;
@@ -29,6 +29,8 @@ v1::Job ReadJob(Rows& row) {
   job.set_cases_succeeded(row.Int());
   job.set_cases_failed(row.Int());
   job.set_cases_cancelled(row.Int());
+  job.set_variants(row.Int());
+  row.Into(*job.mutable_baseline());
   return job;
 }
 
@@ -42,9 +44,11 @@ int64_t InsertJob(Connection& c, const v1::Job& job, const std::string& request_
                   const v1::JobDefinition& definition) {
   const int64_t id = c.Insert(
       "INSERT INTO jobs (user, request_id, name, origin, parent_id, priority, state, source, "
-      "created_at, cases) VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?)",
+      "created_at, cases, variants, baseline) "
+      "VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?)",
       job.user(), request_id, job.name(), job.origin(), job.parent_id(), job.priority(),
-      v1::STATE_QUEUED, job.source(), job.created_at_ms(), job.cases());
+      v1::STATE_QUEUED, job.source(), job.created_at_ms(), job.cases(), job.variants(),
+      job.baseline());
   c.Exec("INSERT INTO job_definitions VALUES (?, ?)", id, definition);
   return id;
 }

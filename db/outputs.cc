@@ -65,12 +65,14 @@ References ListReferences(Connection& c, int64_t finished_by) {
        rows.Next();) {
     references.outputs.insert(rows.Text());
   }
-  for (Rows rows =
-           c.Query(absl::StrCat("SELECT DISTINCT source FROM jobs j", kKeptJob), finished_by);
+  for (Rows rows = c.Query(absl::StrCat("SELECT DISTINCT source, baseline FROM jobs j", kKeptJob),
+                           finished_by);
        rows.Next();) {
-    v1::Source source;
-    rows.Into(source);
-    if (!source.manifest().empty()) references.manifests.insert(source.manifest());
+    for (int column = 0; column < 2; ++column) {
+      v1::Source source;
+      rows.Into(source);
+      if (!source.manifest().empty()) references.manifests.insert(source.manifest());
+    }
   }
   return references;
 }

@@ -25,6 +25,16 @@ absl::StatusOr<Account> LookUpAccount(const std::string& name) {
   return account;
 }
 
+std::vector<std::string> LauncherFor(const std::optional<Account>& account) {
+  if (!account) return {};
+  return {"setpriv",
+          absl::StrCat("--reuid=", account->ids.uid()),
+          absl::StrCat("--regid=", account->ids.gid()),
+          "--init-groups",
+          "env",
+          "HOME=" + account->home};
+}
+
 // The raw system call changes one thread's groups; the C library's would change every thread's.
 ActAs::ActAs(const std::optional<Account>& account) {
   if (!account) return;

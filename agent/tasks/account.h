@@ -20,6 +20,10 @@ struct Account {
 
 absl::StatusOr<Account> LookUpAccount(const std::string& name);
 
+// The words that make a program run as the account; none without one. For git above all: a
+// repository's configuration can run programs, so root must not read it.
+std::vector<std::string> LauncherFor(const std::optional<Account>& account);
+
 // While it lives, this thread opens and creates files with the account's rights and no more. All
 // work in folders that commands can write is done so, and a planted link then gains nothing.
 class ActAs {

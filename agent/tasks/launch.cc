@@ -43,19 +43,9 @@ Environment InheritedEnvironment(const v1::TaskSpec& spec, const std::optional<A
 
 // Left empty if git cannot say: that is no reason to fail a run.
 void NoteCommit(const std::optional<Account>& account, disk::Launch& launch) {
-  std::vector<std::string> launcher;
-  if (account) {
-    // A repository's configuration can run programs, so root must not read it.
-    launcher = {"setpriv",
-                absl::StrCat("--reuid=", account->ids.uid()),
-                absl::StrCat("--regid=", account->ids.gid()),
-                "--init-groups",
-                "env",
-                "HOME=" + account->home};
-  }
   std::error_code error;
   const absl::StatusOr<source::GitState> git = source::ReadGitState(
-      fs::weakly_canonical(launch.folder(), error), /*list_ignored=*/false, launcher);
+      fs::weakly_canonical(launch.folder(), error), /*list_ignored=*/false, LauncherFor(account));
   launch.mutable_source()->set_commit(git.ok() ? git->commit : "");
   launch.mutable_source()->set_dirty(git.ok() && git->dirty);
 }

@@ -6,10 +6,12 @@
 
 #include <algorithm>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
 #include "lib/base/hash.h"
 #include "lib/base/text.h"
+#include "lib/source/git_trees.h"
 
 namespace benchlane::agent {
 namespace {
@@ -33,6 +35,17 @@ absl::Status MakeLinks(const v1::Command& command, const fs::path& folder, bool 
     }
   }
   return absl::OkStatus();
+}
+
+// Makes a folder that is not there by way of a draft, so that one that is there is whole.
+absl::Status MakeOnce(const fs::path& folder,
+                      absl::FunctionRef<absl::Status(const fs::path&)> make) {
+  if (PathExists(folder)) return absl::OkStatus();
+  const fs::path draft = folder.native() + ".draft";
+  RETURN_IF_ERROR(RemoveTree(draft));
+  RETURN_IF_ERROR(make(draft));
+  return rename(draft.c_str(), folder.c_str()) == 0 ? absl::OkStatus()
+                                                    : ErrnoError(folder.native());
 }
 
 bool IsEmptyFolder(const fs::path& path) {
@@ -61,16 +74,19 @@ fs::path Workspaces::BuildFolder(const v1::TaskSpec& spec) const {
 
 absl::Status Workspaces::FillFolder(const v1::TaskSpec& spec, const v1::Manifest& manifest,
                                     const fs::path& folder) {
-  // By way of a draft, so that a folder that exists is whole.
-  const fs::path draft = folder.native() + ".draft";
-  RETURN_IF_ERROR(RemoveTree(draft));
-  if (spec.kind() != v1::RUN_KIND_PREPARE && spec.stages() > 0) {
-    RETURN_IF_ERROR(CopyTree(state_.workspaces() / spec.workspace() / "tree", draft));
-  } else {
-    RETURN_IF_ERROR(sources_.WriteTree(manifest, draft));
+  const fs::path tree = state_.workspaces() / spec.workspace() / "tree";
+  const bool from_git = !spec.git_url().empty();
+  if (from_git && (folder == tree || spec.stages() == 0)) {
+    const std::lock_guard one_fetch(git_mutex_);  // Lanes that start together share the checkout.
+    RETURN_IF_ERROR(MakeOnce(tree, [&](const fs::path& draft) {
+      return source::CheckOutCommit(spec.git_url(), spec.commit(), draft,
+                                    LauncherFor(state_.account()));
+    }));
   }
-  return rename(draft.c_str(), folder.c_str()) == 0 ? absl::OkStatus()
-                                                    : ErrnoError(folder.native());
+  return MakeOnce(folder, [&](const fs::path& draft) {
+    const bool copies = folder != tree && (from_git || spec.stages() > 0);
+    return copies ? CopyTree(tree, draft) : sources_.WriteTree(manifest, draft);
+  });
 }
 
 absl::StatusOr<fs::path> Workspaces::Enter(const v1::TaskSpec& spec, const FetchBlobs& fetch) {

@@ -47,6 +47,7 @@ class Workspaces {
 
   StateFolder& state_;
   SourceCache sources_;
+  std::mutex git_mutex_;
   std::mutex mutex_;
   std::set<std::string> prepared_;  // Guarded by `mutex_`.
 };

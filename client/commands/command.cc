@@ -50,6 +50,19 @@ void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request) {
       .add_option("--with", request.with, "Lay another file's keys over the job; may be repeated")
       ->type_name("FILE")
       ->allow_extra_args(false);
+  CLI::Option* against = command
+                             .add_option("--against", request.against,
+                                         "Compare the folder as it is now with this git ref")
+                             ->check([](const std::string& ref) {
+                               return ref.empty() ? "it needs a ref, such as main" : "";
+                             })
+                             ->type_name("REF");
+  command
+      .add_option("--keep", request.keep,
+                  "Give the ref today's copy of this file or folder; may be repeated")
+      ->type_name("PATH")
+      ->allow_extra_args(false)
+      ->needs(against);
   const auto keys = std::make_shared<Json>();
   const auto add_key = [&](const char* flag, const char* type, const char* key, const char* help) {
     command
@@ -61,12 +74,14 @@ void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request) {
         ->group("Keys of the job file");
   };
   add_key("--name", "NAME", "/name", "The name of its history");
-  add_key("--repeat", "N", "/repeat", "Measured runs of each case");
+  add_key("--repeat", "N", "/repeat", "Measured runs of each case, or auto");
   add_key("--warmup", "N", "/warmup", "Runs before those, which enter no result");
   add_key("--timeout", "DURATION", "/timeout", "The longest that one run may take");
   add_key("--preset", "NAME", "/presets/0", "Ready-made metrics, such as paddle or huggingface");
   add_key("--vendor", "VENDOR", "/resources/vendor", "nvidia, ascend or cpu");
   add_key("--devices", "N", "/resources/devices", "Devices for each case");
+  add_key("--metric", "NAME", "/compare/metric", "The metric to judge by");
+  add_key("--tolerance", "SHARE", "/compare/tolerance", "The largest change that counts as none");
   add_key("--priority", "N", "/priority", "Higher goes first");
   command.allow_extras(false)->footer("A command goes after --, as in: benchlane " +
                                       command.get_name() + " --repeat 5 -- python train.py");
@@ -75,6 +90,16 @@ void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request) {
     if (!keys->is_null())
       request.flags = keys->dump(-1, ' ', false, Json::error_handler_t::replace);
   });
+}
+
+void AddGateFlag(CLI::App& command, Gate& gate) {
+  command
+      .add_flag("--gate{worse}",
+                "Exit with 3 on `worse`; with --gate=strict, on `inconclusive` too")
+      ->check(CLI::IsMember({"worse", "strict"}).description(""))
+      ->each([&gate](const std::string& kind) {
+        gate = kind == "strict" ? Gate::kStrict : Gate::kWorse;
+      });
 }
 
 absl::StatusOr<int> PrintAndSucceed(absl::string_view data) {

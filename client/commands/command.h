@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "client/compare/verdicts.h"
 #include "client/link/console.h"
 #include "client/link/job_request.h"
 #include "client/link/queries.h"
@@ -56,6 +57,9 @@ CLI::Option* AddJobArgument(CLI::App& command, std::string& job);
 // FILE, the words after `--`, and the flags that change a job.
 void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request);
 
+// --gate and --gate=strict.
+void AddGateFlag(CLI::App& command, Gate& gate);
+
 // Prints data, and is exit code 0.
 absl::StatusOr<int> PrintAndSucceed(absl::string_view data);
 
@@ -69,6 +73,8 @@ void AddStatus(CommandLine& line);
 void AddLogs(CommandLine& line);
 void AddDownload(CommandLine& line);
 void AddResults(CommandLine& line);
+void AddCompare(CommandLine& line);
+void AddParity(CommandLine& line);
 void AddAgents(CommandLine& line);
 void AddParse(CommandLine& line);
 void AddLogin(CommandLine& line);

@@ -1,6 +1,7 @@
 #include <optional>
 
 #include "client/commands/command.h"
+#include "client/compare/overhead_table.h"
 #include "client/view/words.h"
 #include "lib/analysis/metrics.h"
 #include "lib/spec/job.h"
@@ -12,6 +13,7 @@ struct ParseOptions {
   std::string log;
   std::vector<std::string> presets;
   std::string job;
+  std::string layout;
   std::optional<int> devices;
   std::optional<int> skip;
   Format format = Format::kTable;
@@ -48,16 +50,28 @@ absl::StatusOr<ParseRules> ChooseRules(const ParseOptions& options) {
   return chosen;
 }
 
+absl::StatusOr<int> ParseOverhead(const std::string& name, const analysis::ByteSource& log) {
+  ASSIGN_OR_RETURN(const analysis::OverheadLog sweep, analysis::ReadOverheadLog(log));
+  if (!sweep.rows.empty()) RETURN_IF_ERROR(Print(RenderOverhead(sweep.rows)));
+  for (const std::string& warning : sweep.warnings) Say("note: ", warning);
+  for (const analysis::OverheadRow& row : sweep.rows) {
+    if (row.plain_ms && row.dcgm_ms) return 0;
+  }
+  Say("benchlane: ", name, ": no model has a time both without and with DCGM");
+  return 1;
+}
+
 absl::StatusOr<int> ParseCommand(const ParseOptions& options) {
+  const auto log = [&](const ByteSink& sink) {
+    return options.log == "-" ? ReadChunks(STDIN_FILENO, sink) : ReadChunks(options.log, sink);
+  };
+  if (!options.layout.empty()) return ParseOverhead(options.log, log);
   ASSIGN_OR_RETURN(ParseRules chosen, ChooseRules(options));
   for (v1::MetricRule& rule : chosen.rules) {
     rule.clear_from();
     const bool averages = rule.reduce() <= v1::REDUCE_TRIMMED_MEAN;
     if (options.skip && averages) rule.set_skip(*options.skip);
   }
-  const auto log = [&](const ByteSink& sink) {
-    return options.log == "-" ? ReadChunks(STDIN_FILENO, sink) : ReadChunks(options.log, sink);
-  };
   ASSIGN_OR_RETURN(
       const analysis::Reading reading,
       analysis::ReadMetrics(chosen.rules, {log, {}, options.devices.value_or(chosen.devices)}));
@@ -99,6 +113,11 @@ void AddParse(CommandLine& line) {
                             ->allow_extra_args(false);
   command.add_option("--job", options.job, "Try this job file's metrics")
       ->type_name("FILE")
+      ->excludes(preset);
+  command
+      .add_option("--layout", options.layout,
+                  "Read a log of TorchBench's DCGM sweep, and write filter_overhead.py's CSV file")
+      ->check(CLI::IsMember({"overhead"}))
       ->excludes(preset);
   command
       .add_option("--devices", options.devices,

@@ -91,12 +91,9 @@ absl::StatusOr<std::string> RenderSamples(Session& session, const std::vector<v1
         add(sample.value());
         continue;
       }
-      v1::ListStepsRequest request;
-      request.set_run_id(sample.run_id());
-      request.set_metric(result.metric());
-      RETURN_IF_ERROR(session.ForEachPage(
-          &Api::ListSteps, request,
-          [&](const v1::ListStepsResponse& page) { std::ranges::for_each(page.values(), add); }));
+      ASSIGN_OR_RETURN(const std::vector<double> values,
+                       FetchSteps(session, sample.run_id(), result.metric()));
+      std::ranges::for_each(values, add);
     }
   }
   const bool captioned = IsForPeople(format) && !labels.caption().empty();

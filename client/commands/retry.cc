@@ -1,6 +1,6 @@
 #include "client/commands/command.h"
+#include "client/compare/outcome.h"
 #include "client/link/submit.h"
-#include "client/view/follow.h"
 #include "client/view/job_id.h"
 
 namespace benchlane::client {
@@ -17,7 +17,7 @@ absl::StatusOr<int> RetryCommand(const RetryOptions& options) {
   ASSIGN_OR_RETURN(const v1::Job parent, session.FindJob(options.job, /*own=*/true));
   ASSIGN_OR_RETURN(const v1::Job job, RetryJob(session, parent.id()));
   Say("job ", job.id(), " runs ", Count(job.cases(), "case"), " of job ", parent.id(), " again");
-  if (options.wait) return FollowJob(session, job, options.follow);
+  if (options.wait) return FollowAndReport(session, job, options.follow, Gate::kNone);
   return PrintAndSucceed(RenderJobId(job, options.follow.format));
 }
 

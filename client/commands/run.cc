@@ -1,7 +1,7 @@
 #include "client/commands/command.h"
+#include "client/compare/outcome.h"
 #include "client/link/submit.h"
 #include "client/view/dry_run.h"
-#include "client/view/follow.h"
 
 namespace benchlane::client {
 namespace {
@@ -10,6 +10,7 @@ struct RunOptions {
   JobRequest job;
   FollowOptions follow{.single_log = true};
   bool dry_run = false;
+  Gate gate = Gate::kNone;
 };
 
 absl::StatusOr<int> RunCommand(const RunOptions& options) {
@@ -18,11 +19,11 @@ absl::StatusOr<int> RunCommand(const RunOptions& options) {
     ASSIGN_OR_RETURN(const std::string plan, RenderDryRun(definition, options.follow.format));
     return PrintAndSucceed(plan);
   }
-  ASSIGN_OR_RETURN(auto submitted, SubmitJob(options.job));
+  ASSIGN_OR_RETURN(auto submitted, SubmitJob(options.job, options.gate != Gate::kNone));
   const v1::Job& job = submitted.second;
   if (!options.follow.quiet)
     Say("job ", job.id(), " (", job.name(), "): ", Count(job.cases(), "case"));
-  return FollowJob(submitted.first, job, options.follow);
+  return FollowAndReport(submitted.first, job, options.follow, options.gate);
 }
 
 }  // namespace
@@ -33,6 +34,7 @@ void AddRun(CommandLine& line) {
   AddJobFlags(line, command, options.job);
   command.add_flag("--dry-run", options.dry_run, "Check the job and show what it would run");
   command.add_flag("-q,--quiet", options.follow.quiet, "Show no progress and no log");
+  AddGateFlag(command, options.gate);
   AddFormatFlag(command, options.follow.format);
 }
 

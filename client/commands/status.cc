@@ -42,11 +42,11 @@ std::string RemarksOn(const v1::Run& run) {
 }
 
 TextTable RunTable(const std::vector<v1::Run>& runs) {
-  TextTable table{{"run", "case", "variant", "kind", "state", "exit", "time", "agent", "why"}};
+  TextTable table{{"run", "case", "kind", "state", "exit", "time", "agent", "why"}};
   for (const v1::Run& run : runs) {
     const v1::Task& task = FirstTask(LastAttempt(run));
     table.rows.push_back(
-        {absl::StrCat(run.id()), absl::StrCat(run.case_number()), run.variant(), NameRunKind(run),
+        {absl::StrCat(run.id()), absl::StrCat(run.case_number()), NameRunKind(run),
          rpc::NameOf(run.state()), task.has_exit_code() ? absl::StrCat(task.exit_code()) : "",
          task.has_wall_seconds() ? FormatSpan(absl::Seconds(task.wall_seconds())) : "",
          task.agent(), RemarksOn(run)});

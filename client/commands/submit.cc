@@ -7,11 +7,12 @@ namespace {
 
 struct SubmitOptions {
   JobRequest job;
+  bool gate = false;
   Format format = Format::kTable;
 };
 
 absl::StatusOr<int> SubmitCommand(const SubmitOptions& options) {
-  ASSIGN_OR_RETURN(const auto submitted, SubmitJob(options.job));
+  ASSIGN_OR_RETURN(const auto submitted, SubmitJob(options.job, options.gate));
   return PrintAndSucceed(RenderJobId(submitted.second, options.format));
 }
 
@@ -20,6 +21,8 @@ absl::StatusOr<int> SubmitCommand(const SubmitOptions& options) {
 void AddSubmit(CommandLine& line) {
   auto [command, options] = line.Add("submit", "Submit a job and print its id", SubmitCommand);
   AddJobFlags(line, command, options.job);
+  command.add_flag("--gate", options.gate,
+                   "Repeat until the verdicts are sure enough for `wait --gate`");
   AddFormatFlag(command, options.format);
 }
 

@@ -1,5 +1,5 @@
 #include "client/commands/command.h"
-#include "client/view/follow.h"
+#include "client/compare/outcome.h"
 
 namespace benchlane::client {
 namespace {
@@ -7,12 +7,13 @@ namespace {
 struct WaitOptions {
   std::string job;
   FollowOptions follow;
+  Gate gate = Gate::kNone;
 };
 
 absl::StatusOr<int> WaitCommand(const WaitOptions& options) {
   ASSIGN_OR_RETURN(Session session, Session::Open());
   ASSIGN_OR_RETURN(const v1::Job job, session.FindJob(options.job));
-  return FollowJob(session, job, options.follow);
+  return FollowAndReport(session, job, options.follow, options.gate);
 }
 
 }  // namespace
@@ -22,6 +23,7 @@ void AddWait(CommandLine& line) {
       line.Add("wait", "Follow a job to its end and print its results", WaitCommand);
   AddJobArgument(command, options.job);
   command.add_flag("-q,--quiet", options.follow.quiet, "Show no progress");
+  AddGateFlag(command, options.gate);
   AddFormatFlag(command, options.follow.format);
 }
 

@@ -53,6 +53,8 @@ absl::StatusOr<v1::JobDefinition> ReadDefinition(const JobRequest& request) {
     if (!IsUtf8(set)) return Invalid("--set ", Quoted(set), " is not UTF-8");
     definition.add_sets(set);
   }
+  if (!IsUtf8(request.against)) return Invalid("--against is not UTF-8");
+  definition.set_against(request.against);
   definition.set_default_name(DefaultName(request));
   return definition;
 }

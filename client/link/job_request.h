@@ -17,6 +17,9 @@ struct JobRequest {
   std::vector<std::string> argv;
   std::vector<std::string> with;
   std::vector<std::string> sets;
+  std::string against;
+  // Relative to the current folder.
+  std::vector<std::string> keep;
   // A job file in JSON made from flags such as --repeat, laid over all others. May be empty.
   std::string flags;
 };

@@ -8,10 +8,11 @@
 namespace benchlane::client {
 
 absl::StatusOr<std::vector<v1::Case>> FetchCases(Session& session, int64_t job_id,
-                                                 bool unsuccessful) {
+                                                 bool unsuccessful, bool with_specs) {
   v1::ListCasesRequest request;
   request.set_job_id(job_id);
   request.set_unsuccessful(unsuccessful);
+  request.set_with_specs(with_specs);
   std::vector<v1::Case> cases;
   RETURN_IF_ERROR(session.ForEachPage(&Api::ListCases, request, [&](v1::ListCasesResponse& page) {
     std::ranges::move(*page.mutable_cases(), std::back_inserter(cases));
@@ -43,6 +44,19 @@ absl::StatusOr<std::vector<v1::Result>> FetchResults(Session& session,
     return std::pair(result.job_id(), result.case_number());
   });
   return results;
+}
+
+absl::StatusOr<std::vector<double>> FetchSteps(Session& session, int64_t run_id,
+                                               const std::string& metric) {
+  v1::ListStepsRequest request;
+  request.set_run_id(run_id);
+  request.set_metric(metric);
+  std::vector<double> steps;
+  RETURN_IF_ERROR(
+      session.ForEachPage(&Api::ListSteps, request, [&](const v1::ListStepsResponse& page) {
+        steps.insert(steps.end(), page.values().begin(), page.values().end());
+      }));
+  return steps;
 }
 
 absl::Status ReadOutput(Session& session, v1::ReadOutputRequest request, const ByteSink& sink) {

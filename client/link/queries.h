@@ -8,7 +8,7 @@
 namespace benchlane::client {
 
 absl::StatusOr<std::vector<v1::Case>> FetchCases(Session& session, int64_t job_id,
-                                                 bool unsuccessful);
+                                                 bool unsuccessful, bool with_specs = false);
 
 // With `cursor`: only runs with an attempt that is new since the last call with it. It starts at 0.
 absl::StatusOr<std::vector<v1::Run>> FetchRuns(Session& session, int64_t job_id,
@@ -17,6 +17,9 @@ absl::StatusOr<std::vector<v1::Run>> FetchRuns(Session& session, int64_t job_id,
 // By job and case.
 absl::StatusOr<std::vector<v1::Result>> FetchResults(Session& session,
                                                      const v1::ListResultsRequest& request);
+
+absl::StatusOr<std::vector<double>> FetchSteps(Session& session, int64_t run_id,
+                                               const std::string& metric);
 
 // Gives `sink` each byte once, however often the link breaks.
 absl::Status ReadOutput(Session& session, v1::ReadOutputRequest request, const ByteSink& sink);

@@ -61,14 +61,15 @@ Json PlannedRun(const v1::CaseSpec& spec, const v1::VariantSpec& variant,
 
 void AddPlannedRuns(const v1::CaseSpec& spec, std::set<std::string>& stages_seen, Json& runs) {
   for (const v1::VariantSpec& variant : spec.variants()) {
-    std::string stages;
+    std::string stages = variant.git().SerializeAsString();
     for (const v1::Stage& stage : variant.prepare()) stages += stage.SerializeAsString();
     if (!stages_seen.insert(stages).second) continue;
     for (const v1::Stage& stage : variant.prepare()) {
       runs.push_back(PlannedRun(spec, variant, stage.command(), "prepare", 0, stage.name()));
     }
   }
-  for (int round = 0; round < spec.warmup() + spec.repeat(); ++round) {
+  const int certain = spec.has_auto_repeat() ? spec.auto_repeat().min() : spec.repeat();
+  for (int round = 0; round < spec.warmup() + certain; ++round) {
     const bool warmup = round < spec.warmup();
     for (const v1::VariantSpec& variant : spec.variants()) {
       runs.push_back(PlannedRun(spec, variant, variant.command(), warmup ? "warmup" : "measure",
@@ -92,14 +93,18 @@ std::vector<std::string> PlannedCase(const v1::CaseSpec& spec, size_t number) {
           absl::StrJoin(variant.prepare(), ", ",
                         [](std::string* out, const v1::Stage& stage) { *out += stage.name(); }),
           spec.warmup() == 0 ? "" : absl::StrCat(spec.warmup()),
-          absl::StrCat(spec.repeat()),
+          spec.has_auto_repeat() ? absl::StrCat(spec.auto_repeat().min(), " to ", spec.repeat())
+                                 : absl::StrCat(spec.repeat()),
+          absl::StrJoin(spec.variants(), ", ",
+                        [](std::string* out, const v1::VariantSpec& each) { *out += each.name(); }),
           Shorten(absl::StripAsciiWhitespace(command), 200)};
 }
 
 }  // namespace
 
 absl::StatusOr<std::string> RenderDryRun(const v1::JobDefinition& definition, Format format) {
-  Listing listing{.table = {{"case", "params", "devices", "prepare", "warmup", "repeat", "run"}}};
+  Listing listing{
+      .table = {{"case", "params", "devices", "prepare", "warmup", "repeat", "variants", "run"}}};
   std::set<std::string> stages_seen;
   ASSIGN_OR_RETURN(
       const spec::JobOutline outline, spec::ExpandJob(definition, [&](const v1::CaseSpec& spec) {

@@ -14,7 +14,7 @@
 #include "client/link/queries.h"
 #include "client/view/log_follower.h"
 #include "client/view/progress.h"
-#include "client/view/report.h"
+
 #include "client/view/words.h"
 #include "lib/base/process.h"
 
@@ -173,7 +173,8 @@ absl::Status SayNotes(Session& session, int64_t job_id) {
 
 }  // namespace
 
-absl::StatusOr<int> FollowJob(Session& session, const v1::Job& job, const FollowOptions& options) {
+absl::StatusOr<Followed> FollowJob(Session& session, const v1::Job& job,
+                                   const FollowOptions& options) {
   DetachOnInterrupt(job.id());
   session.NeverGiveUp();
   v1::Job ended;
@@ -190,7 +191,7 @@ absl::StatusOr<int> FollowJob(Session& session, const v1::Job& job, const Follow
   }
   signal(SIGINT, SIG_DFL);
   RETURN_IF_ERROR(SayNotes(session, job.id()));
-  return PrintOutcome(session, ended, !failure_shown, options.format);
+  return Followed{ended, failure_shown};
 }
 
 }  // namespace benchlane::client

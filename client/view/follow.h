@@ -12,8 +12,15 @@ struct FollowOptions {
   bool single_log = false;
 };
 
-// Shows the job's progress on standard error until it ends, then prints its results. Ctrl-C leaves
-// the job running and ends the program with 130. Returns the exit code.
-absl::StatusOr<int> FollowJob(Session& session, const v1::Job& job, const FollowOptions& options);
+struct Followed {
+  v1::Job job;
+  // The log of the run that failed it has been shown.
+  bool failure_shown = false;
+};
+
+// Shows the job's progress on standard error until it ends. Ctrl-C leaves the job running and ends
+// the program with 130.
+absl::StatusOr<Followed> FollowJob(Session& session, const v1::Job& job,
+                                   const FollowOptions& options);
 
 }  // namespace benchlane::client

@@ -3,8 +3,7 @@
 #include <set>
 
 #include "client/link/console.h"
-#include "client/link/queries.h"
-#include "client/view/result_table.h"
+
 #include "client/view/words.h"
 
 namespace benchlane::client {
@@ -39,23 +38,11 @@ absl::Status PrintFailures(const std::vector<v1::Case>& cases, bool with_logs, F
                                     " more failed; `benchlane status` lists them all"),
                        style);
   }
-  if (text.empty()) return absl::OkStatus();
-  return IsForPeople(format) ? Print("\n" + text) : WriteAll(STDERR_FILENO, text);
+  return text.empty() ? absl::OkStatus() : PrintBeside(text, format);
 }
 
-absl::StatusOr<int> PrintOutcome(Session& session, const v1::Job& job, bool with_logs,
-                                 Format format) {
-  v1::ListResultsRequest request;
-  request.set_job_id(job.id());
-  ASSIGN_OR_RETURN(const std::vector<v1::Result> results, FetchResults(session, request));
-  RETURN_IF_ERROR(Print(RenderResults(results, format)));
-  if (job.cases_failed() > 0) {
-    ASSIGN_OR_RETURN(const std::vector<v1::Case> cases,
-                     FetchCases(session, job.id(), /*unsuccessful=*/true));
-    RETURN_IF_ERROR(PrintFailures(cases, with_logs, format));
-  }
-  Say(SummariseJob(job));
-  return job.state() == v1::STATE_SUCCEEDED ? 0 : 1;
+absl::Status PrintBeside(const std::string& text, Format format) {
+  return IsForPeople(format) ? Print("\n" + text) : WriteAll(STDERR_FILENO, text);
 }
 
 }  // namespace benchlane::client

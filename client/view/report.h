@@ -2,18 +2,17 @@
 
 #include <vector>
 
-#include "client/link/session.h"
+#include "absl/status/status.h"
+#include "benchlane/v1/model.pb.h"
 #include "lib/format/listing.h"
 
 namespace benchlane::client {
 
-// Lists cases that failed, each with the end of its log if `with_logs`. Beside a table they are
-// part of the data; beside JSON or CSV they go to standard error.
-absl::Status PrintFailures(const std::vector<v1::Case>& cases, bool with_logs, Format format);
+// Text for people that follows a command's data. Beside a table it is part of the data; beside JSON
+// or CSV it goes to standard error.
+absl::Status PrintBeside(const std::string& text, Format format);
 
-// What `run` and `wait` end with: the results, the failed cases and a closing line. Returns the
-// exit code.
-absl::StatusOr<int> PrintOutcome(Session& session, const v1::Job& job, bool with_logs,
-                                 Format format);
+// Lists cases that failed, each with the end of its log if `with_logs`, beside the data.
+absl::Status PrintFailures(const std::vector<v1::Case>& cases, bool with_logs, Format format);
 
 }  // namespace benchlane::client

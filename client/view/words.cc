@@ -50,7 +50,8 @@ std::string NameCase(int64_t number, const Params& params) {
 
 std::string NameRunKind(const v1::Run& run) {
   return absl::StrCat(rpc::NameOf(run.kind()), " ",
-                      run.stage().empty() ? absl::StrCat(run.repeat() + 1) : run.stage());
+                      run.stage().empty() ? absl::StrCat(run.repeat() + 1) : run.stage(),
+                      run.variant().empty() ? "" : " (" + run.variant() + ")");
 }
 
 std::string FormatDevices(const std::string& model, int count) {
@@ -133,6 +134,7 @@ Json JobJson(const v1::Job& job) {
           {"source", TextJson(job.source().manifest())},
           {"commit", TextJson(job.source().commit())},
           {"dirty", job.source().dirty()},
+          {"baseline_commit", TextJson(job.baseline().commit())},
           {"pruned", job.pruned()},
           {"created_at", TimeJson(job.created_at_ms())},
           {"started_at", TimeJson(job.started_at_ms())},

@@ -52,6 +52,8 @@ CREATE TABLE jobs (
   cancelling INTEGER NOT NULL DEFAULT 0,
   pruned INTEGER NOT NULL DEFAULT 0,
   source BLOB NOT NULL,  -- Source
+  baseline BLOB NOT NULL,  -- Source
+  variants INTEGER NOT NULL,
   created_at INTEGER NOT NULL,
   started_at INTEGER,
   finished_at INTEGER,

@@ -31,20 +31,6 @@ std::string EscapeMarkdown(const std::string& text) {
   return out;
 }
 
-std::string CsvField(const Json& value) {
-  if (value.is_null()) return "";
-  std::string text = value.is_string() ? value.get<std::string>()
-                                       : value.dump(-1, ' ', true, Json::error_handler_t::replace);
-  std::vector<std::string> lines = absl::StrSplit(text, '\n');
-  for (std::string& line : lines) line = Printable(line);
-  text = absl::StrJoin(lines, "\n");
-  // A spreadsheet would run it.
-  const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);
-  if (!start.empty() && absl::StrContains("=+-@", start[0]) && !IsNumber(text)) text.insert(0, "'");
-  if (text.find_first_of(",;\"\n") == std::string::npos) return text;
-  return "\"" + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + "\"";
-}
-
 std::string RenderCsv(const Listing& listing) {
   const Json& example = listing.records.empty() ? listing.example : listing.records[0];
   Json params = Json::object();
@@ -102,6 +88,20 @@ std::vector<TextColumn> LayOutColumns(const TextTable& table, Format format) {
 }
 
 }  // namespace
+
+std::string CsvField(const Json& value) {
+  if (value.is_null()) return "";
+  std::string text = value.is_string() ? value.get<std::string>()
+                                       : value.dump(-1, ' ', true, Json::error_handler_t::replace);
+  std::vector<std::string> lines = absl::StrSplit(text, '\n');
+  for (std::string& line : lines) line = Printable(line);
+  text = absl::StrJoin(lines, "\n");
+  // A spreadsheet would run it.
+  const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);
+  if (!start.empty() && absl::StrContains("=+-@", start[0]) && !IsNumber(text)) text.insert(0, "'");
+  if (text.find_first_of(",;\"\n") == std::string::npos) return text;
+  return "\"" + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + "\"";
+}
 
 std::string RenderTable(const TextTable& table, Format format) {
   const std::vector<TextColumn> columns = LayOutColumns(table, format);

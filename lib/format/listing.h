@@ -33,6 +33,7 @@ struct Listing {
 std::string Render(const Listing& listing, Format format);
 std::string RenderTable(const TextTable& table, Format format);
 std::string RenderJson(const Json& document);
+std::string CsvField(const Json& value);
 // A line of text that stands beside a table.
 std::string RenderLine(const std::string& text, Format format);
 

@@ -24,6 +24,9 @@ struct Backend {
   std::mutex advertised_mutex;
   rpc::Access advertised;
 
+  // Held while a git mirror is in use.
+  std::mutex git_mutex;
+
   std::atomic<int> followers = 0;
   std::atomic<bool> closing = false;
   // Set by each user call and cleared by whoever looks for idleness.

@@ -1,6 +1,7 @@
 #include "db/jobs.h"
 #include "lib/base/protocol.h"
 #include "lib/base/status.h"
+#include "lib/source/git_trees.h"
 #include "server/api/calls.h"
 #include "server/storage/sources.h"
 
@@ -15,8 +16,10 @@ absl::Status CheckClientProtocol(int protocol) {
 
 absl::StatusOr<v1::Job> SubmitWithSource(Backend& backend, const Submission& submission) {
   const std::shared_lock keep_blobs(backend.data.blob_mutex());
-  const std::string& manifest = submission.job.source().manifest();
-  if (!manifest.empty()) RETURN_IF_ERROR(CheckSourceIsStored(backend.data.blobs(), manifest));
+  for (const v1::Source& source : {submission.job.source(), submission.job.baseline()}) {
+    if (source.manifest().empty()) continue;
+    RETURN_IF_ERROR(CheckSourceIsStored(backend.data.blobs(), source.manifest()));
+  }
   return backend.coordinator.Submit(submission);
 }
 
@@ -41,7 +44,13 @@ absl::StatusOr<v1::BlobList> Handle(const Call& call, const v1::BlobList& reques
 
 absl::StatusOr<v1::Job> Handle(const Call& call, const v1::SubmitRequest& request) {
   RETURN_IF_ERROR(CheckClientProtocol(request.protocol()));
-  ASSIGN_OR_RETURN(const Submission submission, MakeSubmission(call.caller.name(), request));
+  const auto resolve = [&](const std::string& url, const std::vector<std::string>& refs) {
+    const std::lock_guard one_fetch(call.backend.git_mutex);
+    return source::ResolveRefs(url, refs,
+                               call.backend.data.git_mirrors() / Sha256Hex(url).substr(0, 32));
+  };
+  ASSIGN_OR_RETURN(const Submission submission,
+                   MakeSubmission(call.caller.name(), request, resolve));
   return SubmitWithSource(call.backend, submission);
 }
 

@@ -48,8 +48,17 @@ absl::StatusOr<v1::ListCasesResponse> Handle(const Call& call,
   }));
   RETURN_IF_ERROR(call.backend.coordinator.ExplainWaits(cases));
   v1::ListCasesResponse response;
-  MoveInto(std::move(cases), response.mutable_cases());
-  if (response.cases_size() == kPageRows || response.ByteSizeLong() >= db::kPageBytes) {
+  size_t bytes = 0;
+  RETURN_IF_ERROR(call.database().Read([&](db::Connection& db) {
+    for (v1::Case& item : cases) {
+      if (bytes >= db::kPageBytes) break;
+      if (request.with_specs()) *item.mutable_spec() = db::GetCaseSpec(db, item.id());
+      bytes += item.ByteSizeLong();
+      *response.add_cases() = std::move(item);
+    }
+    return absl::OkStatus();
+  }));
+  if (response.cases_size() == kPageRows || bytes >= db::kPageBytes) {
     response.set_next(response.cases().rbegin()->id());
   }
   return response;

@@ -13,9 +13,11 @@ namespace {
 std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant) {
   Sha256 hash;
   const auto add = [&](const std::string& part) { hash.Add(absl::StrCat(part.size(), ":", part)); };
-  const std::string& manifest = lane.job.source().manifest();
+  const v1::Source& source = lane.SourceOf(variant);
+  const std::string snapshot =
+      source.git_url().empty() ? source.manifest() : source.git_url() + " " + source.commit();
   // Without a snapshot nothing says that the inputs are the same as for an earlier job.
-  add(manifest.empty() ? absl::StrCat(lane.job.id(), " ", lane.job.created_at_ms()) : manifest);
+  add(snapshot.empty() ? absl::StrCat(lane.job.id(), " ", lane.job.created_at_ms()) : snapshot);
   add(variant.workdir());
   add(variant.command().setup());
   for (const v1::Stage& stage : variant.prepare()) add(stage.SerializeAsString());
@@ -37,6 +39,10 @@ const v1::Command& Lane::CommandOf(const db::RunSlot& slot) const {
   const v1::VariantSpec& variant = spec.variants(slot.variant);
   return slot.kind == v1::RUN_KIND_PREPARE ? variant.prepare(slot.repeat).command()
                                            : variant.command();
+}
+
+const v1::Source& Lane::SourceOf(const v1::VariantSpec& variant) const {
+  return variant.has_source() ? variant.source() : job.source();
 }
 
 Lane* AgentBook::FindLaneOfTask(const std::string& token) {

@@ -43,6 +43,7 @@ struct Lane {
   std::optional<db::AttemptRecord> task;
 
   const v1::Command& CommandOf(const db::RunSlot& slot) const;
+  const v1::Source& SourceOf(const v1::VariantSpec& variant) const;
 };
 
 struct AgentBook {

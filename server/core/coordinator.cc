@@ -68,7 +68,8 @@ absl::StatusOr<v1::Job> Coordinator::Submit(const Submission& submission) {
         CHECK(claim.demand.ParseFromString(item.demand));
         change.books.scheduler.Enqueue(claim);
       }
-      db::RecordEvent(change.db, change.now, job.user(), job.parent_id() == 0 ? "submit" : "retry",
+      db::RecordEvent(change.db, change.now, job.user(),
+                      job.origin() == "retry" ? "retry" : "submit",
                       absl::StrCat("job ", id, " (", job.name(), ")"));
     }
     job = db::GetJob(change.db, id).value_or(job);

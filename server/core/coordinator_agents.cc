@@ -248,7 +248,7 @@ absl::StatusOr<ActiveTask> Coordinator::FindTask(const std::string& agent_id,
                     lane->task->slot.kind,
                     lane->CommandOf(lane->task->slot),
                     {lane->spec.metrics().begin(), lane->spec.metrics().end()},
-                    lane->job.source().manifest(),
+                    lane->SourceOf(lane->spec.variants(lane->task->slot.variant)).manifest(),
                     lane->record.devices.devices_size()};
 }
 

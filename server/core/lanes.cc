@@ -108,7 +108,7 @@ void StartRun(Change& change, Lane& lane, const db::RunSlot& slot) {
   lane.task = db::StartAttempt(
       change.db,
       {lane.job.id(), lane.record.case_id, lane.record.id, slot, variant.name(), stage,
-       lane.workspaces[slot.variant], lane.job.source(), lane.CommandOf(slot)},
+       lane.workspaces[slot.variant], lane.SourceOf(variant), lane.CommandOf(slot)},
       change.settings.new_token(), change.now);
   Touch(change, lane);
 }
@@ -119,7 +119,7 @@ void Advance(Change& change, AgentBook& agent, Lane& lane) {
   for (int variant = 0; variant < lane.spec.variants_size(); ++variant) {
     workspaces.push_back(WorkspaceOf(change, agent, lane, variant));
   }
-  const Plan plan = PlanNext(lane.spec, lane.runs, workspaces);
+  const Plan plan = PlanNext(lane.spec, lane.runs, workspaces, lane.record.token);
   if (const auto* end = std::get_if<db::CaseEnd>(&plan)) {
     EndCase(change, agent, lane, *end);
   } else if (lane.job.cancelling()) {
@@ -172,7 +172,7 @@ void EndTask(Change& change, AgentBook& agent, Lane& lane, const TaskReport& rep
   if (end.state == v1::STATE_CANCELLED) return EndCase(change, agent, lane, {v1::STATE_CANCELLED});
   if (task.slot.kind == v1::RUN_KIND_PREPARE) return;
   lane.runs.push_back({task.slot, task.run_id, end.state, end.reason,
-                       report.source.value_or(lane.job.source()),
+                       db::GetRunSource(change.db, task.run_id),
                        db::MetricsOfAttempt(change.db, task.attempt_id)});
   db::SetRunsDone(change.db, lane.record.case_id, lane.runs.size());
 }

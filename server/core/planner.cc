@@ -1,11 +1,14 @@
 #include "server/core/planner.h"
 
 #include <algorithm>
+#include <map>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "lib/analysis/summary.h"
+#include "lib/base/hash.h"
 #include "lib/base/text.h"
+#include "server/core/stopping.h"
 
 namespace benchlane::server {
 namespace {
@@ -17,10 +20,27 @@ db::CaseEnd FailureOf(const v1::CaseSpec& spec, const FinishedRun& run) {
     which = absl::StrCat("prepare stage ", Quoted(stage.name()), ": ");
   } else if (run.slot.kind == v1::RUN_KIND_WARMUP) {
     which = "warm-up: ";
+  } else if (spec.has_auto_repeat()) {
+    which = absl::StrCat("run ", run.slot.repeat + 1, ": ");
   } else if (spec.repeat() > 1) {
     which = absl::StrCat("run ", run.slot.repeat + 1, " of ", spec.repeat(), ": ");
   }
+  if (spec.variants_size() > 1) {
+    which = absl::StrCat("variant ", spec.variants(run.slot.variant).name(), ", ",
+                         which.empty() ? "run 1: " : which);
+  }
   return {v1::STATE_FAILED, which + run.reason, run.run_id};
+}
+
+std::vector<int> OrderOfBlock(const std::string& seed, int round, int variants) {
+  std::map<std::string, int> by_lot;
+  for (int variant = 0; variant < variants; ++variant) {
+    by_lot[Sha256Hex(absl::StrCat(seed, " ", round, " ", variant))] = variant;
+  }
+  std::vector<int> order;
+  order.reserve(variants);
+  for (const auto& [lot, variant] : by_lot) order.push_back(variant);
+  return order;
 }
 
 void SummariseVariant(const std::string& variant, const std::vector<const FinishedRun*>& runs,
@@ -56,12 +76,13 @@ void SummariseVariant(const std::string& variant, const std::vector<const Finish
 }  // namespace
 
 Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
-              const std::vector<WorkspaceState>& workspaces) {
+              const std::vector<WorkspaceState>& workspaces, const std::string& seed) {
   if (!runs.empty() && runs.back().state != v1::STATE_SUCCEEDED) {
     return FailureOf(spec, runs.back());
   }
   const int done = static_cast<int>(runs.size());
-  if (done >= RunsPlanned(spec)) return db::CaseEnd{v1::STATE_SUCCEEDED};
+  if (done >= RunsPlanned(spec) || HasEnoughRuns(spec, runs))
+    return db::CaseEnd{v1::STATE_SUCCEEDED};
 
   const int variants = spec.variants_size();
   for (int variant = 0; variant < variants && done == 0; ++variant) {
@@ -73,8 +94,9 @@ Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
     }
   }
   const int round = done / variants;
-  if (round < spec.warmup()) return db::RunSlot{v1::RUN_KIND_WARMUP, done % variants, round};
-  return db::RunSlot{v1::RUN_KIND_MEASURE, done % variants, round - spec.warmup()};
+  const int variant = OrderOfBlock(seed, round, variants)[done % variants];
+  if (round < spec.warmup()) return db::RunSlot{v1::RUN_KIND_WARMUP, variant, round};
+  return db::RunSlot{v1::RUN_KIND_MEASURE, variant, round - spec.warmup()};
 }
 
 int RunsPlanned(const v1::CaseSpec& spec) {

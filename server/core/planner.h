@@ -34,11 +34,12 @@ struct WaitForWorkspace {};
 using Plan = std::variant<db::RunSlot, WaitForWorkspace, db::CaseEnd>;
 
 // `runs` are the warm-ups and measurements on the case's present lane, so a case that moves starts
-// over. `workspaces` has one entry for each variant.
+// over. `workspaces` has one entry for each variant. Variants run in blocks, each in an order
+// that follows from `seed` alone, so that drift favours none and a restart changes nothing.
 Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
-              const std::vector<WorkspaceState>& workspaces);
+              const std::vector<WorkspaceState>& workspaces, const std::string& seed);
 
-// How many warm-ups and measurements the case has if all goes well.
+// How many warm-ups and measurements the case has at most.
 int RunsPlanned(const v1::CaseSpec& spec);
 
 // One result for each variant and metric, from the measurements among `runs`. It sets what follows

@@ -16,7 +16,10 @@ v1::TaskSpec MakeTaskSpec(const Lane& lane, const Settings& settings) {
   spec.set_variant(variant.name());
   *spec.mutable_command() = lane.CommandOf(slot);
   spec.set_workdir(variant.workdir());
-  spec.set_manifest(lane.job.source().manifest());
+  const v1::Source& source = lane.SourceOf(variant);
+  spec.set_manifest(source.manifest());
+  spec.set_git_url(source.git_url());
+  spec.set_commit(source.commit());
   spec.set_workspace(lane.workspaces[slot.variant]);
   spec.set_stages(variant.prepare_size());
   spec.set_lane(lane.record.token);

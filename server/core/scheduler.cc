@@ -7,7 +7,8 @@ namespace {
 
 bool CannotShareAgent(const disk::Demand& a, const disk::Demand& b) {
   if (a.resources().exclusive() || b.resources().exclusive()) return true;
-  return (a.collects() || b.collects()) && a.workdir() == b.workdir();
+  return (a.collects() || b.collects()) &&
+         std::ranges::find_first_of(a.workdirs(), b.workdirs()) != a.workdirs().end();
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "server/core/submission.h"
 
+#include <map>
+
 #include "db/jobs.h"
 #include "lib/base/hash.h"
 #include "lib/base/status.h"
@@ -9,6 +11,9 @@
 
 namespace benchlane::server {
 namespace {
+
+constexpr size_t kMaxRepositories = 16;
+constexpr size_t kMaxRefs = 1000;
 
 template <typename Request>
 absl::StatusOr<Submission> StartSubmission(const std::string& user, const Request& request) {
@@ -24,10 +29,10 @@ absl::StatusOr<Submission> StartSubmission(const std::string& user, const Reques
 void AddCase(Submission& submission, int64_t number, const v1::CaseSpec& spec) {
   disk::Demand demand;
   *demand.mutable_resources() = spec.resources();
-  const v1::VariantSpec& baseline = spec.variants(0);
-  if (!baseline.workdir().empty()) {
-    demand.set_workdir((fs::path(baseline.workdir()) / "").lexically_normal());
-    demand.set_collects(!baseline.command().collect().empty());
+  for (const v1::VariantSpec& variant : spec.variants()) {
+    if (variant.workdir().empty()) continue;
+    demand.add_workdirs((fs::path(variant.workdir()) / "").lexically_normal());
+    if (!variant.command().collect().empty()) demand.set_collects(true);
   }
   for (const v1::Binding& variable : submission.environment.variables()) {
     if (variable.name() == spec::kCudaVisible) demand.set_cuda_visible(variable.value());
@@ -38,30 +43,89 @@ void AddCase(Submission& submission, int64_t number, const v1::CaseSpec& spec) {
   submission.cases.push_back({number, RunsPlanned(spec), params.SerializeAsString(),
                               demand.SerializeAsString(), spec.SerializeAsString()});
   submission.job.set_cases(std::ssize(submission.cases));
+  submission.job.set_variants(spec.variants_size());
+}
+
+absl::Status CheckShippedSource(const char* field, const v1::Source& source, bool shipped) {
+  if (shipped ? !IsSha256(source.manifest()) : !source.manifest().empty()) {
+    return Invalid(field, ".manifest must be a SHA-256 if the job ships a folder, and else empty");
+  }
+  if (!source.commit().empty() && !IsHex(source.commit(), 20) && !IsSha256(source.commit())) {
+    return Invalid(field, ".commit must be a whole git hash");
+  }
+  return source.git_url().empty() ? absl::OkStatus()
+                                  : Invalid(field, ".git_url is the server's to set");
+}
+
+// By URL and ref.
+using Commits = std::map<std::string, std::map<std::string, std::string>>;
+
+absl::Status ResolveCommits(const RefResolver& resolve, Commits& commits) {
+  if (commits.size() > kMaxRepositories) {
+    return Invalid("a job may name at most ", kMaxRepositories, " git repositories");
+  }
+  for (auto& [url, by_ref] : commits) {
+    if (by_ref.size() > kMaxRefs)
+      return Invalid("a job may name at most ", kMaxRefs, " refs of a repository");
+    std::vector<std::string> refs;
+    refs.reserve(by_ref.size());
+    for (const auto& [ref, commit] : by_ref) refs.push_back(ref);
+    ASSIGN_OR_RETURN(const std::vector<std::string> hashes, resolve(url, refs));
+    for (size_t i = 0; i < refs.size(); ++i) by_ref[refs[i]] = hashes[i];
+  }
+  return absl::OkStatus();
+}
+
+// Adds to each case what is known only once the whole job is.
+void CompleteCases(const v1::SubmitRequest& request, const Commits& commits,
+                   Submission& submission) {
+  const int64_t comparisons = submission.job.cases() * (submission.job.variants() - 1);
+  for (db::NewCase& item : submission.cases) {
+    v1::CaseSpec spec;
+    CHECK(spec.ParseFromString(item.spec));
+    if (request.gate()) spec.set_gated_comparisons(comparisons);
+    if (!request.baseline().manifest().empty()) {
+      *spec.mutable_variants(0)->mutable_source() = request.baseline();
+    }
+    for (v1::VariantSpec& variant : *spec.mutable_variants()) {
+      if (!variant.has_git()) continue;
+      variant.mutable_source()->set_git_url(variant.git().url());
+      variant.mutable_source()->set_commit(commits.at(variant.git().url()).at(variant.git().ref()));
+    }
+    item.spec = spec.SerializeAsString();
+  }
 }
 
 }  // namespace
 
-absl::StatusOr<Submission> MakeSubmission(const std::string& user,
-                                          const v1::SubmitRequest& request) {
+absl::StatusOr<Submission> MakeSubmission(const std::string& user, const v1::SubmitRequest& request,
+                                          const RefResolver& resolve) {
   ASSIGN_OR_RETURN(Submission submission, StartSubmission(user, request));
+  Commits commits;
   ASSIGN_OR_RETURN(const spec::JobOutline outline,
                    spec::ExpandJob(request.definition(), [&](const v1::CaseSpec& spec) {
+                     for (const v1::VariantSpec& variant : spec.variants()) {
+                       if (variant.has_git()) commits[variant.git().url()][variant.git().ref()];
+                     }
                      AddCase(submission, submission.job.cases() + 1, spec);
                      return absl::OkStatus();
                    }));
-  const v1::Source& source = request.source();
-  if (outline.source.empty() ? !source.manifest().empty() : !IsSha256(source.manifest())) {
-    return Invalid("source.manifest must be a SHA-256 if the job ships a folder, and else empty");
-  }
-  if (!source.commit().empty() && !IsHex(source.commit(), 20) && !IsSha256(source.commit())) {
-    return Invalid("source.commit must be a whole git hash");
-  }
+  const bool against = !request.definition().against().empty();
+  RETURN_IF_ERROR(CheckShippedSource("source", request.source(), !outline.source.empty()));
+  RETURN_IF_ERROR(CheckShippedSource("baseline", request.baseline(), against));
+  RETURN_IF_ERROR(ResolveCommits(resolve, commits));
+
+  v1::Job& job = submission.job;
   submission.definition = request.definition();
-  submission.job.set_name(outline.name);
-  submission.job.set_priority(outline.priority);
-  submission.job.set_origin("user");
-  *submission.job.mutable_source() = source;
+  job.set_name(outline.name);
+  job.set_priority(outline.priority);
+  job.set_origin(against ? "against" : "user");
+  *job.mutable_source() = request.source();
+  *job.mutable_baseline() = request.baseline();
+  if (commits.size() == 1 && commits.begin()->second.size() == 1) {
+    job.mutable_source()->set_commit(commits.begin()->second.begin()->second);
+  }
+  if (against || request.gate() || !commits.empty()) CompleteCases(request, commits, submission);
   return submission;
 }
 
@@ -89,6 +153,7 @@ absl::StatusOr<Submission> MakeRetry(db::Connection& db, const std::string& user
   submission.job.set_origin("retry");
   submission.job.set_parent_id(id);
   *submission.job.mutable_source() = parent->source();
+  *submission.job.mutable_baseline() = parent->baseline();
   return submission;
 }
 

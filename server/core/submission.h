@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -18,8 +19,13 @@ struct Submission {
   std::vector<db::NewCase> cases;
 };
 
-absl::StatusOr<Submission> MakeSubmission(const std::string& user,
-                                          const v1::SubmitRequest& request);
+// Gives the commit of each ref of a repository.
+using RefResolver = std::function<absl::StatusOr<std::vector<std::string>>(
+    const std::string& url, const std::vector<std::string>& refs)>;
+
+// `resolve` is called once for each repository that the job names.
+absl::StatusOr<Submission> MakeSubmission(const std::string& user, const v1::SubmitRequest& request,
+                                          const RefResolver& resolve = nullptr);
 
 // The parent's failed and cancelled cases, with the specs and source that they had.
 absl::StatusOr<Submission> MakeRetry(db::Connection& db, const std::string& user,

@@ -18,7 +18,8 @@ absl::StatusOr<std::unique_ptr<DataFolder>> DataFolder::Open(const fs::path& roo
   ASSIGN_OR_RETURN(auto database, db::Database::Open(root / kDatabaseName));
   auto folder = std::make_unique<DataFolder>(root, *std::move(lock), std::move(database));
   RETURN_IF_ERROR(RemoveTree(folder->scratch()));
-  for (const fs::path& path : {root / "blobs", folder->spool(), folder->scratch()}) {
+  for (const fs::path& path :
+       {root / "blobs", folder->spool(), folder->scratch(), folder->git_mirrors()}) {
     RETURN_IF_ERROR(MakeFolders(path, 0700));
   }
   return folder;

@@ -12,7 +12,8 @@ namespace benchlane::server {
 //   benchlane.db   everything but large files
 //   blobs/         sources, and the outputs of tasks that ended
 //   spool/TASK/N   uploads in progress, as plain bytes; 0 is the log
-//   scratch/       drafts, emptied at each start
+//   git/           mirrors, in which refs are resolved; only a cache
+//   scratch/        drafts, emptied at each start
 class DataFolder {
  public:
   static constexpr char kDatabaseName[] = "benchlane.db";
@@ -24,6 +25,7 @@ class DataFolder {
   db::Database& database() { return *database_; }
   const BlobStore& blobs() const { return blobs_; }
   fs::path scratch() const { return root_ / "scratch"; }
+  fs::path git_mirrors() const { return root_ / "git"; }
   fs::path spool() const { return root_ / "spool"; }
   fs::path SpoolFolder(int64_t task_id) const;
   fs::path SpoolFile(int64_t task_id, int output) const;

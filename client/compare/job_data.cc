@@ -1,0 +1,46 @@
+#include "client/compare/job_data.h"
+
+#include "client/link/queries.h"
+
+namespace benchlane::client {
+
+const v1::Result* Side::Find(const std::string& metric) const {
+  const auto found = results.find(metric);
+  return found == results.end() ? nullptr : found->second;
+}
+
+absl::StatusOr<JobData> JobData::Fetch(Session& session, const v1::Job& job) {
+  // Cases first: one that has succeeded by then has its results in the second answer.
+  ASSIGN_OR_RETURN(std::vector<v1::Case> cases,
+                   FetchCases(session, job.id(), /*unsuccessful=*/false, /*with_specs=*/true));
+  v1::ListResultsRequest request;
+  request.set_job_id(job.id());
+  request.set_with_samples(true);
+  ASSIGN_OR_RETURN(std::vector<v1::Result> results, FetchResults(session, request));
+  return JobData(job, std::move(cases), std::move(results));
+}
+
+JobData::JobData(v1::Job job, std::vector<v1::Case> cases, std::vector<v1::Result> results)
+    : job_(std::move(job)), cases_(std::move(cases)), results_(std::move(results)) {
+  for (const v1::Result& result : results_) by_case_.emplace(result.case_number(), &result);
+}
+
+std::vector<Side> JobData::SidesOf(const v1::Case& item) const {
+  std::vector<Side> sides;
+  for (const v1::VariantSpec& variant : item.spec().variants()) {
+    Side& side = sides.emplace_back(Side{&item, variant.name()});
+    for (auto [entry, end] = by_case_.equal_range(item.number()); entry != end; ++entry) {
+      const v1::Result* result = entry->second;
+      if (result->variant() == variant.name()) side.results[result->metric()] = result;
+    }
+  }
+  return sides;
+}
+
+std::vector<double> SampleValues(const v1::Result& result) {
+  std::vector<double> values;
+  for (const v1::Result::Sample& sample : result.samples()) values.push_back(sample.value());
+  return values;
+}
+
+}  // namespace benchlane::client

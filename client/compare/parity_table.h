@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/compare/pairing.h"
+#include "lib/format/listing.h"
+
+namespace benchlane::client {
+
+// What the command line lays over the job's `parity`.
+struct ParityOverrides {
+  std::string metric;
+  std::optional<double> rtol;
+  std::optional<double> atol;
+};
+
+struct ParityReport {
+  std::string text;
+  // 1 if a side has no result, else 3 if one diverged, else 0.
+  int exit_code = 0;
+};
+
+// Sets each variant's steps against the baseline's.
+absl::StatusOr<ParityReport> ReportParity(Session& session, const std::vector<Match>& matches,
+                                          const ParityOverrides& overrides, Format format);
+
+}  // namespace benchlane::client

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/compare/pairing.h"
+#include "lib/analysis/compare.h"
+
+namespace benchlane::client {
+
+enum class Gate { kNone, kWorse, kStrict };
+
+// What the command line lays over the job's `compare`.
+struct Judging {
+  std::string metric;
+  std::optional<double> tolerance;
+  Gate gate = Gate::kNone;
+};
+
+// Why two sides have no verdict.
+struct NoVerdict {
+  // "failed", "cancelled", "pending", or "missing" for a case that only one side has.
+  std::string word;
+  std::string reason;
+};
+
+// Absent if both sides' cases succeeded.
+std::optional<NoVerdict> WhyNotMeasured(const Match& match);
+
+// The case that a match is listed under.
+const v1::Case& CaseOf(const Match& match);
+
+struct VerdictRow {
+  const Match* match = nullptr;
+  std::string metric;
+  // The job chose none.
+  bool by_default = false;
+  analysis::Question question;
+  // Exactly one of the two is set.
+  std::optional<analysis::Comparison> comparison;
+  std::optional<NoVerdict> none;
+
+  std::string word() const { return none ? none->word : analysis::NameOf(comparison->verdict); }
+};
+
+// Under a gate the rows share the error rate, so that it holds for all of them together.
+absl::StatusOr<std::vector<VerdictRow>> JudgeMatches(const std::vector<Match>& matches,
+                                                     const Judging& judging);
+
+// 1 if a side failed or has no result, else 3 if the gate closes, else 0.
+int ExitCodeOf(const std::vector<VerdictRow>& rows, Gate gate);
+
+}  // namespace benchlane::client

@@ -1,0 +1,100 @@
+#include "client/link/shipping.h"
+
+#include <map>
+
+#include "client/link/console.h"
+#include "client/link/home.h"
+#include "lib/base/hash.h"
+#include "lib/base/protocol.h"
+
+namespace benchlane::client {
+namespace {
+
+// Each blob's file, by hash. The manifest has an empty path.
+using BlobPaths = std::map<std::string, fs::path>;
+
+absl::StatusOr<BlobPaths> MissingBlobs(Session& session, const BlobPaths& blobs) {
+  BlobPaths missing;
+  for (auto next = blobs.begin(); next != blobs.end();) {
+    v1::BlobList asked;
+    while (next != blobs.end() && asked.hashes_size() < kHashesPerCall) {
+      asked.add_hashes((next++)->first);
+    }
+    ASSIGN_OR_RETURN(const v1::BlobList answer, session.Call(&Api::FindMissingBlobs, asked));
+    for (const std::string& hash : answer.hashes()) {
+      if (const auto blob = blobs.find(hash); blob != blobs.end()) missing.insert(*blob);
+    }
+  }
+  return missing;
+}
+
+// CANCELLED if the stream broke; its own status then says why.
+absl::Status WriteBlobs(const BlobPaths& blobs, const std::string& manifest,
+                        grpc::ClientWriter<v1::BlobBatch>& writer) {
+  v1::BlobBatch batch;
+  size_t bytes = 0;
+  const auto flush = [&] {
+    bytes = 0;
+    return writer.Write(std::exchange(batch, {})) ? absl::OkStatus() : absl::CancelledError();
+  };
+  for (const auto& [hash, path] : blobs) {
+    Sha256 hasher;
+    const auto add = [&](absl::string_view data) {
+      hasher.Add(data);
+      batch.add_pieces()->set_data(data.data(), data.size());
+      bytes += data.size() + 100;
+      return bytes < kChunkBytes ? absl::OkStatus() : flush();
+    };
+    if (!path.empty()) RETURN_IF_ERROR(ReadChunks(path, add));
+    for (size_t at = 0; path.empty() && at < manifest.size(); at += kChunkBytes) {
+      RETURN_IF_ERROR(add(absl::string_view(manifest).substr(at, kChunkBytes)));
+    }
+    if (hasher.Finish() != hash) {
+      return Invalid(
+          path.native(),
+          " changed while it was being sent; submit again, or list it in .benchlaneignore");
+    }
+    v1::BlobPiece& last = *batch.add_pieces();
+    last.set_hash(hash);
+    last.set_last(true);
+  }
+  RETURN_IF_ERROR(flush());
+  writer.WritesDone();
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<source::Snapshot> SnapshotWithoutSecrets(const fs::path& folder) {
+  const fs::path local = FindHome().value_or(Home()).local;
+  return source::TakeSnapshot(folder, [&](const fs::path& path) {
+    if (path.extension() != ".access" || !rpc::ReadAccess(path).ok()) return path == local;
+    Say("left ", path.lexically_relative(folder).native(), " out of the source: it holds a token");
+    return true;
+  });
+}
+
+absl::Status ShipSource(Session& session, const fs::path& folder,
+                        const source::Snapshot& snapshot) {
+  BlobPaths blobs = {{snapshot.source.manifest(), ""}};
+  for (const v1::Manifest::Entry& entry : snapshot.manifest.entries()) {
+    if (entry.has_hash()) blobs.emplace(entry.hash(), folder / entry.path());
+  }
+  ASSIGN_OR_RETURN(const BlobPaths missing, MissingBlobs(session, blobs));
+  if (missing.empty()) return absl::OkStatus();
+  int64_t bytes = 0;
+  for (const auto& [hash, path] : missing) bytes += FileSize(path);
+  const auto files = std::ssize(missing) - (missing.contains(snapshot.source.manifest()) ? 1 : 0);
+  if (files > 0) Say("sending ", Count(files, "new file"), " (", FormatBytes(bytes), ")");
+  return session.Persist([&](Api& api, grpc::ClientContext& context, bool&) {
+    v1::PutBlobsResponse response;
+    const auto writer = api.PutBlobs(&context, &response);
+    const absl::Status written = WriteBlobs(missing, snapshot.manifest_bytes, *writer);
+    const bool our_fault = !written.ok() && !absl::IsCancelled(written);
+    if (our_fault) context.TryCancel();
+    const absl::Status ended = rpc::FromGrpc(writer->Finish());
+    return our_fault ? Invalid(written.message()) : ended;
+  });
+}
+
+}  // namespace benchlane::client

@@ -1,0 +1,58 @@
+#include "server/core/stopping.h"
+
+#include <algorithm>
+
+#include "lib/analysis/compare.h"
+#include "lib/analysis/judged_metric.h"
+
+namespace benchlane::server {
+namespace {
+
+const analysis::MetricValue* FindMetric(const FinishedRun& run, const std::string& name) {
+  const auto found = std::ranges::find(run.metrics, name, &analysis::MetricValue::name);
+  return found == run.metrics.end() ? nullptr : &*found;
+}
+
+bool IsBaselineMeasurement(const FinishedRun& run) {
+  return run.slot.kind == v1::RUN_KIND_MEASURE && run.slot.variant == 0;
+}
+
+}  // namespace
+
+bool HasEnoughRuns(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs) {
+  if (!spec.has_auto_repeat()) return false;
+  const int variants = spec.variants_size();
+  const int done = static_cast<int>(runs.size());
+  if (done % variants != 0 || done / variants - spec.warmup() < spec.auto_repeat().min())
+    return false;
+
+  const std::string metric = analysis::JudgedMetric(spec, [&](const std::string& name) {
+    return std::ranges::any_of(runs, [&](const FinishedRun& run) {
+      return IsBaselineMeasurement(run) && FindMetric(run, name) != nullptr;
+    });
+  });
+  analysis::Question question{.tolerance = spec.compare().tolerance(),
+                              .alpha = analysis::kAlpha / static_cast<double>(std::max<int64_t>(
+                                                              1, spec.gated_comparisons())),
+                              .sequential = true};
+  std::vector<std::vector<double>> values(variants);
+  for (const FinishedRun& run : runs) {
+    const analysis::MetricValue* value = FindMetric(run, metric);
+    if (run.slot.kind != v1::RUN_KIND_MEASURE || value == nullptr) continue;
+    values[run.slot.variant].push_back(value->value);
+    question.better = value->better;
+  }
+  const auto is_whole = [&](int variant) {
+    return std::ssize(values[variant]) == done / variants - spec.warmup();
+  };
+  if (!is_whole(0)) return true;
+  if (variants == 1) return analysis::IsKnownWithin(values[0], question.tolerance).value_or(true);
+  for (int variant = 1; variant < variants; ++variant) {
+    if (!is_whole(variant)) continue;
+    const auto comparison = analysis::ComparePaired(values[0], values[variant], question);
+    if (comparison.ok() && comparison->verdict == analysis::Verdict::kInconclusive) return false;
+  }
+  return true;
+}
+
+}  // namespace benchlane::server
