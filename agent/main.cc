@@ -77,5 +77,6 @@ int Main(int argc, char** argv) {
 }  // namespace
 }  // namespace benchlane::agent
 
-// NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws only for a mistake in the flags above.
+// CLI11 throws past ParseFlags only for a mistake in the flags themselves.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 int main(int argc, char** argv) { return benchlane::agent::Main(argc, argv); }

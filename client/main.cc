@@ -1,6 +1,7 @@
 #include "client/commands/command.h"
 
-// NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws only for a mistake in a command's flags.
+// CLI11 throws past ParseFlags only for a mistake in the flags themselves.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 int main(int argc, char** argv) {
   namespace client = benchlane::client;
   benchlane::rpc::InitProcess();

@@ -74,6 +74,7 @@ std::vector<v1::Job> ListJobs(Connection& c, const v1::ListJobsRequest& filter, 
   Rows rows =
       c.Query(absl::StrCat(kSelectJobs, "id < ?1", filter.name().empty() ? "" : " AND name = ?2",
                            filter.user().empty() ? "" : " AND user = ?3",
+                           filter.with_failures() ? " AND cases_failed > 0" : "",
                            " AND ?4 IN (0, state) ORDER BY id DESC LIMIT ?5"),
               filter.after() == 0 ? INT64_MAX : filter.after(), filter.name(), filter.user(),
               filter.state(), limit);

@@ -58,12 +58,19 @@ int StagesDone(Connection& c, const std::string& agent_id, const std::string& wo
 }
 
 void SetStagesDone(Connection& c, const std::string& agent_id, const std::string& workspace,
-                   int stages) {
+                   int stages, const std::string& workdir) {
   if (stages == 0) {
     c.Exec("DELETE FROM workspaces WHERE agent_id = ? AND key = ?", agent_id, workspace);
   } else {
-    c.Exec("REPLACE INTO workspaces VALUES (?, ?, ?)", agent_id, workspace, stages);
+    c.Exec("REPLACE INTO workspaces VALUES (?, ?, ?, ?)", agent_id, workspace, stages,
+           Bytes{workdir});
   }
+}
+
+void ForgetOtherBuilds(Connection& c, const std::string& agent_id, const std::string& workspace,
+                       const std::string& workdir) {
+  c.Exec("DELETE FROM workspaces WHERE agent_id = ? AND key != ? AND workdir = ?", agent_id,
+         workspace, Bytes{workdir});
 }
 
 std::vector<std::string> ListWorkspaces(Connection& c, const std::string& agent_id) {

@@ -36,7 +36,10 @@ std::vector<Pin> ListPins(Connection& c);
 int StagesDone(Connection& c, const std::string& agent_id, const std::string& workspace);
 // 0 forgets the workspace.
 void SetStagesDone(Connection& c, const std::string& agent_id, const std::string& workspace,
-                   int stages);
+                   int stages, const std::string& workdir = "");
+// A build is starting in the workdir, so what others built there no longer counts.
+void ForgetOtherBuilds(Connection& c, const std::string& agent_id, const std::string& workspace,
+                       const std::string& workdir);
 std::vector<std::string> ListWorkspaces(Connection& c, const std::string& agent_id);
 
 }  // namespace benchlane::db

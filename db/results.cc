@@ -4,6 +4,8 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "db/page.h"
 
 namespace benchlane::db {
@@ -105,6 +107,9 @@ v1::Result ReadResult(Rows& row) {
   result.set_agent(row.Text());
   result.set_device_model(row.Text());
   result.set_devices(row.Int());
+  for (const absl::string_view note : absl::StrSplit(row.Text(), '\n', absl::SkipEmpty())) {
+    result.add_notes(note.data(), note.size());
+  }
   return result;
 }
 
@@ -150,10 +155,11 @@ std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::st
 }
 
 void InsertResult(Connection& c, int64_t case_id, const v1::Result& result) {
-  c.Exec("INSERT INTO points VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  c.Exec("INSERT INTO points VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
          FindOrStartSeries(c, result), result.job_id(), case_id, result.value(), result.n(),
          result.min(), result.max(), result.stddev(), result.unit(), result.better(),
-         result.finished_at_ms(), result.commit(), result.dirty(), result.agent());
+         result.finished_at_ms(), result.commit(), result.dirty(), result.agent(),
+         absl::StrJoin(result.notes(), "\n"));
 }
 
 v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest& request) {
@@ -163,7 +169,7 @@ v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest&
       absl::StrCat("SELECT p.job_id, s.name, c.number, coalesce(c.params, s.params), s.variant, "
                    "s.metric, p.value, p.n, p.min, p.max, p.stddev, p.unit, p.better, "
                    "p.finished_at, p.git_commit, p.dirty, p.agent, s.device_model, s.devices, "
-                   "p.id, c.lane_id FROM points p JOIN series s ON s.id = p.series_id "
+                   "p.notes, p.id, c.lane_id FROM points p JOIN series s ON s.id = p.series_id "
                    "LEFT JOIN cases c ON c.id = p.case_id WHERE p.id > ? AND p.finished_at >= ?",
                    filter.sql, " ORDER BY p.id LIMIT ", kRows),
       request.after(), request.since_ms(), request.job_id());

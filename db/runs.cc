@@ -1,5 +1,7 @@
 #include "db/runs.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -139,6 +141,21 @@ std::vector<AttemptRecord> AttemptsOfLane(Connection& c, int64_t lane_id) {
   Rows rows = c.Query(absl::StrCat(kSelectAttempts, "WHERE a.lane_id = ? ORDER BY a.id"), lane_id);
   while (rows.Next()) attempts.push_back(ReadAttemptRecord(rows));
   return attempts;
+}
+
+std::vector<std::string> NotesOfMeasurements(Connection& c, int64_t lane_id,
+                                             const std::string& variant) {
+  std::vector<std::string> notes;
+  Rows rows = c.Query(
+      "SELECT a.notes FROM attempts a JOIN runs r ON r.id = a.run_id "
+      "WHERE a.lane_id = ? AND r.kind = ? AND r.variant = ? AND a.notes != '' ORDER BY a.id",
+      lane_id, v1::RUN_KIND_MEASURE, variant);
+  while (rows.Next()) {
+    for (const absl::string_view note : absl::StrSplit(rows.Text(), '\n')) {
+      if (notes.size() < 5 && std::ranges::count(notes, note) == 0) notes.emplace_back(note);
+    }
+  }
+  return notes;
 }
 
 std::optional<AttemptRecord> FindFailedStage(Connection& c, int64_t job_id,

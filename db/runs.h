@@ -60,6 +60,10 @@ v1::Source GetRunSource(Connection& c, int64_t run_id);
 
 std::vector<AttemptRecord> AttemptsOfLane(Connection& c, int64_t lane_id);
 
+// The different notes of a variant's measured runs on the lane; the first few.
+std::vector<std::string> NotesOfMeasurements(Connection& c, int64_t lane_id,
+                                             const std::string& variant);
+
 // A `prepare` run of this job that failed in this workspace.
 std::optional<AttemptRecord> FindFailedStage(Connection& c, int64_t job_id,
                                              const std::string& agent_id,

@@ -4,8 +4,8 @@
 #include "lib/rpc/channel.h"
 #include "server/api/serve.h"
 
-// NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws here only for a mistake in the flags
-// below.
+// CLI11 throws past ParseFlags only for a mistake in the flags themselves.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 int main(int argc, char** argv) {
   using benchlane::AddSizeOption;
   using benchlane::AddSpanOption;

@@ -20,9 +20,9 @@ namespace {
 constexpr int kHandshakeFd = 217;
 
 // Takes `setup`, `run` and an argv as arguments, so that no text of one can swallow the handshake
-// and no value is pasted into shell text. The `:` keeps a setup that ends in a false test going.
+// and no value is pasted into shell text. A setup whose last command fails ends the shell.
 constexpr char kDriver[] =
-    R"(__setup=$1 __run=$2; shift 2; __argv=("$@"); set --; eval "$__setup"$'\n:'; )"
+    R"(__setup=$1 __run=$2; shift 2; __argv=("$@"); set --; eval "$__setup"; )"
     R"({ printf . >&217; TMOUT= read -r -u 217 _; exec 217>&-; } 2>/dev/null; )"
     R"(if [[ ${__argv[@]+x} ]]; then exec -- "${__argv[@]}"; else eval "$__run"; fi)";
 

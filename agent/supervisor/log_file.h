@@ -17,6 +17,8 @@ class LogFile {
   // Tries again to write what waits. True if nothing does.
   bool Flush();
 
+  // With what waits.
+  int64_t size() const { return size_; }
   int64_t limit() const { return limit_; }
 
   // After either of these, further output is dropped.

@@ -17,6 +17,7 @@
 #include "agent/supervisor/command.h"
 #include "agent/supervisor/log_file.h"
 #include "agent/supervisor/process_tree.h"
+#include "agent/supervisor/shell_settings.h"
 #include "lib/base/process.h"
 #include "lib/base/text.h"
 
@@ -84,7 +85,7 @@ class Watch {
 
   // Takes the last of the output, and keeps no more.
   v1::Outcome Conclude() {
-    for (int pipefuls = 0; pipefuls < 4 && ReadOutput(); ++pipefuls) continue;
+    DrainOutput();
     child_.output.Close();
     if (log_.over_limit() || !log_.failure().ok()) {
       outcome_.set_ending(log_.over_limit() ? v1::Outcome::ENDING_FAILED
@@ -152,10 +153,17 @@ class Watch {
 
   void Shake() {
     if (char byte = 0; read(child_.handshake.get(), &byte, 1) == 1) {
+      DrainOutput();
+      outcome_.set_setup_bytes(log_.size());
       last_output_ = began_ = Monotonic();
       timing_ = write(child_.handshake.get(), "\n", 1) == 1;
     }
     child_.handshake.Close();
+  }
+
+  // Takes what the pipe holds now, and does not chase a process that keeps writing.
+  void DrainOutput() {
+    for (int pipefuls = 0; pipefuls < 4 && ReadOutput(); ++pipefuls) continue;
   }
 
   bool ReadOutput() {
@@ -227,6 +235,9 @@ int Supervise(const TaskFolder& folder) {
   if (!log_fd.ok()) return 1;
   LogFile log(*std::move(log_fd), launch->spec().max_log_bytes());
 
+  const std::vector<std::string> unmet = launch->spec().has_shell()
+                                             ? AdoptShellSettings(launch->spec().shell())
+                                             : std::vector<std::string>();
   absl::StatusOr<Child> child = StartCommand(*launch);
   if (!child.ok()) {
     v1::Outcome fault;
@@ -239,6 +250,7 @@ int Supervise(const TaskFolder& folder) {
   watch.RunCommand();
   const bool clean = watch.EndTree();
   v1::Outcome outcome = watch.Conclude();
+  for (const std::string& note : unmet) outcome.add_notes(note);
   if (!clean) {
     const std::string survivors = DescribeSurvivors(Descendants());
     outcome.add_notes(survivors);

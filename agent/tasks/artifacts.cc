@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <map>
 #include <set>
 
@@ -83,7 +84,9 @@ void AddArtifact(const fs::path& root, const std::string& path, const std::strin
     harvest.notes.push_back(Quoted(path) + " was left out: it is not a plain file");
   } else {
     harvest.artifacts.push_back({name, real, FileSize(real)});
+    return;
   }
+  harvest.left_out.push_back(name);
 }
 
 // Whether a file of this name could not be saved beside `files`: one of them has its name, lies in
@@ -94,6 +97,34 @@ bool NameClashes(const std::string& name, const std::set<std::string>& files) {
   }
   const auto inside = files.lower_bound(name + "/");
   return inside != files.end() && absl::StartsWith(*inside, name + "/");
+}
+
+// Whether two stamps are of one file, which was not empty and is now longer.
+bool Grew(const std::string& before, const std::string& after) {
+  const auto read = [](const std::string& stamp) {
+    std::pair<unsigned long long, long long> inode_and_size;
+    std::sscanf(stamp.c_str(), "%llu %lld", &inode_and_size.first, &inode_and_size.second);
+    return inode_and_size;
+  };
+  const auto [inode, size] = read(before);
+  return size > 0 && read(after).first == inode && read(after).second > size;
+}
+
+// Takes the files that the run made out of the lane's folder, so that the next run neither finds
+// nor appends to them. `made` gives each one's name. A file that a link leads to stays.
+void MoveIntoOut(const std::map<fs::path, std::string>& made, const TaskFolder& task,
+                 Harvest& harvest) {
+  std::map<fs::path, int> uses;
+  for (const Artifact& artifact : harvest.artifacts) ++uses[artifact.path];
+  for (Artifact& artifact : harvest.artifacts) {
+    const auto file = made.find(artifact.path);
+    if (file == made.end() || file->second != artifact.name || uses[artifact.path] > 1) continue;
+    const fs::path moved = task.out() / artifact.name;
+    if (MakeParentsInside(task.out(), artifact.name).ok() &&
+        rename(artifact.path.c_str(), moved.c_str()) == 0) {
+      artifact.path = moved;
+    }
+  }
 }
 
 // Keeps the smallest that fit.
@@ -137,17 +168,29 @@ Harvest FindArtifacts(const disk::Launch& launch, const TaskFolder& task) {
     AddArtifact(task.out(), path, path, harvest);
   });
   std::map<std::string, std::string> written = CollectMatches(launch);
+  std::set<std::string> older;
   for (const v1::Binding& before : launch.files_before()) {
     const auto now = written.find(before.name());
-    if (now != written.end() && now->second == before.value()) written.erase(now);
+    if (now == written.end()) continue;
+    if (now->second == before.value()) {
+      written.erase(now);
+      continue;
+    }
+    older.insert(before.name());
+    if (Grew(before.value(), now->second)) {
+      harvest.notes.push_back(Quoted(before.name()) +
+                              " was there before the run and grew; if runs append to it, it holds "
+                              "earlier runs' values too");
+    }
   }
-  if (written.empty() && !launch.spec().command().collect().empty()) {
+  if (written.empty() && harvest.artifacts.empty() && !launch.spec().command().collect().empty()) {
     harvest.notes.emplace_back("collect matched no file that this run wrote");
   }
   std::error_code error;
   const fs::path folder = fs::canonical(launch.folder(), error);
   std::set<std::string> in_out;
   for (const Artifact& artifact : harvest.artifacts) in_out.insert(artifact.name);
+  std::map<fs::path, std::string> made;
   std::set<std::string> taken = in_out;
   for (const auto& [path, stamp] : written) taken.insert(path);
   for (const auto& [path, stamp] : written) {
@@ -158,7 +201,12 @@ Harvest FindArtifacts(const disk::Launch& launch, const TaskFolder& task) {
       taken.insert(name);
     }
     AddArtifact(folder, path, name, harvest);
+    if (launch.spec().workdir().empty() && launch.spec().kind() != v1::RUN_KIND_PREPARE &&
+        !older.contains(path)) {
+      made[folder / path] = name;
+    }
   }
+  MoveIntoOut(made, task, harvest);
   ApplyLimits(launch.spec().max_artifact_bytes(), harvest);
   return harvest;
 }

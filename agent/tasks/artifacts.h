@@ -22,12 +22,15 @@ struct Harvest {
   std::vector<Artifact> artifacts;
   // What was left out, and why.
   std::vector<std::string> notes;
+  // The names that those would have had.
+  std::vector<std::string> left_out;
   // Set if a limit was passed or a folder cannot be read, which fails the run.
   std::string problem;
 };
 
 // All files in $BENCHLANE_OUT, and those that `collect` matches and the run wrote. A link counts
-// only if it leads to a file inside the same folder.
+// only if it leads to a file inside the same folder. Collected files that the run created in a
+// lane's own folder move into $BENCHLANE_OUT.
 Harvest FindArtifacts(const disk::Launch& launch, const TaskFolder& task);
 
 }  // namespace benchlane::agent

@@ -84,6 +84,9 @@ absl::Status AddArtifacts(const disk::Launch& launch, const TaskFolder& task,
   for (const std::string& note : harvest.notes) {
     if (outcome.notes_size() < 20) outcome.add_notes(note);
   }
+  for (const std::string& name : harvest.left_out) {
+    if (outcome.left_out_size() < 200) outcome.add_left_out(name);
+  }
   if (!harvest.problem.empty()) ReportProblem(harvest.problem, command, outcome);
   for (const Artifact& artifact : harvest.artifacts) {
     const absl::StatusOr<Fd> file =

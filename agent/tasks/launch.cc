@@ -131,7 +131,10 @@ absl::Status StageTask(const std::string& token, const v1::TaskSpec& spec, int f
     launch.add_argv(*complete);
   }
   if (state.account()) *launch.mutable_user() = state.account()->ids;
-  if (!spec.workdir().empty()) NoteCommit(state.account(), launch);
+  if (!spec.workdir().empty()) {
+    NoteCommit(state.account(), launch);
+    RETURN_IF_ERROR(workspaces.CheckBuiltFrom(spec, launch.source().commit()));
+  }
   {
     const ActAs user(state.account());
     NoteFilesBefore(launch);

@@ -122,6 +122,18 @@ absl::StatusOr<fs::path> Workspaces::Enter(const v1::TaskSpec& spec, const Fetch
   return folder;
 }
 
+absl::Status Workspaces::CheckBuiltFrom(const v1::TaskSpec& spec, const std::string& commit) {
+  if (spec.stages() == 0) return absl::OkStatus();
+  const ActAs user(state_.account());
+  const fs::path file = state_.workspaces() / spec.workspace() / "commit";
+  // The stages themselves may move it, as with `git pull`.
+  if (spec.kind() == v1::RUN_KIND_PREPARE) return absl::OkStatus();
+  const absl::StatusOr<std::string> built = ReadFile(file, 128);
+  if (!built.ok()) return ReplaceFile(file, commit);
+  if (*built == commit) return absl::OkStatus();
+  return absl::OutOfRangeError("its workdir moved to another commit after it was prepared");
+}
+
 absl::Status Workspaces::MarkStageDone(const v1::TaskSpec& spec) {
   const ActAs user(state_.account());
   const fs::path workspace = state_.workspaces() / spec.workspace();

@@ -27,6 +27,10 @@ class Workspaces {
   // OUT_OF_RANGE means that the workspace lacks stages that the server thinks are done.
   absl::StatusOr<fs::path> Enter(const v1::TaskSpec& spec, const FetchBlobs& fetch);
 
+  // For a workdir with stages: OUT_OF_RANGE if its commit has changed since the first run on this
+  // build, whose figures would otherwise go under the new commit's name.
+  absl::Status CheckBuiltFrom(const v1::TaskSpec& spec, const std::string& commit);
+
   // $BENCHLANE_BUILD.
   fs::path BuildFolder(const v1::TaskSpec& spec) const;
 

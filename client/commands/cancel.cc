@@ -13,7 +13,9 @@ absl::StatusOr<int> CancelCommand(const CancelOptions& options) {
   ASSIGN_OR_RETURN(const v1::Job before, session.FindJob(options.job, /*own=*/true));
   ASSIGN_OR_RETURN(const v1::Job job, CancelJob(session, before.id()));
   Say(before.finished_at_ms() == 0 ? "" : "nothing to cancel: ", SummariseJob(job),
-      job.finished_at_ms() == 0 ? "; it ends when its agents have stopped its runs" : "");
+      job.finished_at_ms() == 0
+          ? "; it ends when its runs have, and `benchlane status` says why they have not"
+          : "");
   return 0;
 }
 

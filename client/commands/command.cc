@@ -93,9 +93,8 @@ void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request) {
 }
 
 void AddGateFlag(CLI::App& command, Gate& gate) {
-  command
-      .add_flag("--gate{worse}",
-                "Exit with 3 on `worse`; with --gate=strict, on `inconclusive` too")
+  const std::string help = "Exit with 3 on `worse`; with --gate=strict, on `inconclusive` too";
+  command.add_flag("--gate{worse}", help)
       ->check(CLI::IsMember({"worse", "strict"}).description(""))
       ->each([&gate](const std::string& kind) {
         gate = kind == "strict" ? Gate::kStrict : Gate::kWorse;

@@ -62,6 +62,8 @@ absl::StatusOr<int> DownloadCommand(const DownloadOptions& options) {
   }
   const fs::path out = options.out.empty() ? absl::StrCat("job-", job.id()) : options.out;
   RETURN_IF_ERROR(MakeFolders(out));
+  // Else it would travel with the next job from this folder.
+  if (options.out.empty()) RETURN_IF_ERROR(ReplaceFile(out / ".benchlaneignore", "*\n"));
   int64_t artifacts = 0;
   for (const v1::Run& run : runs) {
     ASSIGN_OR_RETURN(const int saved, DownloadRun(session, run.id(), out));

@@ -10,6 +10,8 @@
 namespace benchlane::client {
 namespace {
 
+constexpr int kMostFailedJobs = 20;
+
 struct ResultsOptions {
   std::string job;
   std::string name;
@@ -116,9 +118,14 @@ absl::StatusOr<std::vector<v1::Case>> FindFailures(Session& session, std::vector
   if (jobs.empty()) {
     v1::ListJobsRequest request;
     request.set_name(query.name());
-    request.set_limit(20);
+    request.set_with_failures(true);
+    request.set_limit(kMostFailedJobs);
     ASSIGN_OR_RETURN(const v1::ListJobsResponse newest, session.Call(&Api::ListJobs, request));
     jobs.assign(newest.jobs().rbegin(), newest.jobs().rend());
+    if (newest.next() != 0 && jobs.front().created_at_ms() >= query.since_ms()) {
+      Say("failed cases of jobs before ", newest.next(),
+          " are not listed; see `benchlane jobs --state failed`");
+    }
   }
   std::vector<v1::Case> failures;
   for (const v1::Job& job : jobs) {

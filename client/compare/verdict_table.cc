@@ -148,15 +148,20 @@ std::string RenderVerdicts(const std::vector<Match>& matches, const std::vector<
   TextTable table{
       Joined({labels.Headers(),
               {"metric", first.baseline_name, labels.one_side() ? first.side_name : "value",
-               "ratio", "95% interval", first.paired ? "pairs" : "runs", "verdict", "why"}})};
+               "ratio", "95% interval", first.paired ? "pairs" : "runs", "verdict", "notes"}})};
+  Footnotes footnotes;
   for (const VerdictRow& row : rows) {
     table.rows.push_back(Joined({labels.Cells(*row.match), VerdictCells(row, one_metric)}));
+    if (row.none) continue;
+    const std::string baseline = footnotes.Mark(*row.match->baseline.Find(row.metric));
+    const std::string side = footnotes.Mark(*row.match->side.Find(row.metric));
+    table.rows.back().back() = baseline == side ? side : baseline + side;
   }
   AddGeometricMeans(rows, labels, table);
   const std::string headline =
       format == Format::kMarkdown ? "**" + TallyVerdicts(rows) + "**\n" : "";
   return headline + RenderLine(VerdictCaption(rows, labels, one_metric), format) +
-         RenderTable(table, format);
+         RenderTable(table, format) + footnotes.Render(format);
 }
 
 std::string TallyVerdicts(const std::vector<VerdictRow>& rows) {

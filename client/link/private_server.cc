@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <mutex>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/ascii.h"
@@ -105,8 +106,21 @@ absl::StatusOr<bool> PrivateServer::EnsureServer(const fs::path& socket) const {
 
 absl::StatusOr<rpc::Access> PrivateServer::EnsureRunning(
     const std::vector<std::string>& agent_flags) const {
+  RETURN_IF_ERROR(StartMissing(agent_flags, /*reviving=*/false));
+  return rpc::ReadAccess(access_file());
+}
+
+absl::Status PrivateServer::Revive() const { return StartMissing({}, /*reviving=*/true); }
+
+absl::Status PrivateServer::StartMissing(const std::vector<std::string>& agent_flags,
+                                         bool reviving) const {
+  static std::mutex threads;  // A file's lock keeps out only other processes.
+  const std::lock_guard own_turn(threads);
   RETURN_IF_ERROR(MakeFolders(folder_, 0700));
   ASSIGN_OR_RETURN(const Fd turn, LockFile(folder_ / "start.lock", /*wait=*/true));
+  if (reviving && PathExists(stop_mark()))
+    return absl::UnavailableError("the private server was stopped");
+  unlink(stop_mark().c_str());
   ASSIGN_OR_RETURN(const fs::path socket, SocketPath());
   ASSIGN_OR_RETURN(const bool started, EnsureServer(socket));
   if (AgentPid() == 0) {
@@ -120,11 +134,12 @@ absl::StatusOr<rpc::Access> PrivateServer::EnsureRunning(
     Say("started a private server and agent in ", folder_.native(),
         "; `benchlane local stop` ends them");
   }
-  return rpc::ReadAccess(access_file());
+  return absl::OkStatus();
 }
 
 absl::Status PrivateServer::Stop() const {
   ASSIGN_OR_RETURN(const Fd turn, LockFile(folder_ / "start.lock", /*wait=*/true));
+  ReplaceFile(stop_mark(), "").IgnoreError();
   for (const pid_t pid : {AgentPid(), ServerPid()}) {
     if (pid > 0) kill(pid, SIGTERM);
   }

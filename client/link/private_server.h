@@ -19,6 +19,9 @@ class PrivateServer {
   // Starts whichever of the two is not running, and says so. A new agent also gets `agent_flags`.
   absl::StatusOr<rpc::Access> EnsureRunning(const std::vector<std::string>& agent_flags = {}) const;
 
+  // As EnsureRunning, for a command already under way: it does not undo a Stop.
+  absl::Status Revive() const;
+
   // Ends both, and waits for that.
   absl::Status Stop() const;
 
@@ -32,6 +35,8 @@ class PrivateServer {
  private:
   fs::path data() const { return folder_ / "server"; }
   fs::path state() const { return folder_ / "agent"; }
+  fs::path stop_mark() const { return folder_ / "stopped"; }
+  absl::Status StartMissing(const std::vector<std::string>& agent_flags, bool reviving) const;
   absl::StatusOr<fs::path> SocketPath() const;
   absl::StatusOr<bool> EnsureServer(const fs::path& socket) const;
 

@@ -9,10 +9,11 @@
 
 namespace benchlane::client {
 
-Session::Session(rpc::Access access, std::optional<PrivateServer> private_server)
+Session::Session(rpc::Access access, std::optional<PrivateServer> private_server,
+                 std::shared_ptr<grpc::Channel> channel)
     : access_(std::move(access)),
       private_server_(std::move(private_server)),
-      channel_(rpc::OpenChannel(access_)),
+      channel_(std::move(channel)),
       api_(v1::UserService::NewStub(channel_)) {}
 
 absl::StatusOr<Session> Session::Open() {
@@ -32,7 +33,8 @@ absl::StatusOr<Session> Session::Open() {
 
 absl::StatusOr<Session> Session::Open(rpc::Access access,
                                       std::optional<PrivateServer> private_server) {
-  Session session(std::move(access), std::move(private_server));
+  std::shared_ptr<grpc::Channel> channel = rpc::OpenChannel(access);
+  Session session(std::move(access), std::move(private_server), std::move(channel));
   v1::HelloRequest hello;
   hello.set_protocol(kProtocol);
   ASSIGN_OR_RETURN(session.hello_, session.Call(&Api::Hello, hello));
@@ -56,16 +58,33 @@ absl::Status Session::Persist(
     const absl::Duration down_for = Monotonic() - *down_since;
     if (down_for >= patience_ || absl::IsDeadlineExceeded(status)) return Explain(status);
     if (down_for > absl::Seconds(3) && !std::exchange(said_link_is_down_, true)) {
-      Say("lost the link to ", access_.address, "; the job goes on, and so will this");
+      Announce(absl::StrCat("lost the link to ", access_.address,
+                            "; runs go on, and this keeps trying"));
     }
     if (private_server_ && down_for > absl::Seconds(1)) {
-      RETURN_IF_ERROR(private_server_->EnsureRunning().status());
+      RETURN_IF_ERROR(private_server_->Revive());
     }
   }
 }
 
 void Session::NoteLinkIsUp() {
-  if (std::exchange(said_link_is_down_, false)) Say("the link is back");
+  if (std::exchange(said_link_is_down_, false)) Announce("the link is back");
+}
+
+void Session::Announce(const std::string& news) const { announce_ ? announce_(news) : Say(news); }
+
+Session Session::Twin() const {
+  Session twin(access_, std::nullopt, channel_);
+  twin.NeverRepeat();
+  return twin;
+}
+
+void Session::NeverGiveUp() {
+  patience_ = absl::InfiniteDuration();
+  if (!private_server_) return;
+  agent_watch_ = std::make_shared<Ticker>(absl::Seconds(1), [own = *private_server_] {
+    if (own.AgentPid() == 0) own.Revive().IgnoreError();
+  });
 }
 
 absl::Status Session::Explain(const absl::Status& status) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 #include "benchlane/v1/user_service.grpc.pb.h"
 #include "client/link/private_server.h"
 #include "lib/base/status.h"
+#include "lib/base/ticker.h"
 #include "lib/rpc/channel.h"
 
 namespace benchlane::client {
@@ -28,8 +30,15 @@ class Session {
   bool is_private() const { return rpc::IsUnixAddress(access_.address); }
   const v1::HelloResponse& hello() const { return hello_; }
 
-  // For a command that follows a job: it outlasts any outage.
-  void NeverGiveUp() { patience_ = absl::InfiniteDuration(); }
+  // For a command that follows a job: it outlasts any outage, and restarts a private agent that
+  // has died.
+  void NeverGiveUp();
+  // News of the link goes to `announce`, or to standard error if that is null.
+  void AnnounceTo(std::function<void(const std::string&)> announce) {
+    announce_ = std::move(announce);
+  }
+  // Another session on the same link, for another thread. It tries each call once.
+  Session Twin() const;
   // For a call that is not safe to repeat.
   void NeverRepeat() { patience_ = absl::ZeroDuration(); }
 
@@ -84,8 +93,10 @@ class Session {
   absl::StatusOr<v1::Job> FindJob(const std::string& which, bool own = false);
 
  private:
-  Session(rpc::Access access, std::optional<PrivateServer> private_server);
+  Session(rpc::Access access, std::optional<PrivateServer> private_server,
+          std::shared_ptr<grpc::Channel> channel);
   void NoteLinkIsUp();
+  void Announce(const std::string& news) const;
   absl::Status Explain(const absl::Status& status) const;
 
   rpc::Access access_;
@@ -96,6 +107,8 @@ class Session {
   absl::Duration patience_ = absl::Seconds(2);
   absl::Duration call_timeout_ = absl::Seconds(10);
   bool said_link_is_down_ = false;
+  std::function<void(const std::string&)> announce_;
+  std::shared_ptr<Ticker> agent_watch_;
 };
 
 }  // namespace benchlane::client

@@ -1,6 +1,9 @@
 #include "client/link/shipping.h"
 
+#include <sys/stat.h>
+
 #include <map>
+#include <set>
 
 #include "client/link/console.h"
 #include "client/link/home.h"
@@ -9,6 +12,18 @@
 
 namespace benchlane::client {
 namespace {
+
+constexpr int64_t kSlowBytes = 32 << 20;
+
+// The device and inode of each file that our own output goes to, as with `run job.yaml > run.log`.
+std::set<std::pair<dev_t, ino_t>> OwnOutputFiles() {
+  std::set<std::pair<dev_t, ino_t>> files;
+  for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (struct stat info = {}; fstat(fd, &info) == 0 && S_ISREG(info.st_mode))
+      files.emplace(info.st_dev, info.st_ino);
+  }
+  return files;
+}
 
 // Each blob's file, by hash. The manifest has an empty path.
 using BlobPaths = std::map<std::string, fs::path>;
@@ -50,9 +65,8 @@ absl::Status WriteBlobs(const BlobPaths& blobs, const std::string& manifest,
       RETURN_IF_ERROR(add(absl::string_view(manifest).substr(at, kChunkBytes)));
     }
     if (hasher.Finish() != hash) {
-      return Invalid(
-          path.native(),
-          " changed while it was being sent; submit again, or list it in .benchlaneignore");
+      return absl::AbortedError(path.native() +
+                                " keeps changing while it is sent; list it in .benchlaneignore");
     }
     v1::BlobPiece& last = *batch.add_pieces();
     last.set_hash(hash);
@@ -67,7 +81,12 @@ absl::Status WriteBlobs(const BlobPaths& blobs, const std::string& manifest,
 
 absl::StatusOr<source::Snapshot> SnapshotWithoutSecrets(const fs::path& folder) {
   const fs::path local = FindHome().value_or(Home()).local;
+  const auto outputs = OwnOutputFiles();
   return source::TakeSnapshot(folder, [&](const fs::path& path) {
+    if (struct stat info = {}; !outputs.empty() && lstat(path.c_str(), &info) == 0 &&
+                               outputs.contains({info.st_dev, info.st_ino})) {
+      return true;
+    }
     if (path.extension() != ".access" || !rpc::ReadAccess(path).ok()) return path == local;
     Say("left ", path.lexically_relative(folder).native(), " out of the source: it holds a token");
     return true;
@@ -85,16 +104,22 @@ absl::Status ShipSource(Session& session, const fs::path& folder,
   int64_t bytes = 0;
   for (const auto& [hash, path] : missing) bytes += FileSize(path);
   const auto files = std::ssize(missing) - (missing.contains(snapshot.source.manifest()) ? 1 : 0);
-  if (files > 0) Say("sending ", Count(files, "new file"), " (", FormatBytes(bytes), ")");
-  return session.Persist([&](Api& api, grpc::ClientContext& context, bool&) {
+  const std::string load = absl::StrCat(Count(files, "new file"), " (", FormatBytes(bytes), ")");
+  // Said afterwards where it is quick, since this very line may end up in one of the files.
+  const bool slow = bytes > kSlowBytes;
+  if (slow) Say("sending ", load);
+  absl::Status ours;
+  RETURN_IF_ERROR(session.Persist([&](Api& api, grpc::ClientContext& context, bool&) {
     v1::PutBlobsResponse response;
     const auto writer = api.PutBlobs(&context, &response);
     const absl::Status written = WriteBlobs(missing, snapshot.manifest_bytes, *writer);
-    const bool our_fault = !written.ok() && !absl::IsCancelled(written);
-    if (our_fault) context.TryCancel();
+    if (!absl::IsCancelled(written)) ours = written;
+    if (!ours.ok()) context.TryCancel();
     const absl::Status ended = rpc::FromGrpc(writer->Finish());
-    return our_fault ? Invalid(written.message()) : ended;
-  });
+    return ours.ok() ? ended : absl::OkStatus();
+  }));
+  if (ours.ok() && !slow && files > 0) Say("sent ", load);
+  return ours;
 }
 
 }  // namespace benchlane::client

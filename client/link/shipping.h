@@ -8,7 +8,7 @@ namespace benchlane::client {
 // Everyone with a token can read a source, so tokens and the private server's data stay behind.
 absl::StatusOr<source::Snapshot> SnapshotWithoutSecrets(const fs::path& folder);
 
-// Sends the files of the folder's snapshot that the server lacks.
+// Sends the files of the folder's snapshot that the server lacks. ABORTED if one has changed since.
 absl::Status ShipSource(Session& session, const fs::path& folder, const source::Snapshot& snapshot);
 
 }  // namespace benchlane::client

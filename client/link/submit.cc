@@ -1,6 +1,8 @@
 #include "client/link/submit.h"
 
-#include <map>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "absl/cleanup/cleanup.h"
 #include "client/link/console.h"
@@ -16,10 +18,34 @@
 namespace benchlane::client {
 namespace {
 
+v1::ShellSettings ReadShellSettings() {
+  v1::ShellSettings shell;
+#ifdef __linux__
+  if (cpu_set_t cpus; sched_getaffinity(0, sizeof cpus, &cpus) == 0) {
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+      if (CPU_ISSET(cpu, &cpus)) shell.add_cpus(cpu);
+    }
+  }
+#endif
+  shell.set_nice(getpriority(PRIO_PROCESS, 0));
+  shell.set_umask(umask(077));
+  umask(shell.umask());
+  const auto soft_limit = [](auto resource) {
+    rlimit limit = {};
+    getrlimit(resource, &limit);
+    return limit.rlim_cur;
+  };
+  shell.set_open_files(soft_limit(RLIMIT_NOFILE));
+  shell.set_stack_bytes(soft_limit(RLIMIT_STACK));
+  shell.set_locked_bytes(soft_limit(RLIMIT_MEMLOCK));
+  return shell;
+}
+
 template <typename Request>
 void StartRequest(const Session& session, Request& request) {
   request.set_request_id(RandomHex(16));
   if (!session.is_private()) return;
+  *request.mutable_shell() = ReadShellSettings();
   for (const auto& [name, value] : CurrentEnvironment()) {
     v1::Binding& variable = *request.add_environment();
     variable.set_name(name);
@@ -66,6 +92,27 @@ absl::StatusOr<source::Snapshot> SnapshotOfRef(const JobRequest& request, const 
   return snapshot;
 }
 
+// Ships the job's folder, and that of `--against`, and names them in `submit`.
+absl::Status ShipSources(Session& session, const JobRequest& request,
+                         const spec::JobOutline& outline, v1::SubmitRequest& submit) {
+  ASSIGN_OR_RETURN(const fs::path folder, SourceFolder(submit.definition(), outline));
+  ASSIGN_OR_RETURN(const source::Snapshot working, SnapshotWithoutSecrets(folder));
+  *submit.mutable_source() = working.source;
+  if (!request.against.empty()) {
+    std::error_code error;
+    const fs::path exported =
+        fs::weakly_canonical(fs::temp_directory_path(error), error) / ("benchlane-" + RandomHex(8));
+    const absl::Cleanup remove_exported = [&] { RemoveTree(exported).IgnoreError(); };
+    ASSIGN_OR_RETURN(const source::Snapshot baseline, SnapshotOfRef(request, folder, exported));
+    *submit.mutable_baseline() = baseline.source;
+    if (baseline.source.manifest() == working.source.manifest()) {
+      Say("the folder is the same as at ", request.against, ", so this compares it with itself");
+    }
+    RETURN_IF_ERROR(ShipSource(session, exported, baseline));
+  }
+  return ShipSource(session, folder, working);
+}
+
 }  // namespace
 
 absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request, bool gate) {
@@ -84,29 +131,14 @@ absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request,
   }
   StartRequest(session, submit);
 
-  std::map<fs::path, source::Snapshot> snapshots;
-  const fs::path exported =
-      fs::weakly_canonical(fs::temp_directory_path(error), error) / ("benchlane-" + RandomHex(8));
-  const absl::Cleanup remove_exported = [&] { RemoveTree(exported).IgnoreError(); };
-  if (!outline.source.empty()) {
-    ASSIGN_OR_RETURN(const fs::path folder, SourceFolder(definition, outline));
-    ASSIGN_OR_RETURN(snapshots[folder], SnapshotWithoutSecrets(folder));
-    *submit.mutable_source() = snapshots[folder].source;
-    if (!request.against.empty()) {
-      ASSIGN_OR_RETURN(snapshots[exported], SnapshotOfRef(request, folder, exported));
-      *submit.mutable_baseline() = snapshots[exported].source;
-      if (submit.baseline().manifest() == submit.source().manifest()) {
-        Say("the folder is the same as at ", request.against, ", so this compares it with itself");
-      }
-    }
-  }
   for (int tries = 1;; ++tries) {
-    for (const auto& [folder, snapshot] : snapshots)
-      RETURN_IF_ERROR(ShipSource(session, folder, snapshot));
-    absl::StatusOr<v1::Job> job = session.Call(&Api::Submit, submit);
+    const absl::Status shipped =
+        outline.source.empty() ? absl::OkStatus() : ShipSources(session, request, outline, submit);
+    absl::StatusOr<v1::Job> job = shipped.ok() ? session.Call(&Api::Submit, submit) : shipped;
     if (job.ok()) return std::pair(std::move(session), *std::move(job));
-    // A prune may have taken files that no job named yet.
-    if (!absl::IsFailedPrecondition(job.status()) || tries == 3) return job.status();
+    // A file may have changed under us, or a prune taken files that no job named yet.
+    const bool passing = absl::IsAborted(job.status()) || absl::IsFailedPrecondition(job.status());
+    if (!passing || tries == 3) return job.status();
   }
 }
 

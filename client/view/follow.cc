@@ -2,13 +2,11 @@
 
 #include <sys/ioctl.h>
 
-#include <condition_variable>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <mutex>
 #include <set>
-#include <thread>
 
 #include "client/link/console.h"
 #include "client/link/queries.h"
@@ -42,23 +40,26 @@ void ShowBytes(absl::string_view bytes) { WriteAll(STDERR_FILENO, bytes).IgnoreE
 // own keeps it moving between messages.
 class Display {
  public:
-  explicit Display(bool bars)
-      : bars_(bars && isatty(STDERR_FILENO) != 0 && GetEnv("TERM") != "dumb"),
-        ticker_([this] { Tick(); }) {}
+  Display(Session& session, bool bars)
+      : session_(session), bars_(bars && isatty(STDERR_FILENO) != 0 && GetEnv("TERM") != "dumb") {
+    session.AnnounceTo([this](const std::string& news) {
+      const std::lock_guard lock(mutex_);
+      Draw({});
+      Say(news);
+    });
+    ticker_.emplace(absl::Milliseconds(100), [this] { Tick(); });
+  }
 
   ~Display() {
-    {
-      const std::lock_guard lock(mutex_);
-      closing_ = true;
-      Draw({});
-    }
-    wake_.notify_all();
-    ticker_.join();
+    ticker_.reset();
+    session_.AnnounceTo(nullptr);
+    Draw({});
   }
 
   void Update(const v1::JobProgress& progress) {
     const std::lock_guard lock(mutex_);
-    if (progress.waiting().reason() != progress_.waiting().reason()) waiting_since_ = Monotonic();
+    if (WhyStalled(progress) != WhyStalled(progress_)) stalled_since_ = Monotonic();
+    pace_.Note(progress);
     progress_ = progress;
     received_ = Monotonic();
     const int64_t cases = progress.job().cases();
@@ -68,7 +69,7 @@ class Display {
       const bool failed = item.state() == v1::STATE_FAILED && ++failed_ <= 100;
       if (cases == 1 || !(failed || finished_ % ((cases + 99) / 100) == 0)) continue;
       Draw({});
-      const std::optional<absl::Duration> left = EstimateTimeLeft(progress, absl::ZeroDuration());
+      const std::optional<absl::Duration> left = pace_.TimeLeft(progress, absl::ZeroDuration());
       const bool estimate = !bars_ && left && *left >= absl::Seconds(1);
       Say(FinishedLine(item, finished_, cases),
           estimate ? "; about " + FormatSpan(absl::Ceil(*left, absl::Seconds(1))) + " left" : "");
@@ -77,18 +78,15 @@ class Display {
 
  private:
   void Tick() {
-    std::unique_lock lock(mutex_);
-    while (!wake_.wait_for(lock, std::chrono::milliseconds(100), [this] { return closing_; })) {
-      if (!progress_.has_job()) continue;
-      const std::string& reason = progress_.waiting().reason();
-      if (bars_) {
-        Draw(
-            ProgressLines(progress_, Monotonic() - received_, std::clamp(Size().ws_row - 5, 0, 8)));
-      } else if (progress_.running().empty() && reason != reason_said_ &&
-                 Monotonic() - waiting_since_ > absl::Seconds(1)) {
-        reason_said_ = reason;
-        if (!reason.empty()) Say("case ", progress_.waiting().number(), " waits: ", reason);
-      }
+    const std::lock_guard lock(mutex_);
+    if (!progress_.has_job()) return;
+    const std::string stall = WhyStalled(progress_);
+    if (bars_) {
+      Draw(ProgressLines(progress_, pace_, Monotonic() - received_,
+                         std::clamp(Size().ws_row - 5, 0, 8)));
+    } else if (stall != stall_said_ && Monotonic() - stalled_since_ > absl::Seconds(1)) {
+      stall_said_ = stall;
+      if (!stall.empty()) Say(stall);
     }
   }
 
@@ -108,22 +106,33 @@ class Display {
     drawn_ = lines;
   }
 
+  Session& session_;
   const bool bars_;
+  std::optional<Ticker> ticker_;
   std::mutex mutex_;  // Guards all below.
-  std::condition_variable wake_;
-  bool closing_ = false;
   v1::JobProgress progress_;
+  Pace pace_;
   absl::Duration received_;
-  absl::Duration waiting_since_;
-  std::string reason_said_;
+  absl::Duration stalled_since_;
+  std::string stall_said_;
   int64_t finished_ = 0;
   int64_t failed_ = 0;
   std::vector<std::string> drawn_;
-  std::thread ticker_;
 };
 
 absl::StatusOr<v1::Job> WatchWithLog(Session& session, int64_t job_id, bool& failure_shown) {
-  Display display(/*bars=*/false);
+  Display display(session, /*bars=*/false);
+  // This thread is about to block on logs, so another looks for an agent that has gone quiet.
+  Session twin = session.Twin();
+  const Ticker glance(absl::Seconds(2), [&] {
+    const absl::StatusOr<std::vector<v1::Case>> cases =
+        FetchCases(twin, job_id, /*unsuccessful=*/true);
+    if (!cases.ok() || cases->empty() || cases->front().state() != v1::STATE_RUNNING) return;
+    v1::JobProgress progress;
+    progress.mutable_job()->set_cases(1);
+    *progress.add_running() = cases->front();
+    display.Update(progress);
+  });
   bool line_open = false;
   const auto close_line = [&] {
     if (std::exchange(line_open, false)) ShowBytes("\n");
@@ -154,13 +163,16 @@ absl::StatusOr<v1::Job> WatchWithLog(Session& session, int64_t job_id, bool& fai
   return job;
 }
 
-// Each different note once.
+// Each different note once, but for those that come with the results.
 absl::Status SayNotes(Session& session, int64_t job_id) {
   ASSIGN_OR_RETURN(const std::vector<v1::Run> runs, FetchRuns(session, job_id));
   std::set<std::string> said;
   for (const v1::Run& run : runs) {
     for (const v1::Attempt& attempt : run.attempts()) {
-      std::vector<std::string> notes(attempt.notes().begin(), attempt.notes().end());
+      std::vector<std::string> notes;
+      if (run.kind() == v1::RUN_KIND_PREPARE || attempt.state() != v1::STATE_SUCCEEDED) {
+        notes.assign(attempt.notes().begin(), attempt.notes().end());
+      }
       if (attempt.state() == v1::STATE_LOST)
         notes.push_back("an attempt was lost: " + attempt.reason());
       for (const std::string& note : notes) {
@@ -183,7 +195,7 @@ absl::StatusOr<Followed> FollowJob(Session& session, const v1::Job& job,
     ASSIGN_OR_RETURN(ended, WatchWithLog(session, job.id(), failure_shown));
   } else {
     std::optional<Display> display;
-    if (!options.quiet) display.emplace(/*bars=*/true);
+    if (!options.quiet) display.emplace(session, /*bars=*/true);
     ASSIGN_OR_RETURN(ended, WatchJob(session, job.id(), [&](const v1::JobProgress& progress) {
                        if (display) display->Update(progress);
                        return absl::OkStatus();

@@ -1,6 +1,7 @@
 #include "client/view/progress.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "client/view/words.h"
@@ -41,17 +42,35 @@ std::string Seconds(absl::Duration span) {
 
 }  // namespace
 
-std::optional<absl::Duration> EstimateTimeLeft(const v1::JobProgress& progress,
-                                               absl::Duration age) {
-  const double done = FractionDone(progress);
-  const absl::Duration spent =
-      absl::Milliseconds(progress.now_ms() - progress.job().started_at_ms());
-  if (done <= 0 || progress.running().empty() || spent <= absl::ZeroDuration()) return std::nullopt;
-  return std::max(spent * ((1 - done) / done) - age, absl::ZeroDuration());
+void Pace::Note(const v1::JobProgress& progress) {
+  const bool preparing = std::ranges::any_of(
+      progress.running(), [](const v1::Case& item) { return !item.stage().empty(); });
+  if (std::exchange(preparing_, preparing) || preparing) {
+    since_ms_ = progress.now_ms();
+    done_by_then_ = FractionDone(progress);
+  }
 }
 
-std::vector<std::string> ProgressLines(const v1::JobProgress& progress, absl::Duration age,
-                                       int most_cases) {
+std::optional<absl::Duration> Pace::TimeLeft(const v1::JobProgress& progress,
+                                             absl::Duration age) const {
+  const double done = FractionDone(progress);
+  const absl::Duration spent =
+      absl::Milliseconds(progress.now_ms() - std::max(since_ms_, progress.job().started_at_ms()));
+  if (done <= done_by_then_ || progress.running().empty() || spent <= absl::ZeroDuration())
+    return std::nullopt;
+  return std::max(spent * ((1 - done) / (done - done_by_then_)) - age, absl::ZeroDuration());
+}
+
+std::string WhyStalled(const v1::JobProgress& progress) {
+  const auto& running = progress.running();
+  if (std::ranges::any_of(running, [](const v1::Case& item) { return item.reason().empty(); }))
+    return "";
+  const v1::Case& item = running.empty() ? progress.waiting() : running[0];
+  return item.reason().empty() ? "" : absl::StrCat("case ", item.number(), ": ", item.reason());
+}
+
+std::vector<std::string> ProgressLines(const v1::JobProgress& progress, const Pace& pace,
+                                       absl::Duration age, int most_cases) {
   const v1::Job& job = progress.job();
   std::string head = absl::StrCat(Bar(FractionDone(progress), 24), " ", EndedCases(job), "/",
                                   job.cases(), " cases");
@@ -59,14 +78,14 @@ std::vector<std::string> ProgressLines(const v1::JobProgress& progress, absl::Du
   if (job.started_at_ms() != 0) {
     absl::StrAppend(&head, ", ", Seconds(Since(job.started_at_ms(), progress, age)));
   }
-  if (const std::optional<absl::Duration> left = EstimateTimeLeft(progress, age)) {
+  if (const std::optional<absl::Duration> left = pace.TimeLeft(progress, age)) {
     absl::StrAppend(&head, ", about ", Seconds(absl::Ceil(*left, absl::Seconds(1))), " left");
   }
   std::vector<std::string> lines = {head};
   const int shown = std::min(most_cases, progress.running_size());
   for (int i = 0; i < shown; ++i) {
     const v1::Case& item = progress.running(i);
-    const std::string doing = item.run_id() == 0     ? "awaits prepare"
+    const std::string doing = !item.reason().empty() ? item.reason()
                               : item.stage().empty() ? rpc::NameOf(item.run_kind())
                                                      : "prepare " + item.stage();
     lines.push_back(absl::StrCat(

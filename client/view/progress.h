@@ -9,13 +9,26 @@
 
 namespace benchlane::client {
 
-// The time left at the pace so far. Absent until some run has finished.
-std::optional<absl::Duration> EstimateTimeLeft(const v1::JobProgress& progress, absl::Duration age);
+// Estimates from how fast runs have finished since the last `prepare` stage, which comes only once.
+class Pace {
+ public:
+  void Note(const v1::JobProgress& progress);
+  // Absent until some run has finished.
+  std::optional<absl::Duration> TimeLeft(const v1::JobProgress& progress, absl::Duration age) const;
+
+ private:
+  bool preparing_ = false;
+  int64_t since_ms_ = 0;
+  double done_by_then_ = 0;
+};
+
+// Why the job makes no progress, or "" if it does.
+std::string WhyStalled(const v1::JobProgress& progress);
 
 // A bar for the job, one for each of the first `most_cases` running cases, and why the next one
 // waits. `age` is how long ago the message came.
-std::vector<std::string> ProgressLines(const v1::JobProgress& progress, absl::Duration age,
-                                       int most_cases);
+std::vector<std::string> ProgressLines(const v1::JobProgress& progress, const Pace& pace,
+                                       absl::Duration age, int most_cases);
 
 // "[3/8] case 2 (model=vit) succeeded in 12s on gpu-box nvidia:0".
 std::string FinishedLine(const v1::Case& item, int64_t position, int64_t cases);

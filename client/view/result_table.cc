@@ -47,7 +47,8 @@ Json ResultJson(const v1::Result& result) {
       {"dirty", result.dirty()},
       {"agent", result.agent()},
       {"device_model", result.device_model()},
-      {"devices", result.devices()}});
+      {"devices", result.devices()},
+      {"notes", std::vector<std::string>(result.notes().begin(), result.notes().end())}});
   return record;
 }
 
@@ -150,7 +151,9 @@ std::string RenderResults(const std::vector<v1::Result>& results, Format format)
   const ResultLabels labels(results);
   TextTable table{Joined({labels.leading_headers(),
                           {"value", "unit", "spread", "min", "max", "n"},
-                          ResultLabels::TrailingHeaders()})};
+                          ResultLabels::TrailingHeaders(),
+                          {"notes"}})};
+  Footnotes footnotes;
   for (const v1::Result* result : ByMetric(results)) {
     const bool several = result->n() > 1;
     table.rows.push_back(
@@ -158,10 +161,28 @@ std::string RenderResults(const std::vector<v1::Result>& results, Format format)
                 {FormatNumber(result->value()), result->unit(), FormatSpread(*result),
                  several ? FormatNumber(result->min()) : "",
                  several ? FormatNumber(result->max()) : "", absl::StrCat(result->n())},
-                labels.Trailing(*result)}));
+                labels.Trailing(*result),
+                {footnotes.Mark(*result)}}));
   }
   return (labels.caption().empty() ? "" : RenderLine(labels.caption(), format)) +
-         RenderTable(table, format);
+         RenderTable(table, format) + footnotes.Render(format);
+}
+
+std::string Footnotes::Mark(const v1::Result& result) {
+  std::string marks;
+  for (const std::string& note : result.notes()) {
+    const size_t position = std::ranges::find(notes_, note) - notes_.begin();
+    if (position == notes_.size()) notes_.push_back(note);
+    absl::StrAppend(&marks, "(", position + 1, ")");
+  }
+  return marks;
+}
+
+std::string Footnotes::Render(Format format) const {
+  std::string text;
+  for (size_t i = 0; i < notes_.size(); ++i)
+    text += RenderLine(absl::StrCat("(", i + 1, ") ", notes_[i]), format);
+  return text;
 }
 
 std::vector<std::string> Joined(const std::vector<std::vector<std::string>>& parts) {

@@ -31,6 +31,16 @@ class ResultLabels {
   std::string caption_;
 };
 
+// Results' notes, as marks in a table and lines below it.
+class Footnotes {
+ public:
+  std::string Mark(const v1::Result& result);
+  std::string Render(Format format) const;
+
+ private:
+  std::vector<std::string> notes_;
+};
+
 std::vector<std::string> Joined(const std::vector<std::vector<std::string>>& parts);
 
 // The keys that say which result a record belongs to.

@@ -37,6 +37,7 @@ CREATE TABLE workspaces (
   agent_id TEXT NOT NULL REFERENCES agents,
   key TEXT NOT NULL,
   stages_done INTEGER NOT NULL,
+  workdir BLOB NOT NULL,  -- Plain bytes; empty for a copy of a source.
   PRIMARY KEY (agent_id, key)
 ) WITHOUT ROWID;
 
@@ -65,6 +66,7 @@ CREATE TABLE jobs (
 );
 CREATE INDEX jobs_by_user ON jobs (user);
 CREATE INDEX jobs_by_name ON jobs (name);
+CREATE INDEX jobs_with_failures ON jobs (id) WHERE cases_failed > 0;
 
 -- Apart from the rows that change, since these are large and written once.
 CREATE TABLE job_definitions (
@@ -239,7 +241,8 @@ CREATE TABLE points (
   finished_at INTEGER NOT NULL,
   git_commit TEXT NOT NULL,
   dirty INTEGER NOT NULL,
-  agent TEXT NOT NULL
+  agent TEXT NOT NULL,
+  notes TEXT NOT NULL  -- One a line.
 );
 CREATE INDEX points_by_series ON points (series_id);
 CREATE INDEX points_by_job ON points (job_id);

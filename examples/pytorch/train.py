@@ -24,13 +24,18 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=8)
     parser.add_argument("--size", type=int, default=64, help="the images' width and height")
     parser.add_argument("--steps", type=int, default=8)
+    parser.add_argument("--script", action="store_true", help="compile with TorchScript")
+    parser.add_argument("--deterministic", action="store_true", help="use repeatable GPU kernels")
     args = parser.parse_args()
 
     device = choose_device()
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else "the CPU"
     print(f"PyTorch {torch.__version__} on {name}")
     torch.manual_seed(0)
+    torch.backends.cudnn.deterministic = args.deterministic
     model = getattr(torchvision.models, args.model)(num_classes=10).to(device)
+    if args.script:
+        model = torch.jit.script(model)
     optimiser = torch.optim.SGD(model.parameters(), lr=0.01)
     images = torch.randn(args.batch, 3, args.size, args.size, device=device)
     labels = torch.randint(10, (args.batch,), device=device)

@@ -58,7 +58,11 @@ absl::Status ListEntries(Walk& walk, const std::string& prefix) {
     if (manifest.entries_size() > kMaxSourceEntries) return CheckSourceSize(manifest);
     if (S_ISDIR(info.st_mode)) {
       entry.set_folder(true);
+      const int before = manifest.entries_size();
       RETURN_IF_ERROR(ListEntries(walk, path + "/"));
+      // A folder that ignores all of itself, as a download does, leaves no trace.
+      if (manifest.entries_size() == before && PathExists(full / ".benchlaneignore"))
+        manifest.mutable_entries()->RemoveLast();
     } else if (S_ISLNK(info.st_mode)) {
       std::error_code error;
       entry.set_link_target(fs::read_symlink(full, error));

@@ -121,20 +121,24 @@ absl::StatusOr<v1::ListAgentsResponse> Handle(const Call& call,
 absl::StatusOr<v1::JobProgress> ReadProgress(Backend& backend, const v1::WatchJobRequest& request) {
   const int64_t id = request.job_id();
   v1::JobProgress progress;
-  std::vector<v1::Case> waiting;
+  std::vector<v1::Case> unfinished;
   RETURN_IF_ERROR(backend.data.database().Read([&](db::Connection& db) {
     const std::optional<v1::Job> job = db::GetJob(db, id);
     if (!job) return NotFound("there is no job ", id);
     *progress.mutable_job() = *job;
     MoveInto(db::ListFinishedCases(db, id, request.finished_seen(), kPageRows),
              progress.mutable_finished());
-    MoveInto(db::ListCasesInState(db, id, v1::STATE_RUNNING, 16), progress.mutable_running());
+    unfinished = db::ListCasesInState(db, id, v1::STATE_RUNNING, 16);
     progress.set_running_count(db::CountCasesInState(db, id, v1::STATE_RUNNING));
-    waiting = db::ListCasesInState(db, id, v1::STATE_QUEUED, 1);
+    std::ranges::move(db::ListCasesInState(db, id, v1::STATE_QUEUED, 1),
+                      std::back_inserter(unfinished));
     return absl::OkStatus();
   }));
-  RETURN_IF_ERROR(backend.coordinator.ExplainWaits(waiting));
-  if (!waiting.empty()) *progress.mutable_waiting() = waiting[0];
+  RETURN_IF_ERROR(backend.coordinator.ExplainWaits(unfinished));
+  for (v1::Case& item : unfinished) {
+    (item.state() == v1::STATE_QUEUED ? progress.mutable_waiting() : progress.add_running())
+        ->Swap(&item);
+  }
   return progress;
 }
 

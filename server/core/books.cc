@@ -5,9 +5,15 @@
 #include "db/jobs.h"
 #include "db/results.h"
 #include "lib/base/hash.h"
+#include "re2/re2.h"
 
 namespace benchlane::server {
 namespace {
+
+// These differ from one terminal to the next, and mean nothing to a build.
+const LazyRE2 kSessionVariable = {
+    "_|(OLD)?PWD|SHLVL|STY|WINDOW(ID)?|DISPLAY|COLUMNS|LINES|GPG_TTY|"
+    "(TERM|TMUX|SSH_|XDG_SESSION|DBUS_|VSCODE_|GNOME_|ITERM_|KITTY_|KONSOLE_|WT_).*"};
 
 // Two lanes share a workspace when its stages would receive the same in both.
 std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant) {
@@ -25,10 +31,7 @@ std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant) {
     add(lane.record.devices.devices(0).model());  // Builds look at the device.
   }
   for (const v1::Binding& variable : lane.environment.variables()) {
-    const std::string& name = variable.name();
-    if (name != "PWD" && name != "OLDPWD" && name != "SHLVL" && name != "_") {
-      add(variable.SerializeAsString());
-    }
+    if (!RE2::FullMatch(variable.name(), *kSessionVariable)) add(variable.SerializeAsString());
   }
   return hash.Finish().substr(0, 32);
 }
@@ -50,6 +53,10 @@ Lane* AgentBook::FindLaneOfTask(const std::string& token) {
     if (lane.task && lane.task->token == token) return &lane;
   }
   return nullptr;
+}
+
+std::string WorkdirOf(const v1::VariantSpec& variant) {
+  return variant.workdir().empty() ? "" : (fs::path(variant.workdir()) / "").lexically_normal();
 }
 
 fs::path EnvironmentFile(const Settings& settings, int64_t job_id) {

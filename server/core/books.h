@@ -76,6 +76,9 @@ struct Change {
   Touched touched;
 };
 
+// The variant's workdir in one spelling, or "".
+std::string WorkdirOf(const v1::VariantSpec& variant);
+
 fs::path EnvironmentFile(const Settings& settings, int64_t job_id);
 
 // A lane with its case, its job and the runs that it has had.

@@ -105,17 +105,11 @@ absl::Status Coordinator::ExplainWaits(std::vector<v1::Case>& cases) {
     }
     return absl::OkStatus();
   }));
-  for (v1::Case& item : cases) {
-    if (item.state() == v1::STATE_RUNNING && item.run_id() == 0) {
-      item.set_reason("waiting for another case to prepare its workspace");
-    }
-  }
-  if (claims.empty()) return absl::OkStatus();
-
   const std::lock_guard lock(mutex_);
   RETURN_IF_ERROR(EnsureBooks());
   std::map<std::string, std::string> reason_of_demand;
   for (v1::Case& item : cases) {
+    if (item.state() == v1::STATE_RUNNING) item.set_reason(WhyHeldUp(item));
     const auto claim = claims.find(item.id());
     if (claim == claims.end()) continue;
     std::string& reason = reason_of_demand[claim->second.demand.SerializeAsString()];
@@ -124,6 +118,16 @@ absl::Status Coordinator::ExplainWaits(std::vector<v1::Case>& cases) {
                                           : absl::StrCat(reason, " (after: ", item.reason(), ")"));
   }
   return absl::OkStatus();
+}
+
+std::string Coordinator::WhyHeldUp(const v1::Case& item) {
+  const std::string agent_id = books_->scheduler.AgentOf(item.id());
+  if (!agent_id.empty() && presence_[agent_id].session == 0) {
+    return absl::StrCat("agent ", item.agent(),
+                        " is offline; the run counts as lost if it is away for ",
+                        FormatSpan(settings_.lease));
+  }
+  return item.run_id() == 0 ? "waiting for another case to prepare its workspace" : "";
 }
 
 bool Coordinator::Idle() {

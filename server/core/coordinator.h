@@ -40,7 +40,7 @@ class Coordinator {
   absl::StatusOr<v1::Job> Submit(const Submission& submission);
   absl::StatusOr<v1::Job> Cancel(const v1::Token& caller, int64_t job_id);
 
-  // Sets the reason of each case that waits.
+  // Sets the reason of each case that waits, or that runs but is held up.
   absl::Status ExplainWaits(std::vector<v1::Case>& cases);
 
   // Whether no case waits or runs.
@@ -80,6 +80,7 @@ class Coordinator {
   absl::Status Apply(absl::FunctionRef<absl::Status(Change&)> body);
   absl::StatusOr<AgentBook*> FindAgent(const std::string& agent_id);
   absl::StatusOr<Lane*> FindLane(const std::string& agent_id, const std::string& token);
+  std::string WhyHeldUp(const v1::Case& item);
   void RefreshOffer(const AgentBook& agent);
   void RemoveAgent(Change& change, AgentBook& agent);
   absl::Status StoreMachine(AgentBook& agent, const v1::SyncRequest& request);

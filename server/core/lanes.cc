@@ -37,6 +37,9 @@ void StoreResults(Change& change, const AgentBook& agent, const Lane& lane) {
     *result.mutable_params() = lane.spec.params();
     result.set_finished_at_ms(change.now);
     result.set_agent(agent.record.name);
+    for (std::string& note : db::NotesOfMeasurements(change.db, lane.record.id, result.variant())) {
+      result.add_notes(std::move(note));
+    }
     result.set_device_model(lane.record.devices.devices(0).model());
     result.set_devices(lane.record.devices.devices_size());
     db::InsertResult(change.db, lane.record.case_id, result);
@@ -56,7 +59,8 @@ db::AttemptRecord CloseTask(Change& change, Lane& lane, const db::AttemptEnd& en
   if (task.slot.kind == v1::RUN_KIND_PREPARE) {
     // A stage that did not finish leaves the tree in no known state, so all stages run again.
     db::SetStagesDone(change.db, lane.record.agent_id, lane.workspaces[task.slot.variant],
-                      end.state == v1::STATE_SUCCEEDED ? task.slot.repeat + 1 : 0);
+                      end.state == v1::STATE_SUCCEEDED ? task.slot.repeat + 1 : 0,
+                      WorkdirOf(lane.spec.variants(task.slot.variant)));
   }
   change.touched.tasks.insert(task.task_id);
   Touch(change, lane);
@@ -105,6 +109,10 @@ void StartRun(Change& change, Lane& lane, const db::RunSlot& slot) {
   const v1::VariantSpec& variant = lane.spec.variants(slot.variant);
   const std::string stage =
       slot.kind == v1::RUN_KIND_PREPARE ? variant.prepare(slot.repeat).name() : "";
+  if (!stage.empty() && !variant.workdir().empty()) {
+    db::ForgetOtherBuilds(change.db, lane.record.agent_id, lane.workspaces[slot.variant],
+                          WorkdirOf(variant));
+  }
   lane.task = db::StartAttempt(
       change.db,
       {lane.job.id(), lane.record.case_id, lane.record.id, slot, variant.name(), stage,

@@ -147,9 +147,10 @@ std::string ExplainWait(const disk::Demand& demand, const Offers& offers) {
       } else if (!offer.unavailable.empty()) {
         obstacle = absl::StrCat("agent ", offer.name, " is ", offer.unavailable);
       } else {
-        return absl::StrCat("waiting for its turn on ", need,
-                            resources.exclusive() ? ", on an idle machine" : "",
-                            demand.collects() ? ", and for sole use of its workdir" : "");
+        return absl::StrCat(
+            "waiting for its turn on ", need, resources.exclusive() ? ", on an idle machine" : "",
+            demand.collects() || !demand.build().empty() ? ", and for sole use of its workdir"
+                                                         : "");
       }
     }
   }

@@ -26,6 +26,7 @@ v1::TaskSpec MakeTaskSpec(const Lane& lane, const Settings& settings) {
   *spec.mutable_devices() = lane.record.devices.devices();
   spec.set_nodes(1);
   *spec.mutable_environment() = lane.environment.variables();
+  if (lane.environment.has_shell()) *spec.mutable_shell() = lane.environment.shell();
   spec.set_max_log_bytes(settings.max_log_bytes);
   spec.set_max_artifact_bytes(settings.max_artifact_bytes);
   return spec;

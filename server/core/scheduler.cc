@@ -7,7 +7,7 @@ namespace {
 
 bool CannotShareAgent(const disk::Demand& a, const disk::Demand& b) {
   if (a.resources().exclusive() || b.resources().exclusive()) return true;
-  return (a.collects() || b.collects()) &&
+  return (a.collects() || b.collects() || a.build() != b.build()) &&
          std::ranges::find_first_of(a.workdirs(), b.workdirs()) != a.workdirs().end();
 }
 
@@ -83,6 +83,11 @@ void Scheduler::Release(int64_t case_id) {
 
 std::string Scheduler::WhyWaiting(const db::Claim& claim) const {
   return ExplainWait(Pinned(claim.job_id, claim.demand).value_or(claim.demand), offers_);
+}
+
+std::string Scheduler::AgentOf(int64_t case_id) const {
+  const auto holding = holdings_.find(case_id);
+  return holding == holdings_.end() ? "" : holding->second.agent_id;
 }
 
 int64_t Scheduler::HolderOf(const std::string& device_id) const {

@@ -53,6 +53,8 @@ class Scheduler {
 
   // The job that holds the device, or 0.
   int64_t HolderOf(const std::string& device_id) const;
+  // The agent of the case's lane, or "".
+  std::string AgentOf(int64_t case_id) const;
   bool idle() const { return queues_.empty() && holdings_.empty(); }
 
  private:

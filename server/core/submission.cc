@@ -7,7 +7,7 @@
 #include "lib/base/status.h"
 #include "lib/spec/job.h"
 #include "lib/spec/visibility.h"
-#include "server/core/planner.h"
+#include "server/core/books.h"
 
 namespace benchlane::server {
 namespace {
@@ -23,17 +23,39 @@ absl::StatusOr<Submission> StartSubmission(const std::string& user, const Reques
   Submission submission{.request_id = request.request_id()};
   submission.job.set_user(user);
   *submission.environment.mutable_variables() = request.environment();
+  if (request.has_shell()) *submission.environment.mutable_shell() = request.shell();
   return submission;
 }
 
-void AddCase(Submission& submission, int64_t number, const v1::CaseSpec& spec) {
-  disk::Demand demand;
-  *demand.mutable_resources() = spec.resources();
+absl::Status ClaimWorkdirs(const Submission& submission, const v1::CaseSpec& spec,
+                           disk::Demand& demand) {
+  std::map<std::string, std::string> stages_in;
+  std::string build;
   for (const v1::VariantSpec& variant : spec.variants()) {
     if (variant.workdir().empty()) continue;
-    demand.add_workdirs((fs::path(variant.workdir()) / "").lexically_normal());
+    std::string stages;
+    for (const v1::Stage& stage : variant.prepare()) stages += stage.SerializeAsString();
+    const auto [entry, added] = stages_in.emplace(WorkdirOf(variant), stages);
+    if (entry->second != stages) {
+      return Invalid(
+          "the variants' stages differ, and one build would overwrite the other in the workdir; "
+          "use a `source`, or give each variant a workdir of its own");
+    }
+    if (added) demand.add_workdirs(entry->first);
     if (!variant.command().collect().empty()) demand.set_collects(true);
+    build += stages;
   }
+  if (!build.empty()) {
+    demand.set_build(Sha256Hex(submission.request_id + spec.resources().SerializeAsString() + build)
+                         .substr(0, 16));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddCase(Submission& submission, int64_t number, const v1::CaseSpec& spec) {
+  disk::Demand demand;
+  *demand.mutable_resources() = spec.resources();
+  RETURN_IF_ERROR(ClaimWorkdirs(submission, spec, demand));
   for (const v1::Binding& variable : submission.environment.variables()) {
     if (variable.name() == spec::kCudaVisible) demand.set_cuda_visible(variable.value());
     if (variable.name() == spec::kAscendVisible) demand.set_ascend_visible(variable.value());
@@ -44,6 +66,7 @@ void AddCase(Submission& submission, int64_t number, const v1::CaseSpec& spec) {
                               demand.SerializeAsString(), spec.SerializeAsString()});
   submission.job.set_cases(std::ssize(submission.cases));
   submission.job.set_variants(spec.variants_size());
+  return absl::OkStatus();
 }
 
 absl::Status CheckShippedSource(const char* field, const v1::Source& source, bool shipped) {
@@ -107,8 +130,7 @@ absl::StatusOr<Submission> MakeSubmission(const std::string& user, const v1::Sub
                      for (const v1::VariantSpec& variant : spec.variants()) {
                        if (variant.has_git()) commits[variant.git().url()][variant.git().ref()];
                      }
-                     AddCase(submission, submission.job.cases() + 1, spec);
-                     return absl::OkStatus();
+                     return AddCase(submission, submission.job.cases() + 1, spec);
                    }));
   const bool against = !request.definition().against().empty();
   RETURN_IF_ERROR(CheckShippedSource("source", request.source(), !outline.source.empty()));
@@ -144,7 +166,7 @@ absl::StatusOr<Submission> MakeRetry(db::Connection& db, const std::string& user
   for (const auto& [case_id, number] : db::UnsuccessfulCases(db, id)) {
     const v1::CaseSpec spec = db::GetCaseSpec(db, case_id);
     RETURN_IF_ERROR(db.error());
-    AddCase(submission, number, spec);
+    RETURN_IF_ERROR(AddCase(submission, number, spec));
   }
   if (submission.cases.empty()) return Precondition("nothing failed in job ", id);
   submission.definition = db::GetDefinition(db, id);

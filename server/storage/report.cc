@@ -2,7 +2,10 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_join.h"
+#include "lib/base/glob.h"
 #include "lib/base/protocol.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
@@ -61,6 +64,18 @@ analysis::ByteSource BytesOf(const db::Output& output, const fs::path& spooled) 
   };
 }
 
+// All but the first `count` bytes.
+analysis::ByteSource Past(int64_t count, analysis::ByteSource source) {
+  return [count, source = std::move(source)](const ByteSink& sink) {
+    int64_t left = std::max<int64_t>(count, 0);
+    return source([&](absl::string_view chunk) {
+      const int64_t dropped = std::min<int64_t>(left, std::ssize(chunk));
+      left -= dropped;
+      return sink(chunk.substr(dropped));
+    });
+  };
+}
+
 absl::StatusOr<std::string> TailOf(const db::Output& log, const fs::path& spooled) {
   const int64_t start = std::max<int64_t>(0, log.size - kTailBytes);
   if (log.content) return log.content->substr(start);
@@ -71,7 +86,9 @@ absl::StatusOr<std::string> TailOf(const db::Output& log, const fs::path& spoole
 absl::Status AddMetrics(const DataFolder& data, const ActiveTask& task, const v1::Outcome& outcome,
                         TaskReport& report) {
   analysis::RunOutput output{
-      BytesOf(report.outputs[0], data.SpoolFile(task.task_id, 0)), {}, task.devices};
+      Past(outcome.setup_bytes(), BytesOf(report.outputs[0], data.SpoolFile(task.task_id, 0))),
+      {},
+      task.devices};
   for (int i = 1; i < std::ssize(report.outputs); ++i) {
     output.files.push_back(
         {report.outputs[i].name, BytesOf(report.outputs[i], data.SpoolFile(task.task_id, i))});
@@ -79,6 +96,13 @@ absl::Status AddMetrics(const DataFolder& data, const ActiveTask& task, const v1
   ASSIGN_OR_RETURN(analysis::Reading reading, analysis::ReadMetrics(task.rules, output));
   for (const std::string& note : reading.notes) {
     if (report.end.notes.size() < 40) report.end.notes.push_back(Printable(Shorten(note, 500)));
+  }
+  for (const std::string& name : outcome.left_out()) {
+    if (name == "metrics.json" || std::ranges::any_of(task.rules, [&](const v1::MetricRule& rule) {
+          return !rule.from().empty() && Glob(rule.from()).Matches(name);
+        })) {
+      reading.problems.push_back(Quoted(name) + " holds metrics but could not be brought back");
+    }
   }
   if (!reading.problems.empty()) {
     report.end.state = v1::STATE_FAILED;

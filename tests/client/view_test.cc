@@ -43,17 +43,27 @@ TEST(RenderResults, NeverSetsTwoDevicesFiguresSideBySideUnnamed) {
             "ips         2  1  1 x H100\n");
 }
 
-TEST(EstimateTimeLeft, GoesByThePaceOfFinishedRuns) {
+TEST(Pace, GoesByFinishedRunsAndLeavesStagesOut) {
+  Pace pace;
   v1::JobProgress progress;
   progress.mutable_job()->set_cases(4);
   progress.mutable_job()->set_started_at_ms(1000);
   progress.set_now_ms(31'000);
   progress.add_running()->set_runs_planned(2);
-  EXPECT_EQ(EstimateTimeLeft(progress, absl::ZeroDuration()), std::nullopt);
+  EXPECT_EQ(pace.TimeLeft(progress, absl::ZeroDuration()), std::nullopt);
 
   progress.mutable_job()->set_cases_succeeded(1);
   progress.mutable_running(0)->set_runs_done(2);
-  EXPECT_EQ(EstimateTimeLeft(progress, absl::Seconds(10)), absl::Seconds(20));
+  EXPECT_EQ(pace.TimeLeft(progress, absl::Seconds(10)), absl::Seconds(20));
+
+  progress.mutable_running(0)->set_stage("build");
+  pace.Note(progress);
+  progress.mutable_running(0)->clear_stage();
+  progress.set_now_ms(3'600'000);
+  pace.Note(progress);
+  progress.mutable_job()->set_cases_succeeded(2);
+  progress.set_now_ms(3'605'000);
+  EXPECT_EQ(pace.TimeLeft(progress, absl::ZeroDuration()), absl::Seconds(5));
 }
 
 TEST(LastLines, ShowsWhatATerminalWouldHaveLeft) {

@@ -2,12 +2,45 @@
 
 import signal
 
-from harness import ROOT
+from harness import NVIDIA, ROOT
 
 
-def test_the_numpy_model_learns(fleet):
-    fleet.cli("run", ROOT / "examples/numpy/job.yaml", "--repeat", "1", "--warmup", "0")
-    assert [accuracy > 0.9 for accuracy in fleet.values("accuracy")] == [True] * 4
+def test_the_demo_learns_the_same_in_both_precisions(fleet):
+    shown = fleet.cli("run", ROOT / "examples/numpy/job.yaml", "--repeat", "2").stdout
+    assert "float32 against float64, by speed" in shown and "geomean" in shown
+    assert [row["verdict"] for row in fleet.json("parity")] == ["match"] * 2
+    assert max(fleet.values("accuracy")) > 0.9
+
+
+def test_torchscript_gets_a_verdict_on_speed_and_one_on_parity(server):
+    server.start_agent()
+    quick = ["--repeat", "2", "--set", "steps=6", "--set", "size=32"]
+    server.cli("run", ROOT / "examples/pytorch/torchscript.yaml", *quick)
+    (speed,), (parity,) = server.json("compare"), server.json("parity")
+    assert (speed["variant"], speed["pairs"]) == ("torchscript", 2)
+    assert speed["low"] < speed["ratio"] < speed["high"]
+    assert (parity["verdict"], parity["deterministic"]) == ("match", True)
+
+
+def test_the_overhead_sweep_writes_the_old_scripts_file(server):
+    server.start_agent(env=NVIDIA)
+    checkout = f"torchbench={ROOT}/tests/fakes/torchbench"
+    models = "model=resnet18,hf_GPT2,alexnet"
+    job = ROOT / "examples/torchbench-overhead/job.yaml"
+    server.cli("run", job, "--set", checkout, "--set", models, code=1)
+    table = server.cli("compare", "--layout", "overhead", code=1)
+    assert table.stdout == (
+        "app, execution time(ms), execution time dcgm(ms), overhead\n"
+        "resnet18, 14.00, 21.00, 1.50\n"
+        "hf_GPT2, -1.00, -1.00, -1.00\n"
+        "alexnet, 13.00, 19.50, 1.50\n"
+    )
+    assert "hf_GPT2 has no result: variant dcgm" in table.stderr
+
+    whole = server.cli("compare", "--layout", "overhead", "--metric", "wall_time", code=1).stdout
+    runs = server.json("results", "--runs", "--metric", "wall_time", "--where", "model=resnet18")
+    seconds = sum(run["value"] for run in runs if run["variant"] == "plain") / 5
+    assert whole.splitlines()[1].split(", ")[1] == f"{1000 * seconds:.2f}"
 
 
 def test_the_pytorch_sweep_is_found_after_a_restart(server):

@@ -44,9 +44,9 @@ def test_run_reconnects_and_prints_its_results(fleet):
     gate.finish()
     assert b"lost the link" in run.stderr.readline()
     fleet.server.start()
-    assert b"before\n" + run.stderr.read().replace(b"the link is back\n", b"") == (
-        gate.LOG + b"job 1 (work/job) succeeded\n"
-    )
+    news = (b"the link is back", b"case 1: agent box is offline", b"job 1 (work/job) succeeded")
+    rest = [line for line in run.stderr if not line.startswith(news)]
+    assert b"before\n" + b"".join(rest) == gate.LOG
     assert b"score" in run.stdout.read() and run.wait() == 0
 
 
@@ -65,6 +65,15 @@ def test_a_run_outlives_a_partition(server, make_proxy, fault):
     proxy.heal()
     gate.assert_whole_and_once()
     assert_followed_whole(follower)
+
+
+def test_run_and_status_say_when_the_agent_has_gone_quiet(fleet):
+    gate = Gate(fleet)
+    run = fleet.start_cli("run", fleet.write("job.yaml", gate.job))
+    assert b"before\n" in iter(run.stderr.readline, b"")
+    fleet.box_agent.kill()
+    assert b"agent box is offline" in run.stderr.readline()
+    assert "lost if it is away for 10m" in fleet.reason()
 
 
 def test_a_run_outlives_a_paused_agent(fleet):

@@ -90,3 +90,26 @@ def test_an_idle_private_server_ends_and_takes_its_agent(box):
     box.env["BENCHLANE_ACCESS"] = str(data / "admin.access")
     agent = box.start_agent(access=data / "agent.access")
     assert (server.wait(), agent.wait()) == (0, 0)
+
+
+def test_a_run_gets_the_settings_of_its_own_shell(box):
+    box.cli("local", "start")
+    cpu = min(os.sched_getaffinity(0))
+    script = f"umask 027; ulimit -n 300; taskset -c {cpu} nice -n 19 {BIN}/benchlane run -- "
+    assert box.start(["bash", "-c", script + "sh -c 'nproc; nice; ulimit -n; umask'"]).wait() == 0
+    assert box.cli("logs").stdout.split() == ["1", "19", "300", "0027"]
+
+
+def test_a_follower_brings_a_killed_agent_back_but_does_not_undo_a_stop(box):
+    gate = Gate(box).submit()
+    waiting = box.start_cli("wait")
+    os.kill(pids(box)[1], signal.SIGKILL)
+    gate.open()
+    assert waiting.wait() == 0
+
+    box.cli("run", "-q", "--", "seq", "20000000")
+    reader = box.start_cli("logs", "--follow")
+    assert reader.stdout.readline() == b"1\n"
+    box.cli("local", "stop")
+    assert b"was stopped" in reader.communicate()[1]
+    assert box.processes() == []

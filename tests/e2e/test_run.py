@@ -178,7 +178,25 @@ def test_a_setup_that_ends_the_shell_is_a_failure(fleet):
     assert "setup ended before" in fleet.run("{setup: exit 0, run: 'true'}", code=1).stdout
     assert "exit code 1" in fleet.run("run: false | cat", code=1).stdout
     assert "command not found" in fleet.run("run: [no-such-program]", code=1).stdout
-    fleet.run("{setup: '[ -e absent ] && . absent', run: [sh, -c, 'exit 0']}")
+    assert "setup ended" in fleet.run("{setup: cd absent && . venv, run: ls}", code=1).stdout
+
+
+def test_what_setup_prints_enters_no_metric(fleet):
+    fleet.run("{setup: echo ips 1000, run: echo ips 3, metrics: {ips: {after: ips}}}")
+    assert (fleet.values("ips"), fleet.cli("logs").stdout) == ([3], "ips 1000\nips 3\n")
+
+
+def test_a_runs_notes_stay_with_its_result(fleet):
+    fleet.run("run: sleep 300 &")
+    assert fleet.json("results")[0]["notes"] == ["ended 1 process that it left behind"]
+    assert "(1) ended 1 process" in fleet.cli("results").stdout
+
+
+def test_an_old_failure_is_listed_beside_its_jobs_results(fleet):
+    fleet.run("{matrix: {n: [0, 1]}, run: exit $n}", code=1)
+    for _ in range(21):
+        fleet.run("{source: none, run: 'true'}")
+    assert "job 1, case 2 (n=1) failed" in fleet.cli("results").stdout
 
 
 def test_values_reach_the_command_as_text(fleet):

@@ -2,7 +2,7 @@
 
 import json
 
-from harness import wait_for
+from harness import BIN, wait_for
 
 
 def test_the_folder_travels_as_it_is_now(fleet):
@@ -25,9 +25,9 @@ def test_the_folder_travels_as_it_is_now(fleet):
     row = fleet.json("results")[0]
     assert (row["commit"], row["dirty"]) == (fleet.git("rev-parse", "HEAD"), True)
 
-    assert "sending" not in fleet.run(job).stderr
+    assert "sent " not in fleet.run(job).stderr
     fleet.write("untracked/é file", "edited")
-    assert "sending 1 new file (6 B)" in fleet.run(job).stderr
+    assert "sent 1 new file (6 B)" in fleet.run(job).stderr
 
 
 def test_stages_run_once_and_each_lane_has_its_own_copy(fleet):
@@ -143,3 +143,71 @@ def test_an_evicted_workspace_is_prepared_again(server):
     server.run("{prepare: {build: echo 1 > built}, run: cat built}")
     (measured,) = (run for run in server.status()["runs"] if run["kind"] == "measure")
     assert server.log(measured) == b"1\n"
+
+
+def test_the_clients_own_log_and_downloads_do_not_change_the_source(fleet):
+    fleet.write("job.yaml", "{prepare: {build: 'true'}, run: ls -A}")
+    for redirect in ("> run.log 2>&1", "2>&1 | tee run.log"):
+        script = f"set -o pipefail; {BIN}/benchlane run job.yaml {redirect}"
+        assert fleet.start(["bash", "-c", script]).wait() == 0
+    (fleet.work / "run.log").unlink()
+    fleet.cli("download")
+    fleet.cli("run", "job.yaml")
+    assert fleet.cli("logs").stdout == "job.yaml\n"
+
+
+def test_a_collected_file_does_not_carry_over_to_the_next_run(fleet):
+    job = """
+        repeat: 3
+        run: echo v 1 >> out.log
+        collect: [out.log]
+        metrics: {v: {after: v, from: out.log, reduce: sum}}
+        """
+    fleet.run(job)
+    assert [row["value"] for row in fleet.json("results", "--metric", "v", "--runs")] == [1, 1, 1]
+    assert "was there before the run and grew" in fleet.run(job + f"workdir: {fleet.work}").stdout
+
+
+def test_a_metric_is_never_read_from_only_some_of_its_files(fleet):
+    result = fleet.run(
+        """
+        run: echo v 1 > elsewhere; ln -s $PWD/elsewhere $BENCHLANE_OUT/a.log; cp elsewhere b.log
+        collect: [b.log]
+        metrics: {v: {after: v, from: "*.log", across_files: sum}}
+        """,
+        code=1,
+    )
+    assert '"a.log" holds metrics but could not be brought back' in result.stdout
+
+
+def test_a_workdir_holds_one_build_at_a_time(fleet):
+    fleet.run(f"""
+        workdir: {fleet.work}
+        matrix: {{other: [a, b], level: [1, 2]}}
+        prepare: {{build: {{run: echo v $level > built, uses: [level]}}}}
+        run: sleep 0.05; cat built
+        metrics: {{v: {{after: v}}}}
+        """)
+    assert fleet.values("v") == [1, 2, 1, 2]
+
+
+def test_a_workdir_that_moves_to_another_commit_is_built_again(server):
+    server.start_agent()
+    server.git("init", "-q")
+    server.write("src", "v 1")
+    server.git("add", "src")
+    server.git("commit", "-q", "-m", "first")
+    first = server.git("rev-parse", "HEAD")
+    server.run(f"""
+        workdir: {server.work}
+        matrix: {{n: [1, 2]}}
+        prepare: {{build: cp src built}}
+        run: |
+          cat built
+          [ $n = 1 ] || exit 0
+          echo v 2 > src; git -c user.name=t -c user.email=t@example.invalid commit -qam second
+        metrics: {{v: {{after: v}}}}
+        """)
+    rows = server.json("results", "--metric", "v")
+    second = server.git("rev-parse", "HEAD")
+    assert [(row["value"], row["commit"]) for row in rows] == [(1, first), (2, second)]

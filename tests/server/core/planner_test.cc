@@ -1,6 +1,8 @@
 #include "server/core/planner.h"
 
 #include <cmath>
+#include <functional>
+#include <map>
 
 #include "tests/support/testing.h"
 
@@ -18,6 +20,11 @@ v1::CaseSpec SpecWith(int warmup, int repeat, const std::vector<std::string>& va
     for (const std::string& stage : stages) variant.add_prepare()->set_name(stage);
   }
   return spec;
+}
+
+Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
+              const std::vector<WorkspaceState>& workspaces) {
+  return server::PlanNext(spec, runs, workspaces, "seed");
 }
 
 std::string Spell(const Plan& plan) {
@@ -42,17 +49,78 @@ FinishedRun Measured(double value, v1::Reduce across = v1::REDUCE_UNSPECIFIED, i
           .metrics = {{"ips", value, {}, "images/s", v1::BETTER_HIGHER, across}}};
 }
 
-TEST(Planner, WarmsUpThenInterleavesTheVariants) {
-  const v1::CaseSpec spec = SpecWith(1, 2, {"a", "b"});
+// Runs a case to its end. `value` gives a run's ips from its slot.
+std::vector<FinishedRun> RunToEnd(const v1::CaseSpec& spec, const std::string& seed,
+                                  const std::function<double(const db::RunSlot&)>& value) {
   std::vector<FinishedRun> runs;
-  for (const char* expected : {"WARMUP v0 #0", "WARMUP v1 #0", "MEASURE v0 #0", "MEASURE v1 #0",
-                               "MEASURE v0 #1", "MEASURE v1 #1"}) {
-    const Plan plan = PlanNext(spec, runs, {{}, {}});
-    ASSERT_EQ(Spell(plan), expected);
-    runs.push_back({std::get<db::RunSlot>(plan), 1, v1::STATE_SUCCEEDED});
+  while (true) {
+    const Plan plan =
+        server::PlanNext(spec, runs, std::vector<WorkspaceState>(spec.variants_size()), seed);
+    const auto* slot = std::get_if<db::RunSlot>(&plan);
+    if (slot == nullptr) return runs;
+    runs.push_back(Measured(value(*slot)));
+    runs.back().slot = *slot;
   }
-  EXPECT_EQ(Spell(PlanNext(spec, runs, {{}, {}})), "succeeded");
-  EXPECT_EQ(RunsPlanned(spec), 6);
+}
+
+v1::CaseSpec AutoSpec(const std::vector<std::string>& variants) {
+  v1::CaseSpec spec = SpecWith(0, 30, variants);
+  spec.mutable_auto_repeat()->set_min(5);
+  spec.mutable_auto_repeat()->set_max(30);
+  spec.mutable_compare()->set_metric("ips");
+  spec.mutable_compare()->set_tolerance(0.02);
+  return spec;
+}
+
+// About `noise` either way, and another for each run.
+double Wobble(const db::RunSlot& slot, double noise) {
+  return 100 * (1 + noise * std::sin(12.9898 * slot.repeat + 78.233 * slot.variant));
+}
+
+TEST(Planner, RunsWholeBlocksInEveryOrderAboutAsOften) {
+  const v1::CaseSpec spec = SpecWith(1, 600, {"a", "b", "c"});
+  const auto runs = RunToEnd(spec, "seed", [](const db::RunSlot&) { return 1; });
+  ASSERT_EQ(runs.size(), RunsPlanned(spec));
+  std::map<std::string, int> orders;
+  for (int block = 0; block <= 600; ++block) {
+    std::string order;
+    for (int i = 0; i < 3; ++i) {
+      const db::RunSlot& slot = runs[3 * block + i].slot;
+      EXPECT_EQ(slot.kind, block == 0 ? v1::RUN_KIND_WARMUP : v1::RUN_KIND_MEASURE);
+      EXPECT_EQ(slot.repeat, std::max(0, block - 1));
+      order += spec.variants(slot.variant).name();
+    }
+    ++orders[order];
+  }
+  for (const char* order : {"abc", "acb", "bac", "bca", "cab", "cba"})
+    EXPECT_NEAR(orders[order], 100, 35) << order;
+  EXPECT_EQ(orders.size(), 6);
+}
+
+TEST(Planner, AutoStopsOnceEveryVerdictIsKnown) {
+  const auto clear = [](const db::RunSlot& slot) {
+    return Wobble(slot, 0.002) * (1 + slot.variant);
+  };
+  EXPECT_EQ(RunToEnd(AutoSpec({"a", "b"}), "seed", clear).size(), 2 * 5);
+  const auto third_is_noisy = [&](const db::RunSlot& slot) {
+    return slot.variant == 2 ? Wobble(slot, 0.5) : clear(slot);
+  };
+  EXPECT_EQ(RunToEnd(AutoSpec({"a", "b", "c"}), "seed", third_is_noisy).size(), 3 * 30);
+
+  v1::CaseSpec gated = AutoSpec({"a", "b"});
+  gated.set_gated_comparisons(20);
+  EXPECT_EQ(RunToEnd(gated, "seed", clear).size(), 2 * 7);
+}
+
+TEST(Planner, AutoWithoutVariantsStopsOnceTheValueIsKnown) {
+  const auto count = [](double noise) {
+    return RunToEnd(AutoSpec({""}), "seed",
+                    [&](const db::RunSlot& slot) { return Wobble(slot, noise); })
+        .size();
+  };
+  EXPECT_EQ(count(0.0001), 5);
+  EXPECT_EQ(count(0.5), 30);
+  EXPECT_EQ(count(NAN), 5);
 }
 
 TEST(Planner, SaysWhichRunFailed) {
@@ -70,7 +138,7 @@ TEST(Planner, PreparesEveryWorkspaceBeforeAnyRun) {
   EXPECT_EQ(Spell(PlanNext(spec, {}, {{0}, {0}})), "PREPARE v0 #0");
   EXPECT_EQ(Spell(PlanNext(spec, {}, {{1}, {0}})), "PREPARE v0 #1");
   EXPECT_EQ(Spell(PlanNext(spec, {}, {{2}, {0}})), "PREPARE v1 #0");
-  EXPECT_EQ(Spell(PlanNext(spec, {}, {{2}, {2}})), "MEASURE v0 #0");
+  EXPECT_THAT(Spell(PlanNext(spec, {}, {{2}, {2}})), testing::MatchesRegex("MEASURE v[01] #0"));
 }
 
 TEST(Planner, WaitsForABusyWorkspaceAndFailsWithItsStage) {

@@ -119,9 +119,9 @@ TEST_F(Scheduling, WaitsForAnOfflineGpuRatherThanUseACpu) {
 
 TEST_F(Scheduling, CasesThatCollectFromOneWorkdirTakeTurns) {
   Join("a", {"H100", "H100", "H100"});
-  for (const int id : {10, 11}) Add(id, Wants("", "workdir: '/w/' collects: true"));
-  Add(20, Wants("", "workdir: '/other/' collects: true"));
-  Add(30, Wants("", "workdir: '/w/'"));
+  for (const int id : {10, 11}) Add(id, Wants("", "workdirs: '/w/' collects: true"));
+  Add(20, Wants("", "workdirs: '/other/' collects: true"));
+  Add(30, Wants("", "workdirs: '/w/'"));
   EXPECT_EQ(Place(), "10:a0 20:a2");  // Case 11 keeps a1 while it waits.
   EXPECT_EQ(Place(10), "11:a0");
   EXPECT_EQ(Place(11), "30:a0");

@@ -1,0 +1,39 @@
+#include "agent/supervisor/shell_settings.h"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+namespace benchlane::agent {
+
+std::vector<std::string> AdoptShellSettings(const v1::ShellSettings& shell) {
+  std::vector<std::string> notes;
+  const auto check = [&](bool adopted, const char* what) {
+    if (adopted) return;
+    notes.push_back(
+        absl::StrCat("it ran without its shell's ", what,
+                     ", which the private agent may not take; `benchlane local stop` mends that"));
+  };
+  const auto set_limit = [](auto resource, rlim_t soft) {
+    rlimit limit = {};
+    getrlimit(resource, &limit);
+    limit = {soft, std::max(soft, limit.rlim_max)};
+    return setrlimit(resource, &limit) == 0;
+  };
+  cpu_set_t cpus;
+  CPU_ZERO(&cpus);
+  for (const int cpu : shell.cpus()) CPU_SET(cpu, &cpus);
+  check(shell.cpus().empty() || sched_setaffinity(0, sizeof cpus, &cpus) == 0, "CPUs");
+  check(setpriority(PRIO_PROCESS, 0, shell.nice()) == 0, "nice value");
+  check(set_limit(RLIMIT_NOFILE, shell.open_files()), "limit on open files");
+  check(set_limit(RLIMIT_STACK, shell.stack_bytes()), "stack limit");
+  check(set_limit(RLIMIT_MEMLOCK, shell.locked_bytes()), "limit on locked memory");
+  umask(shell.umask());
+  return notes;
+}
+
+}  // namespace benchlane::agent

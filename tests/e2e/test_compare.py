@@ -1,0 +1,188 @@
+"""Verdicts on speed and on parity."""
+
+import math
+import re
+
+import pytest
+from harness import NVIDIA
+
+# A run's value is its variant's level, with a wobble that follows from the run's id.
+SPEED = """
+    source: none
+    matrix: {{size: {sizes}}}
+    variants: {variants}
+    run: |
+      awk "BEGIN {{ printf \\"ips %.6f\\\\n\\", $size * $level * (1 + {noise} * sin($BENCHLANE_RUN * 12.99)) }}"
+    metrics: {{ips: {{after: ips, better: higher, unit: samples/s}}}}
+    """
+
+
+def speed_job(*levels, sizes=(100,), noise=0.002):
+    variants = {name: {"level": level} for name, level in zip("abcd", levels, strict=False)}
+    return SPEED.format(sizes=list(sizes), variants=variants, noise=noise)
+
+
+def test_variants_alternate_on_one_lane_and_stop_when_the_verdicts_are_known(server):
+    server.start_agent(env=NVIDIA)
+    shown = server.run(speed_job(1, 0.8, 1.25, 1, sizes=(100, 200))).stdout
+    rows = server.json("compare")
+    assert [(row["params"]["size"], row["variant"], row["verdict"]) for row in rows] == [
+        (size, *verdict)
+        for size in ("100", "200")
+        for verdict in [("b", "worse"), ("c", "better"), ("d", "same")]
+    ]
+    for row, truth in zip(rows, [0.8, 1.25, 1] * 2, strict=True):
+        assert row["low"] < truth < row["high"] and 5 <= row["pairs"] < 15
+        assert row["ratio"] == pytest.approx(row["value"] / row["baseline_value"])
+    mean = math.sqrt(rows[0]["ratio"] * rows[3]["ratio"])
+    assert re.search(rf"geomean +b +{mean:.3f}\n", shown)
+
+    runs = [run for run in server.status()["runs"] if run["case"] == 1]
+    blocks = ["".join(run["variant"] for run in runs[i : i + 4]) for i in range(0, len(runs), 4)]
+    assert {"".join(sorted(block)) for block in blocks} == {"abcd"} and len(set(blocks)) > 1
+    assert len({run["attempts"][0]["devices"][0]["id"] for run in runs}) == 1
+
+
+def test_a_fixed_count_gives_the_paired_t_interval(fleet):
+    fleet.run("""
+        variants: {a: {times: "10.01 11.02 12.03"}, b: {times: "11.13 11.95 13.47"}}
+        repeat: 3
+        run: set -- $times; shift $BENCHLANE_REPEAT; echo took $1
+        metrics: {took: {after: took, better: lower}}
+        """)
+    logs = [math.log(b / a) for a, b in [(10.01, 11.13), (11.02, 11.95), (12.03, 13.47)]]
+    mean = sum(logs) / 3
+    margin = 4.302653 * math.sqrt(sum((x - mean) ** 2 for x in logs) / 2 / 3)
+    (row,) = fleet.json("compare")
+    expected = [math.exp(mean + sign * margin) for sign in (-1, 0, 1)]
+    assert [row["low"], row["ratio"], row["high"]] == pytest.approx(expected, rel=0.002)
+    assert (row["verdict"], row["pairs"]) == ("worse", 3)
+    assert fleet.json("compare", "--tolerance", "10%")[0]["verdict"] == "inconclusive"
+
+
+def test_the_gate_closes_on_worse_and_if_strict_on_inconclusive(fleet):
+    worse = fleet.run(
+        speed_job(1, 0.8, sizes=range(100, 120)), "--gate", "--format", "markdown", code=3
+    )
+    assert worse.stdout.startswith("**20 worse**\n") and "| 95% interval" in worse.stdout
+    rows = fleet.json("compare", "--gate", code=3)
+    assert {(row["confidence"], row["pairs"] >= 7) for row in rows} == {(1 - 0.05 / 20, True)}
+    fleet.cli("compare")
+
+    fleet.run(speed_job(1, 1.25), "--gate")
+    fleet.run(speed_job(1, 0.8), "--gate", "--repeat", "1")
+    (row,) = fleet.json("compare", "--gate=strict", code=3)
+    assert (row["verdict"], row["low"], row["high"]) == ("inconclusive", None, None)
+
+
+def test_wall_time_is_judged_by_default_but_never_gated_by_default(fleet):
+    job = "{variants: {a: {}, b: {}}, repeat: 1, run: 'true'}"
+    assert "needs to know what to judge" in fleet.run(job, "--gate", code=2).stderr
+    assert "needs a comparison" in fleet.run("run: x", "--gate", code=2).stderr
+    assert fleet.json("jobs") == []
+    assert "by wall_time (s; lower is better), since no metric has" in fleet.run(job).stdout
+    fleet.cli("compare", "--gate", code=2)
+    fleet.cli("compare", "--gate", "--metric", "wall_time")
+
+
+def test_a_failed_side_is_reported_and_voids_the_mean(fleet):
+    job = speed_job(1, 1.25, sizes=(1, 2, 3)).replace("awk", "[ $size$variant != 2b ]; awk")
+    shown = fleet.run(job, "--gate", code=1).stdout
+    assert "no ratio for 1 of 3 cases" in shown
+    rows = fleet.json("compare", code=1)
+    assert [row["verdict"] for row in rows] == ["better", "failed", "better"]
+    assert rows[1]["ratio"] is None and rows[1]["reason"] == "variant b, run 1: exit code 1"
+
+
+def test_auto_without_variants_stops_when_the_value_is_known(fleet):
+    fleet.run("""
+        matrix: {noise: [1, 100000]}
+        repeat: {min: 5, max: 12}
+        run: echo ips $((1000000 + noise * BENCHLANE_REPEAT))
+        metrics: {ips: {after: ips, better: higher}}
+        """)
+    assert [row["n"] for row in fleet.json("results", "--metric", "ips")] == [5, 12]
+
+
+def test_two_jobs_are_unpaired_and_their_differences_are_listed(server):
+    server.start_agent(env={**NVIDIA, "FAKE_NVML_MODELS": "NVIDIA A100,NVIDIA H100"})
+    job = """
+        params: {level: 1000, gpu: A100}
+        matrix: {size: [1, 2]}
+        resources: {model: $gpu}
+        repeat: 4
+        run: echo ips $((level * size + BENCHLANE_REPEAT))
+        metrics: {ips: {after: ips, better: higher}}
+        """
+    server.run(job)
+    server.run(job, "--set", "level=2000", "--set", "gpu=H100", "--set", "size=2,3")
+    rows = server.json("compare", 1, 2)
+    assert [(row["params"]["size"], row["verdict"], row["paired"]) for row in rows] == [
+        ("1", "missing", False),
+        ("2", "better", False),
+        ("3", "missing", False),
+    ]
+    shown = server.cli("compare", 1, 2).stdout
+    assert "unpaired" in shown and "kernel" not in shown
+    assert re.search(r"device +1 x NVIDIA A100 +1 x NVIDIA H100\n", shown)
+    assert re.search(r"param level +1000 +2000\n", shown)
+
+    (across,) = server.json("compare", 1, "--across", "size")
+    assert (across["baseline"], across["side"]) == ("size=1", "size=2")
+    assert across["ratio"] == pytest.approx(2, rel=0.001)
+    assert 'did you mean "size"' in server.cli("compare", 1, "--across", "sise", code=2).stderr
+    assert "has no variants" in server.cli("compare", 1, code=2).stderr
+
+
+PARITY = """
+    variants: {{a: {{losses: "2.5 1.25 1.2e-05"}}, b: {{losses: "{losses}"}}}}
+    repeat: 2
+    run: for loss in $losses; do echo loss $loss; done
+    metrics: {{loss: {{after: loss, optional: true}}}}
+    parity: {{metric: loss}}
+    """
+
+
+@pytest.mark.parametrize(
+    ("losses", "step", "words"),
+    [
+        ("2.5 1.250001 1.3e-05", 1, "1.250001"),
+        ("2.5 1.25 1.2", 2, "1.2e-05"),
+        ("2.5 nan 1.2e-05", 1, "NaN"),
+        ("2.5 1.25", 2, "steps"),
+        ("", None, "no "),
+    ],
+)
+def test_parity_names_the_first_step_that_diverged(fleet, losses, step, words):
+    assert "diverged" in fleet.run(PARITY.format(losses=losses), code=3).stdout
+    (row,) = fleet.json("parity", code=3)
+    assert (row["variant"], row["verdict"], row["first_step"]) == ("b", "diverged", step)
+    assert words in row["message"]
+
+
+def test_parity_is_exact_unless_given_a_tolerance(fleet):
+    fleet.run(PARITY.format(losses="2.50 1.25 0.000012"))
+    fleet.run(PARITY.format(losses="2.5 1.250001 1.2e-05"), code=3)
+    assert fleet.json("parity", "--rtol", "1e-5")[0]["verdict"] == "match"
+
+
+def test_a_baseline_that_differs_from_itself_is_called_not_deterministic(fleet):
+    job = PARITY.format(losses="1").replace("loss $loss", "loss $BENCHLANE_RUN")
+    assert "not deterministic" in fleet.run(job, code=3).stdout
+
+
+def test_an_old_overhead_log_borrows_no_value(box):
+    def side(model, suffix, *times):
+        lines = [f"CPU Total Wall Time:  {ms:.3f} milliseconds\n" for ms in times]
+        return f"@me: Run {model}{suffix}\n" + "".join(lines)
+
+    log = "@me: start model tests\n"
+    for model, plain in [("whole", [10] * 5), ("short", [10] * 3), ("none", [])]:
+        log += side(model, "", *plain) + side(model, " with dcgm flops", *[20] * 5)
+    parsed = box.cli("parse", "--layout", "overhead", box.write("sweep.log", log))
+    assert parsed.stdout.splitlines()[1:] == [
+        "whole, 10.00, 20.00, 2.00",
+        "short, 10.00, 20.00, 2.00",
+        "none, -1.00, -1.00, -1.00",
+    ]
+    assert "short" in parsed.stderr
