@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "lib/base/glob.h"
 #include "lib/base/protocol.h"
 #include "lib/base/text.h"
@@ -127,6 +128,18 @@ void MoveIntoOut(const std::map<fs::path, std::string>& made, const TaskFolder& 
   }
 }
 
+// Whether an earlier try at delivery may have moved the matches into $BENCHLANE_OUT.
+bool WasCollectedBefore(const disk::Launch& launch, const Harvest& in_out) {
+  for (const std::string& pattern : launch.spec().command().collect()) {
+    const Glob files(pattern);
+    const Glob folders(absl::StrCat(absl::StripSuffix(pattern, "/"), "/**"));
+    for (const Artifact& artifact : in_out.artifacts) {
+      if (files.Matches(artifact.name) || folders.Matches(artifact.name)) return true;
+    }
+  }
+  return false;
+}
+
 // Keeps the smallest that fit.
 void ApplyLimits(int64_t max_bytes, Harvest& harvest) {
   std::vector<Artifact>& artifacts = harvest.artifacts;
@@ -183,7 +196,8 @@ Harvest FindArtifacts(const disk::Launch& launch, const TaskFolder& task) {
                               "earlier runs' values too");
     }
   }
-  if (written.empty() && harvest.artifacts.empty() && !launch.spec().command().collect().empty()) {
+  if (written.empty() && !launch.spec().command().collect().empty() &&
+      !WasCollectedBefore(launch, harvest)) {
     harvest.notes.emplace_back("collect matched no file that this run wrote");
   }
   std::error_code error;

@@ -58,6 +58,7 @@ Json ParityJson(const Match& match, const v1::ParityRule& rule, const std::strin
 
 absl::StatusOr<ParityReport> ReportParity(Session& session, const std::vector<Match>& matches,
                                           const ParityOverrides& overrides, Format format) {
+  RETURN_IF_ERROR(CheckMetricIsKnown(matches, overrides.metric));
   const v1::ParityRule first = RuleFor(matches.front(), overrides);
   if (first.metric().empty())
     return Invalid("the job has no `parity`; name a metric with --metric");

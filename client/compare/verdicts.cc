@@ -64,19 +64,14 @@ void JudgeRow(VerdictRow& row) {
   }
 }
 
-absl::Status CheckChosenMetric(const std::vector<Match>& matches, const std::string& metric) {
-  std::set<std::string> known;
+absl::Status CheckMetricHasBetter(const std::vector<Match>& matches, const std::string& metric) {
   for (const Match& match : matches) {
-    for (const auto& [name, result] : match.side.results) {
-      known.insert(name);
-      if (name != metric || result->better() != v1::BETTER_UNSPECIFIED) continue;
-      return Invalid("the job does not say whether a higher ", metric,
-                     " is better; give that metric `better: higher` or `better: lower`");
-    }
+    const v1::Result* result = match.side.Find(metric);
+    if (result == nullptr || result->better() != v1::BETTER_UNSPECIFIED) continue;
+    return Invalid("the job does not say whether a higher ", metric,
+                   " is better; give that metric `better: higher` or `better: lower`");
   }
-  if (known.empty() || known.contains(metric)) return absl::OkStatus();
-  return Invalid("the job has no metric ", Quoted(metric),
-                 DidYouMean(metric, {known.begin(), known.end()}));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -87,13 +82,26 @@ std::optional<NoVerdict> WhyNotMeasured(const Match& match) {
   return baseline && (!side || side->word != "failed") ? baseline : side;
 }
 
+absl::Status CheckMetricIsKnown(const std::vector<Match>& matches, const std::string& metric) {
+  std::set<std::string> known;
+  for (const Match& match : matches) {
+    for (const Side* side : {&match.baseline, &match.side}) {
+      for (const auto& [name, result] : side->results) known.insert(name);
+    }
+  }
+  if (metric.empty() || known.empty() || known.contains(metric)) return absl::OkStatus();
+  return Invalid("the job has no metric ", Quoted(metric),
+                 DidYouMean(metric, {known.begin(), known.end()}));
+}
+
 const v1::Case& CaseOf(const Match& match) {
   return match.side.item != nullptr ? *match.side.item : *match.baseline.item;
 }
 
 absl::StatusOr<std::vector<VerdictRow>> JudgeMatches(const std::vector<Match>& matches,
                                                      const Judging& judging) {
-  if (!judging.metric.empty()) RETURN_IF_ERROR(CheckChosenMetric(matches, judging.metric));
+  RETURN_IF_ERROR(CheckMetricIsKnown(matches, judging.metric));
+  RETURN_IF_ERROR(CheckMetricHasBetter(matches, judging.metric));
   std::vector<VerdictRow> rows;
   for (const Match& match : matches) {
     const v1::CaseSpec& spec = CaseOf(match).spec();

@@ -28,6 +28,9 @@ struct NoVerdict {
 // Absent if both sides' cases succeeded.
 std::optional<NoVerdict> WhyNotMeasured(const Match& match);
 
+// Refuses a metric from the command line that no side has: it is a slip, and no finding.
+absl::Status CheckMetricIsKnown(const std::vector<Match>& matches, const std::string& metric);
+
 // The case that a match is listed under.
 const v1::Case& CaseOf(const Match& match);
 

@@ -112,7 +112,10 @@ std::string FormatBytes(int64_t bytes) {
   if (bytes < 1024) return absl::StrCat(bytes, " B");
   double size = static_cast<double>(bytes) / 1024;
   const char* prefix = "KMGTPE";
-  for (; size >= 1024; size /= 1024) ++prefix;
+  while (size >= 1024) {
+    size /= 1024;
+    ++prefix;
+  }
   return size < 100 ? absl::StrFormat("%.3g %ciB", size, *prefix)
                     : absl::StrFormat("%.0f %ciB", size, *prefix);
 }

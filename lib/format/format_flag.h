@@ -15,7 +15,7 @@ inline void AddFormatFlag(CLI::App& app, Format& format) {
   };
   app.add_option_function<std::string>("--format", store, "How to print the data (default: table)")
       ->check(CLI::IsMember({"table", "json", "csv", "markdown"}))
-      ->type_name("");
+      ->option_text("table|json|csv|markdown");
 }
 
 }  // namespace benchlane

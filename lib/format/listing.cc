@@ -146,7 +146,7 @@ std::string FormatNumber(double value) {
   if (std::isnan(value)) return "nan";
   const double size = std::abs(value);
   if (size >= 1e15 || (size < 1 && size > 0)) return absl::StrFormat("%#.4g", value);
-  return absl::StrFormat("%.*f", value == std::floor(value) ? 0 : 3, value);
+  return absl::StrFormat("%.*f", value == std::floor(value) || size >= 1e6 ? 0 : 3, value);
 }
 
 size_t DisplayWidth(const std::string& text) {

@@ -40,7 +40,7 @@ std::string RenderLine(const std::string& text, Format format);
 // NaN and the infinities, which JSON lacks, are "nan", "inf" and "-inf".
 Json JsonNumber(double value);
 
-// Three decimals, or four significant digits below 1.
+// Three decimals; four significant digits below 1, and no decimals from a million.
 std::string FormatNumber(double value);
 
 // The columns that UTF-8 text takes on a terminal.

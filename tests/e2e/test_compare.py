@@ -6,20 +6,21 @@ import re
 import pytest
 from harness import NVIDIA
 
-# A run's value is its variant's level, with a wobble that follows from the run's id.
+# A run's value is its variant's level, with a wobble that is the same at every run of the test.
 SPEED = """
     source: none
     matrix: {{size: {sizes}}}
     variants: {variants}
     run: |
-      awk "BEGIN {{ printf \\"ips %.6f\\\\n\\", $size * $level * (1 + {noise} * sin($BENCHLANE_RUN * 12.99)) }}"
+      wobble="0.002 * sin($BENCHLANE_REPEAT * 2.4 + $phase)"
+      awk "BEGIN {{ printf \\"ips %.6f\\", $size * $level * (1 + $wobble) }}"
     metrics: {{ips: {{after: ips, better: higher, unit: samples/s}}}}
     """
 
 
-def speed_job(*levels, sizes=(100,), noise=0.002):
-    variants = {name: {"level": level} for name, level in zip("abcd", levels, strict=False)}
-    return SPEED.format(sizes=list(sizes), variants=variants, noise=noise)
+def speed_job(*levels, sizes=(100,)):
+    variants = {"abcd"[i]: {"level": level, "phase": i} for i, level in enumerate(levels)}
+    return SPEED.format(sizes=list(sizes), variants=variants)
 
 
 def test_variants_alternate_on_one_lane_and_stop_when_the_verdicts_are_known(server):
@@ -64,7 +65,7 @@ def test_the_gate_closes_on_worse_and_if_strict_on_inconclusive(fleet):
     worse = fleet.run(
         speed_job(1, 0.8, sizes=range(100, 120)), "--gate", "--format", "markdown", code=3
     )
-    assert worse.stdout.startswith("**20 worse**\n") and "| 95% interval" in worse.stdout
+    assert worse.stdout.lstrip().startswith("**20 worse**\n") and "| 95% interval" in worse.stdout
     rows = fleet.json("compare", "--gate", code=3)
     assert {(row["confidence"], row["pairs"] >= 7) for row in rows} == {(1 - 0.05 / 20, True)}
     fleet.cli("compare")
@@ -164,6 +165,7 @@ def test_parity_is_exact_unless_given_a_tolerance(fleet):
     fleet.run(PARITY.format(losses="2.50 1.25 0.000012"))
     fleet.run(PARITY.format(losses="2.5 1.250001 1.2e-05"), code=3)
     assert fleet.json("parity", "--rtol", "1e-5")[0]["verdict"] == "match"
+    assert 'did you mean "loss"' in fleet.cli("parity", "--metric", "los", code=2).stderr
 
 
 def test_a_baseline_that_differs_from_itself_is_called_not_deterministic(fleet):

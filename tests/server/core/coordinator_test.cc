@@ -26,7 +26,7 @@ TEST_F(Coordinating, ARunMovesWhenTheLeaseEndsAndItsLateResultIsRefused) {
   const v1::WantedTask first = Tasks('a').at(0);
   Disconnect('a');
   ASSERT_OK(coordinator_->Tick(absl::Seconds(10)));
-  EXPECT_EQ(FirstCase(), "RUNNING: ");
+  EXPECT_THAT(FirstCase(), testing::StartsWith("RUNNING: agent a is offline"));
   ASSERT_OK(coordinator_->Tick(absl::Seconds(1)));
   EXPECT_EQ(FirstCase(),
             "QUEUED: needs 1 nvidia device (H100), but agent a is offline (after: agent a was away "
@@ -46,7 +46,7 @@ TEST_F(Coordinating, AHeartbeatOrARestartRenewsTheLease) {
   ASSERT_OK(coordinator_->Tick(absl::Seconds(9)));
   Restart();
   ASSERT_OK(coordinator_->Tick(absl::Seconds(9)));
-  EXPECT_EQ(FirstCase(), "RUNNING: ");
+  EXPECT_THAT(FirstCase(), testing::StartsWith("RUNNING: agent a is offline"));
 }
 
 TEST_F(Coordinating, ACaseFailsWhenItHasLostThreeLanes) {
@@ -136,7 +136,7 @@ TEST_F(Coordinating, AnOldStreamCannotComeBackAfterANewerOneHasEnded) {
   ASSERT_OK(Submit());
   Disconnect('a');
   EXPECT_TRUE(absl::IsAborted(coordinator_->Sync(Id('a'), old_session, Report('a'))));
-  EXPECT_EQ(FirstCase(), "RUNNING: ");
+  EXPECT_THAT(FirstCase(), testing::StartsWith("RUNNING: agent a is offline"));
 }
 
 TEST_F(Coordinating, OneLanePreparesAWorkspaceForAll) {
