@@ -20,7 +20,7 @@ Agent::Agent(World& world, Server& server, Network& network, int number, v1::Mac
       machine_(world) {}
 
 void Agent::Start() {
-  memory_.emplace();
+  memory_ = Memory();
   for (const auto& [token, process] : machine_.processes) {
     Describe(memory_->tasks[token], process.spec);
   }
