@@ -72,7 +72,7 @@ ResultFilter MakeResultFilter(const v1::ListResultsRequest& request) {
 
 void AddSamples(Connection& c, int64_t lane_id, v1::Result& result) {
   Rows row = c.Query(
-      "SELECT r.id, r.repeat, m.value FROM attempts a JOIN runs r ON r.id = a.run_id "
+      "SELECT r.id, r.repeat, m.value, m.tick FROM attempts a JOIN runs r ON r.id = a.run_id "
       "JOIN metrics m ON m.attempt_id = a.id WHERE a.lane_id = ? AND a.state = ? AND r.kind = ? "
       "AND r.variant = ? AND m.name = ? ORDER BY a.id",
       lane_id, v1::STATE_SUCCEEDED, v1::RUN_KIND_MEASURE, result.variant(), result.metric());
@@ -81,6 +81,7 @@ void AddSamples(Connection& c, int64_t lane_id, v1::Result& result) {
     sample.set_run_id(row.Int());
     sample.set_repeat(row.Int());
     sample.set_value(row.Real());
+    sample.set_tick(row.Real());
   }
 }
 
@@ -119,8 +120,8 @@ void InsertMetrics(Connection& c, int64_t attempt_id,
                    const std::vector<analysis::MetricValue>& metrics) {
   int position = 0;
   for (const analysis::MetricValue& metric : metrics) {
-    c.Exec("INSERT INTO metrics VALUES (?, ?, ?, ?, ?, ?, ?)", attempt_id, position++, metric.name,
-           metric.value, metric.unit, metric.better, metric.across);
+    c.Exec("INSERT INTO metrics VALUES (?, ?, ?, ?, ?, ?, ?, ?)", attempt_id, position++,
+           metric.name, metric.value, metric.unit, metric.better, metric.across, metric.tick);
     disk::Steps steps;
     steps.mutable_values()->Assign(metric.steps.begin(), metric.steps.end());
     c.Exec("INSERT INTO steps VALUES (?, ?, ?)", attempt_id, metric.name, steps);
@@ -130,15 +131,16 @@ void InsertMetrics(Connection& c, int64_t attempt_id,
 std::vector<analysis::MetricValue> MetricsOfAttempt(Connection& c, int64_t attempt_id) {
   std::vector<analysis::MetricValue> metrics;
   Rows row = c.Query(
-      "SELECT name, value, unit, better, across FROM metrics WHERE attempt_id = ? ORDER BY "
-      "position",
+      "SELECT name, value, unit, better, across, tick FROM metrics WHERE attempt_id = ? "
+      "ORDER BY position",
       attempt_id);
   while (row.Next()) {
     metrics.push_back({.name = row.Text(),
                        .value = row.Real(),
                        .unit = row.Text(),
                        .better = row.As<v1::Better>(),
-                       .across = row.As<v1::Reduce>()});
+                       .across = row.As<v1::Reduce>(),
+                       .tick = row.Real()});
   }
   return metrics;
 }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "client/commands/command.h"
@@ -61,7 +63,8 @@ absl::StatusOr<int> CompareCommand(const CompareOptions& options) {
                                                          : MatchAcross(first, options.across));
   ASSIGN_OR_RETURN(const std::vector<VerdictRow> rows, JudgeMatches(matches, judging));
   const Format format = options.layout.empty() ? options.format : Format::kCsv;
-  RETURN_IF_ERROR(options.layout.empty() ? Print(RenderVerdicts(matches, rows, format))
+  RETURN_IF_ERROR(options.layout.empty() ? Print(RenderHeadline(rows, 0, format) +
+                                                 RenderVerdicts(matches, rows, format))
                                          : PrintOverhead(rows));
   if (!IsForPeople(format) && rows.front().by_default)
     Say("judged by wall_time, since no metric has `better`");
@@ -71,7 +74,9 @@ absl::StatusOr<int> CompareCommand(const CompareOptions& options) {
         RenderDifferences(session, matches, format == Format::kMarkdown ? format : Format::kTable));
     RETURN_IF_ERROR(PrintBeside(differences, format));
   }
-  const int code = ExitCodeOf(rows, judging.gate);
+  const auto has_no_result = [](const VerdictRow& row) { return row.none.has_value(); };
+  if (!options.layout.empty() && std::ranges::any_of(rows, has_no_result)) return 1;
+  ASSIGN_OR_RETURN(const int code, ExitCodeOf(rows, judging.gate));
   if (code == 3) Say("the gate is closed: ", TallyVerdicts(rows));
   return code;
 }

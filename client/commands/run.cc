@@ -16,10 +16,11 @@ struct RunOptions {
 absl::StatusOr<int> RunCommand(const RunOptions& options) {
   if (options.dry_run) {
     ASSIGN_OR_RETURN(const v1::JobDefinition definition, ReadDefinition(options.job));
+    RETURN_IF_ERROR(CheckWithoutServer(options.job, definition, options.gate));
     ASSIGN_OR_RETURN(const std::string plan, RenderDryRun(definition, options.follow.format));
     return PrintAndSucceed(plan);
   }
-  ASSIGN_OR_RETURN(auto submitted, SubmitJob(options.job, options.gate != Gate::kNone));
+  ASSIGN_OR_RETURN(auto submitted, SubmitJob(options.job, options.gate));
   const v1::Job& job = submitted.second;
   if (!options.follow.quiet)
     Say("job ", job.id(), " (", job.name(), "): ", Count(job.cases(), "case"));

@@ -12,7 +12,8 @@ struct SubmitOptions {
 };
 
 absl::StatusOr<int> SubmitCommand(const SubmitOptions& options) {
-  ASSIGN_OR_RETURN(const auto submitted, SubmitJob(options.job, options.gate));
+  ASSIGN_OR_RETURN(const auto submitted,
+                   SubmitJob(options.job, options.gate ? Gate::kWorse : Gate::kNone));
   return PrintAndSucceed(RenderJobId(submitted.second, options.format));
 }
 

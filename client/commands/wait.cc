@@ -1,5 +1,6 @@
 #include "client/commands/command.h"
 #include "client/compare/outcome.h"
+#include "client/link/queries.h"
 
 namespace benchlane::client {
 namespace {
@@ -13,6 +14,11 @@ struct WaitOptions {
 absl::StatusOr<int> WaitCommand(const WaitOptions& options) {
   ASSIGN_OR_RETURN(Session session, Session::Open());
   ASSIGN_OR_RETURN(const v1::Job job, session.FindJob(options.job));
+  if (options.gate != Gate::kNone) {
+    ASSIGN_OR_RETURN(const std::vector<v1::Case> cases,
+                     FetchCases(session, job.id(), /*unsuccessful=*/false, /*with_specs=*/true));
+    for (const v1::Case& item : cases) RETURN_IF_ERROR(CheckGate(item.spec(), options.gate));
+  }
   return FollowAndReport(session, job, options.follow, options.gate);
 }
 

@@ -86,8 +86,14 @@ class MeasuredRuns {
 std::vector<std::string> ContrastRow(const std::string& what, const std::string& a,
                                      const std::string& b) {
   const size_t common = std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
-  const size_t from =
-      std::max(a.size(), b.size()) > 60 && common > 30 ? a.find_last_of(" \n", common - 10) + 1 : 0;
+  size_t from = 0;
+  if (std::max(a.size(), b.size()) > 60 && common > 30) {
+    from = common - 30;
+    const size_t edge = a.find_first_of(" \n/", from);
+    if (edge < common) from = edge + 1;
+    // Not inside a character.
+    while (from < common && (a[from] & 0xC0) == 0x80) ++from;
+  }
   const auto cell = [&](const std::string& text) -> std::string {
     if (text.empty()) return "(none)";
     return (from == 0 ? "" : "...") + Shorten(absl::StripAsciiWhitespace(text.substr(from)), 60);
@@ -103,9 +109,11 @@ absl::StatusOr<std::string> RenderDifferences(Session& session, const std::vecto
   MeasuredRuns runs(session);
   std::set<std::vector<std::string>> rows;
   bool one_side = true;
+  bool looked = false;
   for (const Match& match : matches) {
     one_side &= match.side_name == matches.front().side_name;
     if (match.baseline.results.empty() || match.side.results.empty()) continue;
+    looked = true;
     ASSIGN_OR_RETURN(Facts baseline, runs.FactsOf(match.baseline));
     ASSIGN_OR_RETURN(Facts side, runs.FactsOf(match.side));
     Facts all = baseline;
@@ -123,8 +131,11 @@ absl::StatusOr<std::string> RenderDifferences(Session& session, const std::vecto
       "change, "
       "and the intervals do not allow for it.",
       format);
-  text += rows.empty() ? RenderLine("Nothing that was recorded differs between the sides.", format)
-                       : RenderTable(table, format);
+  if (!rows.empty()) {
+    text += RenderTable(table, format);
+  } else if (looked) {
+    text += RenderLine("Nothing that was recorded differs between the sides.", format);
+  }
   if (rows.size() > kMostRows)
     text += RenderLine(absl::StrCat("and ", rows.size() - kMostRows, " more"), format);
   return text;

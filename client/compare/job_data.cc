@@ -1,6 +1,11 @@
 #include "client/compare/job_data.h"
 
+#include <algorithm>
+
+#include "client/link/console.h"
 #include "client/link/queries.h"
+#include "lib/analysis/resolution.h"
+#include "lib/base/text.h"
 
 namespace benchlane::client {
 
@@ -17,6 +22,18 @@ absl::StatusOr<JobData> JobData::Fetch(Session& session, const v1::Job& job) {
   request.set_job_id(job.id());
   request.set_with_samples(true);
   ASSIGN_OR_RETURN(std::vector<v1::Result> results, FetchResults(session, request));
+  if (job.origin() == "retry") {
+    ASSIGN_OR_RETURN(const v1::Job parent, session.FindJob(absl::StrCat(job.parent_id())));
+    ASSIGN_OR_RETURN(const JobData earlier, Fetch(session, parent));
+    for (const v1::Case& item : earlier.cases_) {
+      if (item.state() == v1::STATE_SUCCEEDED) cases.push_back(item);
+    }
+    results.insert(results.end(), earlier.results_.begin(), earlier.results_.end());
+    std::ranges::sort(cases, {}, &v1::Case::number);
+    if (parent.cases_succeeded() > 0) {
+      Say("with ", Count(parent.cases_succeeded(), "case"), " from job ", parent.id());
+    }
+  }
   return JobData(job, std::move(cases), std::move(results));
 }
 
@@ -41,6 +58,14 @@ std::vector<double> SampleValues(const v1::Result& result) {
   std::vector<double> values;
   for (const v1::Result::Sample& sample : result.samples()) values.push_back(sample.value());
   return values;
+}
+
+double SampleTick(const v1::Result& result) {
+  double tick = 0;
+  for (const v1::Result::Sample& sample : result.samples()) {
+    tick = analysis::FinerTick(tick, sample.tick());
+  }
+  return tick;
 }
 
 }  // namespace benchlane::client

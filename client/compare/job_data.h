@@ -21,6 +21,7 @@ struct Side {
 // A job's cases with their specs, and its results with their samples.
 class JobData {
  public:
+  // A retry also has the cases that had succeeded before it, so that a verdict covers them all.
   static absl::StatusOr<JobData> Fetch(Session& session, const v1::Job& job);
   JobData(v1::Job job, std::vector<v1::Case> cases, std::vector<v1::Result> results);
   // Sides point into it.
@@ -41,5 +42,8 @@ class JobData {
 };
 
 std::vector<double> SampleValues(const v1::Result& result);
+
+// The finest of its samples' ticks, or 0.
+double SampleTick(const v1::Result& result);
 
 }  // namespace benchlane::client

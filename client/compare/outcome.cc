@@ -21,12 +21,15 @@ absl::StatusOr<int> PrintVerdicts(Session& session, const v1::Job& job, Gate gat
   ASSIGN_OR_RETURN(const JobData data, JobData::Fetch(session, job));
   ASSIGN_OR_RETURN(const std::vector<Match> matches, MatchVariants(data));
   ASSIGN_OR_RETURN(const std::vector<VerdictRow> rows, JudgeMatches(matches, {.gate = gate}));
-  RETURN_IF_ERROR(PrintBeside(RenderVerdicts(matches, rows, style), format));
-  const int code = ExitCodeOf(rows, gate);
+  ParityReport parity;
+  if (CaseOf(matches.front()).spec().has_parity()) {
+    ASSIGN_OR_RETURN(parity, ReportParity(session, matches, {}, style));
+  }
+  RETURN_IF_ERROR(PrintBeside(
+      RenderHeadline(rows, parity.diverged, style) + RenderVerdicts(matches, rows, style), format));
+  if (!parity.text.empty()) RETURN_IF_ERROR(PrintBeside(parity.text, format));
+  ASSIGN_OR_RETURN(const int code, ExitCodeOf(rows, gate));
   if (code == 3) Say("the gate is closed: ", TallyVerdicts(rows));
-  if (!CaseOf(matches.front()).spec().has_parity()) return code;
-  ASSIGN_OR_RETURN(const ParityReport parity, ReportParity(session, matches, {}, style));
-  RETURN_IF_ERROR(PrintBeside(parity.text, format));
   return FirstExitCode(code, parity.exit_code);
 }
 
@@ -34,9 +37,6 @@ absl::StatusOr<int> PrintVerdicts(Session& session, const v1::Job& job, Gate gat
 
 absl::StatusOr<int> FollowAndReport(Session& session, const v1::Job& job,
                                     const FollowOptions& options, Gate gate) {
-  if (gate != Gate::kNone && job.variants() < 2) {
-    return Invalid("--gate needs a comparison, and job ", job.id(), " has no variants");
-  }
   ASSIGN_OR_RETURN(const Followed followed, FollowJob(session, job, options));
   const v1::Job& ended = followed.job;
   const Format format = options.format;

@@ -1,5 +1,6 @@
 #include "client/compare/overhead_table.h"
 
+#include <algorithm>
 #include <numeric>
 #include <set>
 
@@ -20,20 +21,41 @@ absl::StatusOr<double> MeanInMilliseconds(const v1::Result& result) {
   return result.unit() == "s" ? 1000 * mean : mean;
 }
 
+const v1::Param* FindParam(const VerdictRow& row, const std::string& name) {
+  const auto& params = CaseOf(*row.match).params();
+  const auto found = std::ranges::find(params, name, &v1::Param::name);
+  return found == params.end() ? nullptr : &*found;
+}
+
+// The first axis or, with no matrix, "model" or else the first parameter that varies.
+std::string ModelParam(const std::vector<VerdictRow>& rows) {
+  const v1::Case& first = CaseOf(*rows.front().match);
+  if (!first.spec().positions().empty()) return first.params(0).name();
+  if (FindParam(rows.front(), "model") != nullptr) return "model";
+  for (const v1::Param& param : first.params()) {
+    for (const VerdictRow& row : rows) {
+      const v1::Param* other = FindParam(row, param.name());
+      if (other != nullptr && other->value() != param.value()) return param.name();
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<analysis::OverheadRow>> OverheadOfJob(
     const std::vector<VerdictRow>& rows) {
   std::vector<analysis::OverheadRow> table;
   std::set<std::string> models;
+  const std::string name = ModelParam(rows);
   for (const VerdictRow& row : rows) {
-    const v1::Case& item = CaseOf(*row.match);
-    if (item.params().empty() || !models.insert(item.params(0).value()).second) {
+    const v1::Param* model = FindParam(row, name);
+    if (model == nullptr || !models.insert(model->value()).second) {
       return Invalid(
           "the overhead layout has one row a model, so it needs a job of two variants "
           "in which only the first axis, the model, varies");
     }
-    analysis::OverheadRow& line = table.emplace_back(analysis::OverheadRow{item.params(0).value()});
+    analysis::OverheadRow& line = table.emplace_back(analysis::OverheadRow{model->value()});
     if (row.none) continue;
     ASSIGN_OR_RETURN(line.plain_ms, MeanInMilliseconds(*row.match->baseline.Find(row.metric)));
     ASSIGN_OR_RETURN(line.dcgm_ms, MeanInMilliseconds(*row.match->side.Find(row.metric)));

@@ -1,9 +1,10 @@
 #include "client/compare/pairing.h"
 
 #include <algorithm>
-#include <optional>
+#include <climits>
 #include <set>
 
+#include "absl/strings/str_join.h"
 #include "lib/base/text.h"
 
 namespace benchlane::client {
@@ -29,6 +30,28 @@ std::set<std::string> VaryingNames(const JobData& data) {
   return names;
 }
 
+// The values that the cases have of a parameter: in the matrix's order, then in the cases'.
+std::vector<std::string> ValuesInOrder(const JobData& data, const std::string& name) {
+  std::multimap<int, std::string> ordered;
+  std::set<std::string> seen;
+  for (const v1::Case& item : data.cases()) {
+    const auto param = std::ranges::find(item.params(), name, &v1::Param::name);
+    if (param == item.params().end() || !seen.insert(param->value()).second) continue;
+    const auto index = static_cast<int>(param - item.params().begin());
+    const bool listed = index < item.spec().positions_size() && item.spec().positions(index) >= 0;
+    ordered.emplace(listed ? item.spec().positions(index) : INT_MAX, param->value());
+  }
+  std::vector<std::string> values;
+  values.reserve(ordered.size());
+  for (const auto& [position, value] : ordered) values.push_back(value);
+  return values;
+}
+
+bool AnyHasBothSides(const std::vector<Match>& matches) {
+  return std::ranges::any_of(matches,
+                             [](const Match& m) { return m.baseline.item && m.side.item; });
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Match>> MatchVariants(const JobData& data) {
@@ -52,31 +75,38 @@ absl::StatusOr<std::vector<Match>> MatchAcross(const JobData& data, const std::s
     return Invalid(Quoted(axis), " does not vary in job ", data.job().id(),
                    DidYouMean(axis, {axes.begin(), axes.end()}));
   }
-  std::optional<std::string> first_value;
-  std::map<ParamMap, const v1::Case*> baselines;
+  const std::vector<std::string> values = ValuesInOrder(data, axis);
+  if (values.size() < 2)
+    return Invalid(Quoted(axis), " has only one value in job ", data.job().id());
+  // The cases that share their other parameters, by their value.
+  std::vector<std::map<std::string, const v1::Case*>> groups;
+  std::map<ParamMap, size_t> positions;
   for (const v1::Case& item : data.cases()) {
     ParamMap others = MapOf(item);
     const auto value = others.extract(axis);
-    if (value && !first_value) first_value = value.mapped();
-    if (value && value.mapped() == first_value) baselines[others] = &item;
+    if (!value) continue;
+    const auto [position, added] = positions.try_emplace(others, groups.size());
+    (added ? groups.emplace_back() : groups[position->second])[value.mapped()] = &item;
   }
   std::vector<Match> matches;
-  for (const v1::Case& item : data.cases()) {
-    ParamMap others = MapOf(item);
-    const auto value = others.extract(axis);
-    if (!value || value.mapped() == first_value) continue;
-    const std::vector<Side> sides = data.SidesOf(item);
-    const auto baseline = baselines.find(others);
-    const std::vector<Side> baseline_sides = baseline == baselines.end()
-                                                 ? std::vector<Side>(sides.size())
-                                                 : data.SidesOf(*baseline->second);
-    for (size_t i = 0; i < sides.size(); ++i) {
-      matches.push_back(
-          {baseline_sides[i], sides[i], axis + "=" + *first_value, axis + "=" + value.mapped()});
+  for (const auto& group : groups) {
+    const auto sides_at = [&](const std::string& value) {
+      return group.contains(value) ? data.SidesOf(*group.at(value))
+                                   : std::vector<Side>(data.job().variants());
+    };
+    const std::vector<Side> baselines = sides_at(values[0]);
+    for (size_t v = 1; v < values.size(); ++v) {
+      if (!group.contains(values[0]) && !group.contains(values[v])) continue;
+      const std::vector<Side> sides = sides_at(values[v]);
+      for (size_t i = 0; i < sides.size(); ++i) {
+        matches.push_back({baselines[i], sides[i], axis + "=" + values[0], axis + "=" + values[v]});
+      }
     }
   }
-  if (matches.empty()) return Invalid(Quoted(axis), " has only one value in job ", data.job().id());
-  return matches;
+  if (AnyHasBothSides(matches)) return matches;
+  return Invalid("no case of job ", data.job().id(), " differs from one with ", axis, "=",
+                 Printable(values[0]), " in ", axis, " alone; what varies is ",
+                 absl::StrJoin(axes, ", "));
 }
 
 absl::StatusOr<std::vector<Match>> MatchJobs(const JobData& first, const JobData& second) {
@@ -99,8 +129,7 @@ absl::StatusOr<std::vector<Match>> MatchJobs(const JobData& first, const JobData
       }
     }
   }
-  if (std::ranges::none_of(matches,
-                           [](const Match& m) { return m.baseline.item && m.side.item; })) {
+  if (!AnyHasBothSides(matches)) {
     return Invalid("jobs ", first.job().id(), " and ", second.job().id(),
                    " have no case and variant in common");
   }

@@ -9,7 +9,7 @@
 namespace benchlane::client {
 
 struct Match {
-  // In a match of two jobs, one side may have no `item`.
+  // In an unpaired match, one side may have no `item`.
   Side baseline;
   Side side;
   // What to call each: a variant, "job 3" or "precision=fp16".

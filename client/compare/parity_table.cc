@@ -65,7 +65,7 @@ absl::StatusOr<ParityReport> ReportParity(Session& session, const std::vector<Ma
   const MatchLabels labels(matches);
   Listing listing{.table = {Joined({labels.Headers(), {"verdict", "what was found"}})}};
   bool unmeasured = false;
-  bool diverged = false;
+  int diverged = 0;
   for (const Match& match : matches) {
     const v1::ParityRule rule = RuleFor(match, overrides);
     analysis::Parity parity;
@@ -79,7 +79,7 @@ absl::StatusOr<ParityReport> ReportParity(Session& session, const std::vector<Ma
       ASSIGN_OR_RETURN(const auto side, StepsOfSide(session, match.side, rule.metric()));
       parity = analysis::CheckParity(baseline, side, rule);
       verdict = parity.match ? "match" : "diverged";
-      diverged |= !parity.match;
+      if (!parity.match) ++diverged;
     }
     listing.records.push_back(ParityJson(match, rule, verdict, parity));
     listing.table.rows.push_back(Joined({labels.Cells(match), {verdict, parity.message}}));
@@ -93,9 +93,7 @@ absl::StatusOr<ParityReport> ReportParity(Session& session, const std::vector<Ma
                        : absl::StrFormat("rtol %g, atol %g", first.rtol(), first.atol()));
   return ParityReport{
       (IsForPeople(format) ? RenderLine(caption, format) : "") + Render(listing, format),
-      unmeasured ? 1
-      : diverged ? 3
-                 : 0};
+      unmeasured ? 1 : (diverged > 0 ? 3 : 0), diverged};
 }
 
 }  // namespace benchlane::client

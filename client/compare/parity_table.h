@@ -20,6 +20,7 @@ struct ParityReport {
   std::string text;
   // 1 if a side has no result, else 3 if one diverged, else 0.
   int exit_code = 0;
+  int diverged = 0;
 };
 
 // Sets each variant's steps against the baseline's.

@@ -158,10 +158,14 @@ std::string RenderVerdicts(const std::vector<Match>& matches, const std::vector<
     table.rows.back().back() = baseline == side ? side : baseline + side;
   }
   AddGeometricMeans(rows, labels, table);
-  const std::string headline =
-      format == Format::kMarkdown ? "**" + TallyVerdicts(rows) + "**\n" : "";
-  return headline + RenderLine(VerdictCaption(rows, labels, one_metric), format) +
-         RenderTable(table, format) + footnotes.Render(format);
+  return RenderLine(VerdictCaption(rows, labels, one_metric), format) + RenderTable(table, format) +
+         footnotes.Render(format);
+}
+
+std::string RenderHeadline(const std::vector<VerdictRow>& rows, int diverged, Format format) {
+  if (format != Format::kMarkdown) return "";
+  return absl::StrCat("**", diverged > 0 ? absl::StrCat(diverged, " diverged, ") : "",
+                      TallyVerdicts(rows), "**\n");
 }
 
 std::string TallyVerdicts(const std::vector<VerdictRow>& rows) {

@@ -13,6 +13,9 @@ namespace benchlane::client {
 std::string RenderVerdicts(const std::vector<Match>& matches, const std::vector<VerdictRow>& rows,
                            Format format);
 
+// What opens a comment in Markdown: the tally, after the count of sides whose parity diverged.
+std::string RenderHeadline(const std::vector<VerdictRow>& rows, int diverged, Format format);
+
 // "1 worse, 3 same".
 std::string TallyVerdicts(const std::vector<VerdictRow>& rows);
 

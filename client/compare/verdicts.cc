@@ -4,6 +4,7 @@
 #include <set>
 
 #include "lib/analysis/judged_metric.h"
+#include "lib/analysis/resolution.h"
 #include "lib/base/text.h"
 
 namespace benchlane::client {
@@ -50,6 +51,10 @@ void JudgeRow(VerdictRow& row) {
   row.question.better = side.better();
   row.question.sequential =
       match.baseline.item->spec().has_auto_repeat() || match.side.item->spec().has_auto_repeat();
+  row.question.latest_start = std::min(analysis::LatestStart(match.baseline.item->spec()),
+                                       analysis::LatestStart(match.side.item->spec()));
+  row.question.ended = true;
+  row.question.tick = analysis::FinerTick(SampleTick(baseline), SampleTick(side));
   if (baseline.unit() != side.unit() || baseline.better() != side.better()) {
     row.none = {"failed", "the sides define " + row.metric + " with different units or directions"};
     return;
@@ -120,16 +125,20 @@ absl::StatusOr<std::vector<VerdictRow>> JudgeMatches(const std::vector<Match>& m
   return rows;
 }
 
-int ExitCodeOf(const std::vector<VerdictRow>& rows, Gate gate) {
+absl::StatusOr<int> ExitCodeOf(const std::vector<VerdictRow>& rows, Gate gate) {
   bool closed = false;
+  bool unbounded = false;
   for (const VerdictRow& row : rows) {
     const std::string word = row.word();
     if (word == "failed" || word == "cancelled" || (word == "pending" && gate != Gate::kNone))
       return 1;
     closed |= gate != Gate::kNone && word == "worse";
     closed |= gate == Gate::kStrict && (word == "inconclusive" || word == "missing");
+    unbounded |= gate != Gate::kNone && row.comparison && !row.comparison->interval;
   }
-  return closed ? 3 : 0;
+  if (closed) return 3;
+  if (unbounded) return Invalid("--gate could never close on so few runs; raise `repeat`");
+  return 0;
 }
 
 }  // namespace benchlane::client

@@ -5,11 +5,10 @@
 #include <vector>
 
 #include "client/compare/pairing.h"
+#include "client/link/gate.h"
 #include "lib/analysis/compare.h"
 
 namespace benchlane::client {
-
-enum class Gate { kNone, kWorse, kStrict };
 
 // What the command line lays over the job's `compare`.
 struct Judging {
@@ -51,7 +50,8 @@ struct VerdictRow {
 absl::StatusOr<std::vector<VerdictRow>> JudgeMatches(const std::vector<Match>& matches,
                                                      const Judging& judging);
 
-// 1 if a side failed or has no result, else 3 if the gate closes, else 0.
-int ExitCodeOf(const std::vector<VerdictRow>& rows, Gate gate);
+// 1 if a side failed or has no result, else 3 if the gate closes, else 0. A gate that had too
+// few runs to close is an error.
+absl::StatusOr<int> ExitCodeOf(const std::vector<VerdictRow>& rows, Gate gate);
 
 }  // namespace benchlane::client

@@ -4,15 +4,13 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "absl/cleanup/cleanup.h"
+#include "client/link/against.h"
 #include "client/link/console.h"
 #include "client/link/shipping.h"
-#include "lib/analysis/judged_metric.h"
 #include "lib/base/hash.h"
 #include "lib/base/process.h"
 #include "lib/base/protocol.h"
 #include "lib/base/text.h"
-#include "lib/source/git_trees.h"
 #include "lib/spec/job.h"
 
 namespace benchlane::client {
@@ -53,13 +51,9 @@ void StartRequest(const Session& session, Request& request) {
   }
 }
 
-absl::StatusOr<spec::JobOutline> CheckJob(const v1::SubmitRequest& submit) {
-  return spec::ExpandJob(submit.definition(), [&](const v1::CaseSpec& spec) {
-    if (!submit.gate()) return absl::OkStatus();
-    if (spec.variants_size() < 2)
-      return Invalid("--gate needs a comparison: give the job `variants`, or use --against REF");
-    return analysis::CheckGateHasAMetric(spec);
-  });
+absl::StatusOr<spec::JobOutline> CheckJob(const v1::JobDefinition& definition, Gate gate) {
+  return spec::ExpandJob(definition,
+                         [&](const v1::CaseSpec& spec) { return CheckGate(spec, gate); });
 }
 
 absl::StatusOr<fs::path> SourceFolder(const v1::JobDefinition& definition,
@@ -74,24 +68,6 @@ absl::StatusOr<fs::path> SourceFolder(const v1::JobDefinition& definition,
                  " is not a folder; it is relative to the job file");
 }
 
-// Writes the ref's files into `to` and takes their snapshot.
-absl::StatusOr<source::Snapshot> SnapshotOfRef(const JobRequest& request, const fs::path& folder,
-                                               const fs::path& to) {
-  std::vector<std::string> keep;
-  for (const fs::path path : request.keep) {
-    std::error_code ignored;
-    const fs::path full = fs::absolute(path, ignored).lexically_normal();
-    keep.push_back((fs::weakly_canonical(full.parent_path(), ignored) / full.filename())
-                       .lexically_relative(folder));
-  }
-  RETURN_IF_ERROR(MakeFolders(to, 0700));
-  ASSIGN_OR_RETURN(const std::string commit, source::ExportRef(folder, request.against, keep, to));
-  ASSIGN_OR_RETURN(source::Snapshot snapshot, SnapshotWithoutSecrets(to));
-  snapshot.source.set_commit(commit);
-  snapshot.source.set_dirty(!keep.empty());
-  return snapshot;
-}
-
 // Ships the job's folder, and that of `--against`, and names them in `submit`.
 absl::Status ShipSources(Session& session, const JobRequest& request,
                          const spec::JobOutline& outline, v1::SubmitRequest& submit) {
@@ -99,35 +75,36 @@ absl::Status ShipSources(Session& session, const JobRequest& request,
   ASSIGN_OR_RETURN(const source::Snapshot working, SnapshotWithoutSecrets(folder));
   *submit.mutable_source() = working.source;
   if (!request.against.empty()) {
-    std::error_code error;
-    const fs::path exported =
-        fs::weakly_canonical(fs::temp_directory_path(error), error) / ("benchlane-" + RandomHex(8));
-    const absl::Cleanup remove_exported = [&] { RemoveTree(exported).IgnoreError(); };
-    ASSIGN_OR_RETURN(const source::Snapshot baseline, SnapshotOfRef(request, folder, exported));
-    *submit.mutable_baseline() = baseline.source;
-    if (baseline.source.manifest() == working.source.manifest()) {
-      Say("the folder is the same as at ", request.against, ", so this compares it with itself");
-    }
-    RETURN_IF_ERROR(ShipSource(session, exported, baseline));
+    RETURN_IF_ERROR(
+        CheckSidesStayApart(submit.definition(), submit.environment(), folder, working.manifest));
+    RETURN_IF_ERROR(WithBaseline(request, folder,
+                                 [&](const fs::path& exported, const source::Snapshot& baseline) {
+                                   *submit.mutable_baseline() = baseline.source;
+                                   if (baseline.source.manifest() == working.source.manifest()) {
+                                     Say("the folder is the same as at ", request.against,
+                                         ", so this compares it with itself");
+                                   }
+                                   return ShipSource(session, exported, baseline);
+                                 }));
   }
   return ShipSource(session, folder, working);
 }
 
 }  // namespace
 
-absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request, bool gate) {
+absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request, Gate gate) {
   v1::SubmitRequest submit;
   submit.set_protocol(kProtocol);
-  submit.set_gate(gate);
+  submit.set_gate(gate != Gate::kNone);
   v1::JobDefinition& definition = *submit.mutable_definition();
   ASSIGN_OR_RETURN(definition, ReadDefinition(request));
-  ASSIGN_OR_RETURN(spec::JobOutline outline, CheckJob(submit));
+  ASSIGN_OR_RETURN(spec::JobOutline outline, CheckJob(definition, gate));
   ASSIGN_OR_RETURN(Session session, Session::Open());
   std::error_code error;
   if (session.is_private() && request.file.empty() && request.against.empty()) {
     definition.set_default_workdir(fs::current_path(error));
     if (error) return Invalid("the current folder: ", error.message());
-    ASSIGN_OR_RETURN(outline, CheckJob(submit));
+    ASSIGN_OR_RETURN(outline, CheckJob(definition, gate));
   }
   StartRequest(session, submit);
 
@@ -140,6 +117,15 @@ absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request,
     const bool passing = absl::IsAborted(job.status()) || absl::IsFailedPrecondition(job.status());
     if (!passing || tries == 3) return job.status();
   }
+}
+
+absl::Status CheckWithoutServer(const JobRequest& request, const v1::JobDefinition& definition,
+                                Gate gate) {
+  ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, gate));
+  if (request.against.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const fs::path folder, SourceFolder(definition, outline));
+  return WithBaseline(request, folder,
+                      [](const fs::path&, const source::Snapshot&) { return absl::OkStatus(); });
 }
 
 absl::StatusOr<v1::Job> RetryJob(Session& session, int64_t job_id) {

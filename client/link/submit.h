@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "client/link/gate.h"
 #include "client/link/job_request.h"
 #include "client/link/session.h"
 
@@ -9,7 +10,11 @@ namespace benchlane::client {
 
 // Checks the job, connects, ships what the server lacks of its source and submits it. A bad job is
 // refused before a server is reached or started.
-absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request, bool gate);
+absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request, Gate gate);
+
+// For a dry run: what SubmitJob would refuse in the job, the gate or `--against`.
+absl::Status CheckWithoutServer(const JobRequest& request, const v1::JobDefinition& definition,
+                                Gate gate);
 
 absl::StatusOr<v1::Job> RetryJob(Session& session, int64_t job_id);
 

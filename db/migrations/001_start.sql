@@ -198,6 +198,7 @@ CREATE TABLE metrics (
   unit TEXT NOT NULL,
   better INTEGER NOT NULL,
   across INTEGER NOT NULL,
+  tick REAL NOT NULL,
   PRIMARY KEY (attempt_id, name)
 ) WITHOUT ROWID;
 

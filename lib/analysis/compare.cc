@@ -97,9 +97,9 @@ absl::Status CheckComparable(const std::vector<double>& baseline,
 }
 
 double SequentialRadius(double squared_error, size_t count, const Resolution& resolution,
-                        double alpha) {
-  if (resolution.constant && count < kTiesToTrust) return kUnbounded;
-  return SequentialMargin(count, alpha) * std::sqrt(squared_error);
+                        const Question& question) {
+  if (resolution.constant && count < kTiesToTrust && !question.ended) return kUnbounded;
+  return SequentialMargin(count, question.alpha, question.latest_start) * std::sqrt(squared_error);
 }
 
 double WelchRadius(const LogSample& baseline, const LogSample& variant, double alpha) {
@@ -149,6 +149,14 @@ const char* NameOf(Verdict verdict) {
   return "inconclusive";
 }
 
+double StoppingAlpha(const v1::CaseSpec& spec) {
+  return kAlpha / static_cast<double>(std::max<int64_t>(1, spec.gated_comparisons()));
+}
+
+size_t LatestStart(const v1::CaseSpec& spec) {
+  return std::min<size_t>(spec.repeat(), FirstBoundedCount(StoppingAlpha(spec)));
+}
+
 absl::StatusOr<Comparison> ComparePaired(const std::vector<double>& baseline,
                                          const std::vector<double>& variant,
                                          const Question& question) {
@@ -159,7 +167,7 @@ absl::StatusOr<Comparison> ComparePaired(const std::vector<double>& baseline,
         absl::StrCat("pairs need as many values on each side, but the baseline has ", pairs,
                      " and the variant ", variant.size()));
   }
-  const Resolution resolution = EstimateResolution(baseline, variant);
+  const Resolution resolution = EstimateResolution(baseline, variant, question.tick);
   const LogSample a(baseline, resolution);
   const LogSample b(variant, resolution);
   std::vector<double> log_ratios(pairs);
@@ -167,7 +175,7 @@ absl::StatusOr<Comparison> ComparePaired(const std::vector<double>& baseline,
   const double floor = a.RoundingVariance() + b.RoundingVariance();
   const double squared_error = std::max(MomentsOf(log_ratios).Variance(), floor) / pairs;
   const double radius = question.sequential
-                            ? SequentialRadius(squared_error, pairs, resolution, question.alpha)
+                            ? SequentialRadius(squared_error, pairs, resolution, question)
                             : FixedMargin(pairs - 1, question.alpha) * std::sqrt(squared_error);
   return ComparisonOf(a, b, radius, question);
 }
@@ -176,24 +184,25 @@ absl::StatusOr<Comparison> CompareUnpaired(const std::vector<double>& baseline,
                                            const std::vector<double>& variant,
                                            const Question& question) {
   RETURN_IF_ERROR(CheckComparable(baseline, variant, question));
-  const Resolution resolution = EstimateResolution(baseline, variant);
+  const Resolution resolution = EstimateResolution(baseline, variant, question.tick);
   const LogSample a(baseline, resolution);
   const LogSample b(variant, resolution);
   if (!question.sequential) return ComparisonOf(a, b, WelchRadius(a, b, question.alpha), question);
   // Each side's own sequence at half of alpha holds wherever the other side stopped.
-  const double radius =
-      SequentialRadius(a.SquaredError(), baseline.size(), resolution, question.alpha / 2) +
-      SequentialRadius(b.SquaredError(), variant.size(), resolution, question.alpha / 2);
+  Question each = question;
+  each.alpha /= 2;
+  const double radius = SequentialRadius(a.SquaredError(), baseline.size(), resolution, each) +
+                        SequentialRadius(b.SquaredError(), variant.size(), resolution, each);
   return ComparisonOf(a, b, radius, question);
 }
 
 absl::StatusOr<bool> IsKnownWithin(const std::vector<double>& values, double tolerance,
-                                   double alpha) {
+                                   double tick) {
   RETURN_IF_ERROR(CheckRatioValues(values, "the metric"));
-  RETURN_IF_ERROR(CheckLimits(tolerance, alpha));
-  const Resolution resolution = EstimateResolution(values, {});
+  RETURN_IF_ERROR(CheckLimits(tolerance, kAlpha));
+  const Resolution resolution = EstimateResolution(values, {}, tick);
   const LogSample sample(values, resolution);
-  const double radius = SequentialRadius(sample.SquaredError(), values.size(), resolution, alpha);
+  const double radius = SequentialRadius(sample.SquaredError(), values.size(), resolution, {});
   // The interval reaches further above the centre than below it.
   return radius + sample.RoundingBias() <= std::log1p(tolerance);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -28,7 +29,19 @@ struct Question {
   double alpha = kAlpha;
   // The count of samples was not fixed beforehand, so the interval must hold at every count.
   bool sequential = false;
+  // The sequence starts at this count at the latest. The job decides it, never the samples.
+  size_t latest_start = SIZE_MAX;
+  // No more samples can come, so there is no use in waiting for tied ones to part.
+  bool ended = false;
+  // The finest `tick` of the samples' runs, or 0.
+  double tick = 0;
 };
+
+// The alpha at which the case's `repeat: auto` decides to stop.
+double StoppingAlpha(const v1::CaseSpec& spec);
+
+// The `latest_start` that bounds an interval wherever the case may have stopped.
+size_t LatestStart(const v1::CaseSpec& spec);
 
 struct Comparison {
   // Geometric means, so that `ratio` is `variant / baseline`.
@@ -56,7 +69,7 @@ absl::StatusOr<Comparison> CompareUnpaired(const std::vector<double>& baseline,
 // For `repeat: auto` without variants: whether an interval that holds at every count lies within
 // `tolerance` of the values' centre, on both sides.
 absl::StatusOr<bool> IsKnownWithin(const std::vector<double>& values, double tolerance,
-                                   double alpha = kAlpha);
+                                   double tick = 0);
 
 // The geometric mean of independent ratios. `ratios` is not empty.
 double GeometricMean(const std::vector<double>& ratios);

@@ -1,10 +1,12 @@
 #include "lib/analysis/evaluate.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "lib/analysis/reduce.h"
+#include "lib/analysis/resolution.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 
@@ -15,11 +17,13 @@ namespace {
 struct Scaled {
   double base = 0;
   double factor = 1;
+  // Of `value()`.
+  double tick = 0;
 
   double value() const { return base * factor; }
   Scaled Minus(const Scaled& other) const {
-    return factor == other.factor ? Scaled{base - other.base, factor}
-                                  : Scaled{value() - other.value(), 1};
+    return factor == other.factor ? Scaled{base - other.base, factor, tick + other.tick}
+                                  : Scaled{value() - other.value(), 1, tick + other.tick};
   }
 };
 
@@ -65,8 +69,13 @@ Scaled JoinFiles(const v1::MetricRule& rule, const std::vector<Scaled>& files) {
   if (files.size() == 1) return files.front();
   std::vector<double> values;
   values.reserve(files.size());
-  for (const Scaled& file : files) values.push_back(file.value());
-  return {ReduceValues(values, rule.across_files()), 1};
+  double tick = 0;
+  for (const Scaled& file : files) {
+    values.push_back(file.value());
+    tick = FinerTick(tick, file.tick);
+  }
+  if (rule.across_files() == v1::REDUCE_SUM) tick *= static_cast<double>(files.size());
+  return {ReduceValues(values, rule.across_files()), 1, tick};
 }
 
 // `depth` is the length of the chain of `minus` that led here.
@@ -90,7 +99,8 @@ absl::StatusOr<std::vector<Scaled>> EvaluateFiles(const Evidence& metric,
       return Precondition(WhyAbsent(rule, findings), R"(; narrow "from" to the files that do)");
     }
     RETURN_IF_ERROR(value.status());
-    files.push_back({*value, factor});
+    const auto kept = absl::MakeConstSpan(findings.steps).subspan(std::max(rule.skip(), 0));
+    files.push_back({*value, factor, TickOfSteps(kept, rule.reduce()) * std::abs(factor)});
   }
   if (rule.minus().empty()) return files;
 
@@ -117,10 +127,11 @@ absl::StatusOr<std::vector<Scaled>> EvaluateFiles(const Evidence& metric,
 
 }  // namespace
 
-absl::StatusOr<double> Evaluate(const Evidence& metric, const std::vector<Evidence>& all,
-                                int devices) {
+absl::StatusOr<Evaluated> Evaluate(const Evidence& metric, const std::vector<Evidence>& all,
+                                   int devices) {
   ASSIGN_OR_RETURN(const std::vector<Scaled> files, EvaluateFiles(metric, all, devices, 0));
-  return JoinFiles(metric.rule, files).value();
+  const Scaled joined = JoinFiles(metric.rule, files);
+  return Evaluated{joined.value(), std::isfinite(joined.tick) ? joined.tick : 0};
 }
 
 }  // namespace benchlane::analysis

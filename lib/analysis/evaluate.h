@@ -16,10 +16,16 @@ struct Evidence {
   std::vector<Findings> findings;
 };
 
+struct Evaluated {
+  double value = 0;
+  // The tick of its steps, in the value's unit.
+  double tick = 0;
+};
+
 // The run's value for `metric`; `all` is where its `minus` is looked up. The errors are NOT_FOUND
 // where it never appears, FAILED_PRECONDITION where something it needs is missing, OUT_OF_RANGE
 // past the limit on steps, and INVALID_ARGUMENT where a value cannot be trusted.
-absl::StatusOr<double> Evaluate(const Evidence& metric, const std::vector<Evidence>& all,
-                                int devices);
+absl::StatusOr<Evaluated> Evaluate(const Evidence& metric, const std::vector<Evidence>& all,
+                                   int devices);
 
 }  // namespace benchlane::analysis

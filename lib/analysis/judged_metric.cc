@@ -20,7 +20,7 @@ absl::Status CheckGateHasAMetric(const v1::CaseSpec& spec) {
   if (!JudgesWallTimeByDefault(spec)) return absl::OkStatus();
   return absl::InvalidArgumentError(
       "--gate needs to know what to judge: give a metric `better`, or choose the whole process's "
-      "time with `compare: {metric: wall_time}` or --metric wall_time");
+      "time with `compare: {metric: wall_time}`, or with --metric wall_time to run or compare");
 }
 
 std::string JudgedMetric(const v1::CaseSpec& spec,

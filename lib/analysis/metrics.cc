@@ -106,9 +106,10 @@ absl::Status GatherFromJson(const RunOutput& output, std::vector<Evidence>& all,
   return absl::OkStatus();
 }
 
-void ReportValue(const Evidence& metric, double value, Reading& reading) {
+void ReportValue(const Evidence& metric, const Evaluated& value, Reading& reading) {
   const v1::MetricRule& rule = metric.rule;
-  MetricValue out{rule.name(), value, {}, rule.unit(), rule.better(), rule.across()};
+  MetricValue out{rule.name(),   value.value,   {},        rule.unit(),
+                  rule.better(), rule.across(), value.tick};
   bool noted = false;
   for (const Findings& findings : metric.findings) {
     out.steps.insert(out.steps.end(), findings.steps.begin(), findings.steps.end());
@@ -152,7 +153,7 @@ absl::StatusOr<Reading> ReadMetrics(const std::vector<v1::MetricRule>& rules,
   for (const Evidence& metric : all) {
     const v1::MetricRule& rule = metric.rule;
     if (rule.hidden()) continue;
-    const absl::StatusOr<double> value = Evaluate(metric, all, output.devices);
+    const absl::StatusOr<Evaluated> value = Evaluate(metric, all, output.devices);
     const bool fails = !value.ok() && FailsRun(rule, value.status());
     if (value.ok()) {
       ReportValue(metric, *value, reading);

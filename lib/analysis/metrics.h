@@ -34,6 +34,8 @@ struct MetricValue {
   std::string unit;
   v1::Better better = v1::BETTER_UNSPECIFIED;
   v1::Reduce across = v1::REDUCE_UNSPECIFIED;
+  // How coarse `value` is, going by the digits that were printed. 0: unknown.
+  double tick = 0;
 };
 
 struct Reading {

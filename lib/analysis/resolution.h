@@ -2,6 +2,9 @@
 
 #include <vector>
 
+#include "absl/types/span.h"
+#include "benchlane/v1/spec.pb.h"
+
 namespace benchlane::analysis {
 
 // The step in which a metric seems to move.
@@ -12,7 +15,15 @@ struct Resolution {
   bool constant = false;
 };
 
-// The values are positive and finite. `first` is not empty; `second` may be.
-Resolution EstimateResolution(const std::vector<double>& first, const std::vector<double>& second);
+// The values are positive and finite. `first` is not empty; `second` may be. `printed` is the
+// finest tick that their runs' steps gave, or 0.
+Resolution EstimateResolution(const std::vector<double>& first, const std::vector<double>& second,
+                              double printed = 0);
+
+// What the steps' last decimal place is worth once they are reduced, or 0 if they show none.
+double TickOfSteps(absl::Span<const double> steps, v1::Reduce how);
+
+// The smaller of two ticks, where 0 stands for an unknown one.
+double FinerTick(double a, double b);
 
 }  // namespace benchlane::analysis

@@ -21,9 +21,9 @@ absl::StatusOr<double> ReadTolerance(const Node& field, Scope& scope) {
   double value = 0;
   const bool read = absl::SimpleAtod(number, &value) && std::isfinite(value);
   if (percent) value /= 100;
-  if (!read || value <= 0) {
+  if (!read || value <= 0 || (percent && value >= 1)) {
     return field.where.Error(R"("tolerance" is )", Quoted(text),
-                             "; give a share above 0, such as 2% or 0.02");
+                             "; give a share above 0 and below 100%, such as 2% or 0.02");
   }
   if (!percent && value >= 1) {
     return field.where.Error(R"("tolerance" is )", Quoted(text), ", which is ambiguous; write ",

@@ -58,6 +58,17 @@ ParamValues Grid::Values(int64_t index) const {
   return values;
 }
 
+std::vector<int> Grid::Positions(const ParamValues& values) const {
+  std::vector<int> positions;
+  for (int axis = 0; axis < job_.axes; ++axis) {
+    if (values[axis] == nullptr) continue;
+    const auto found = positions_[axis].find(*values[axis]);
+    const bool listed = found != positions_[axis].end() && found->second != kRemovedBySet;
+    positions.push_back(listed ? static_cast<int>(found->second) : -1);
+  }
+  return positions;
+}
+
 const Node* Grid::Entry(int64_t index) const {
   return std::cmp_less(index, points_.size()) ? nullptr : job_.entries[index - points_.size()].node;
 }

@@ -29,6 +29,8 @@ class Grid {
   ParamValues Values(int64_t index) const;
   // The case's entry of `cases`, or null for a point of the matrix.
   const Node* Entry(int64_t index) const;
+  // For each axis that has a value, where that stands in the axis's list, or -1.
+  std::vector<int> Positions(const ParamValues& values) const;
   // The constants alone.
   ParamValues Constants() const;
 

@@ -108,7 +108,9 @@ absl::Status ExpandCases(const Node& job, const Grid& grid, const std::string& d
   v1::CaseSpec spec;
   for (int64_t index = 0; index < grid.size(); ++index) {
     spec.Clear();
-    Scope scope(grid.params(), grid.Values(index));
+    const ParamValues values = grid.Values(index);
+    for (const int position : grid.Positions(values)) spec.add_positions(position);
+    Scope scope(grid.params(), values);
     const Node* entry = grid.Entry(index);
     RETURN_IF_ERROR(entry == nullptr
                         ? matrix_reader.Read(scope, spec)

@@ -101,6 +101,8 @@ absl::StatusOr<MergedJob> MergeFiles(const v1::JobDefinition& definition) {
   return job;
 }
 
+bool IsJobKey(absl::string_view key) { return absl::c_linear_search(kJobKeys, key); }
+
 absl::Status CheckCaseEntry(const Node& entry) {
   absl::Status status = CheckLayer(entry, kCaseKeys);
   if (status.ok() || entry.kind != Node::Kind::kMap) return status;

@@ -16,6 +16,8 @@ struct MergedJob {
 // Reads a definition's files, each laid over those before it. `definition` outlives the result.
 absl::StatusOr<MergedJob> MergeFiles(const v1::JobDefinition& definition);
 
+bool IsJobKey(absl::string_view key);
+
 // Checks the keys of an entry of `cases`.
 absl::Status CheckCaseEntry(const Node& entry);
 

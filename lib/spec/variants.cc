@@ -1,10 +1,13 @@
 #include "lib/spec/variants.h"
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/spec/git_source.h"
+#include "lib/spec/layers.h"
 #include "lib/spec/limits.h"
+#include "lib/spec/reference.h"
 
 namespace benchlane::spec {
 namespace {
@@ -65,6 +68,25 @@ absl::Status CompleteVariants(const Node& variants, int index, Declarations& job
   return absl::OkStatus();
 }
 
+bool MentionsName(const Node& node, const std::string& name) {
+  return absl::c_linear_search(MentionedNames(node.text), name) ||
+         absl::c_any_of(node.children(),
+                        [&](const Node& child) { return MentionsName(child, name); });
+}
+
+// `run: ...` in a variant would be a parameter that nothing reads, and the sides would be the same.
+absl::Status CheckNoKeyIsMeant(const Node& job, const ParamTable& params) {
+  for (int i = 0; i < params.size(); ++i) {
+    const std::string& name = params[i].name;
+    if (params[i].kind != ParamTable::Param::Kind::kVariantOnly) continue;
+    if (!(IsJobKey(name) || name == "ref" || name == "git") || MentionsName(job, name)) continue;
+    return params[i].where.Error("a variant holds only parameters, and the job never uses $", name,
+                                 "; use it in a key such as \"run\" or, if the command reads ",
+                                 "it, give it a default under \"params\"");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadVariants(const Node& variants, Declarations& job) {
   if (variants.kind != Node::Kind::kMap || variants.children().size() < 2) {
     return variants.where.Error(R"("variants" takes two or more names, the baseline first; )",
@@ -103,7 +125,10 @@ absl::Status DeclareVariants(const Node& job, const std::string& against, Declar
     return absl::OkStatus();
   }
   out.params.set_has_variants();
-  if (against.empty()) return ReadVariants(*variants, out);
+  if (against.empty()) {
+    RETURN_IF_ERROR(ReadVariants(*variants, out));
+    return CheckNoKeyIsMeant(job, out.params);
+  }
   if (variants != nullptr) {
     return variants->where.Error(
         R"(--against makes two variants of its own; leave out either it or "variants")");

@@ -4,6 +4,7 @@
 
 #include "lib/analysis/compare.h"
 #include "lib/analysis/judged_metric.h"
+#include "lib/analysis/resolution.h"
 
 namespace benchlane::server {
 namespace {
@@ -32,23 +33,27 @@ bool HasEnoughRuns(const v1::CaseSpec& spec, const std::vector<FinishedRun>& run
     });
   });
   analysis::Question question{.tolerance = spec.compare().tolerance(),
-                              .alpha = analysis::kAlpha / static_cast<double>(std::max<int64_t>(
-                                                              1, spec.gated_comparisons())),
+                              .alpha = analysis::StoppingAlpha(spec),
                               .sequential = true};
   std::vector<std::vector<double>> values(variants);
+  std::vector<double> ticks(variants);
   for (const FinishedRun& run : runs) {
     const analysis::MetricValue* value = FindMetric(run, metric);
     if (run.slot.kind != v1::RUN_KIND_MEASURE || value == nullptr) continue;
     values[run.slot.variant].push_back(value->value);
+    ticks[run.slot.variant] = analysis::FinerTick(ticks[run.slot.variant], value->tick);
     question.better = value->better;
   }
   const auto is_whole = [&](int variant) {
     return std::ssize(values[variant]) == done / variants - spec.warmup();
   };
   if (!is_whole(0)) return true;
-  if (variants == 1) return analysis::IsKnownWithin(values[0], question.tolerance).value_or(true);
+  if (variants == 1) {
+    return analysis::IsKnownWithin(values[0], question.tolerance, ticks[0]).value_or(true);
+  }
   for (int variant = 1; variant < variants; ++variant) {
     if (!is_whole(variant)) continue;
+    question.tick = analysis::FinerTick(ticks[0], ticks[variant]);
     const auto comparison = analysis::ComparePaired(values[0], values[variant], question);
     if (comparison.ok() && comparison->verdict == analysis::Verdict::kInconclusive) return false;
   }

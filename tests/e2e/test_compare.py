@@ -71,9 +71,103 @@ def test_the_gate_closes_on_worse_and_if_strict_on_inconclusive(fleet):
     fleet.cli("compare")
 
     fleet.run(speed_job(1, 1.25), "--gate")
-    fleet.run(speed_job(1, 0.8), "--gate", "--repeat", "1")
+    fleet.run(speed_job(1, 0.8), "--gate=strict", "--repeat", "1", code=3)
     (row,) = fleet.json("compare", "--gate=strict", code=3)
     assert (row["verdict"], row["low"], row["high"]) == ("inconclusive", None, None)
+
+
+def test_a_gate_closes_however_early_the_job_stopped(fleet):
+    fleet.run(speed_job(1, 0.5, sizes=(1, 2, 3)))
+    fleet.cli("wait", "--gate", code=3)
+    assert {row["pairs"] for row in fleet.json("compare", "--gate", code=3)} == {5}
+    fleet.run(speed_job(1, 0.5, sizes=(1, 2, 3)) + "repeat: {max: 4}", "--gate", code=3)
+
+    job = """
+        params: {level: 10000}
+        matrix: {size: [1, 2]}
+        repeat: auto
+        run: echo ips $((level + BENCHLANE_REPEAT))
+        metrics: {ips: {after: ips, better: higher}}
+        """
+    fleet.run(job)
+    fleet.run(job, "--set", "level=5000")
+    fleet.cli("compare", 3, 4, "--gate", code=3)
+
+
+def test_a_gate_that_could_never_close_does_not_pass(fleet):
+    job = speed_job(1, 0.5) + "repeat: 1"
+    for flags in [], ["--dry-run"]:
+        assert "never close" in fleet.run(job, "--gate", *flags, code=2).stderr
+    fleet.run(job)
+    for command in "wait", "compare":
+        assert "never close" in fleet.cli(command, "--gate", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("rule", "steps", "times"),
+    [("scale: 1000", "$t", (0.2051, 0.2149)), ("reduce: mean", "0.06 $t $t", (0.0249, 0.0251))],
+)
+def test_a_scale_or_a_mean_does_not_hide_how_coarse_the_log_is(fleet, rule, steps, times):
+    fleet.run(f"""
+        variants: {{a: {{t: {times[0]}}}, b: {{t: {times[1]}}}}}
+        repeat: {{max: 17}}
+        run: printf 'took %.2f\\n' {steps}
+        metrics: {{took: {{after: took, better: lower, {rule}}}}}
+        """)
+    (row,) = fleet.json("compare")
+    assert (row["verdict"], row["pairs"]) == ("inconclusive", 17)
+    assert row["low"] < times[1] / times[0] < row["high"]
+
+
+def test_a_retry_is_judged_with_the_cases_that_went_before(fleet):
+    mended = fleet.root / "mended"
+    job = speed_job(1, 0.5, sizes=(1, 2))
+    fleet.run(job.replace("awk", f"[ $size = 1 ] || {{ ls {mended}; level=1; }}; awk"), code=1)
+    fleet.cli("retry", "last", "--wait", code=1)
+    mended.touch()
+    fleet.cli("retry", "last")
+    assert "with 1 case from job 1" in fleet.cli("wait", "--gate", code=3).stderr
+    assert [row["verdict"] for row in fleet.json("compare")] == ["worse", "same"]
+
+
+def test_across_keeps_the_axis_order_and_shows_what_has_no_counterpart(fleet):
+    job = """
+        repeat: 3
+        run: echo took $((k * 100 + BENCHLANE_REPEAT))
+        metrics: {took: {after: took, better: lower}}
+        """
+    grid = "matrix: {m: [a, b, c], k: [100, 200]}"
+    fleet.run(f"{job}{grid}\n        exclude: [{{m: a, k: 100}}, {{m: c, k: 200}}]")
+    rows = fleet.json("compare", "--across", "k", "--gate", code=3)
+    assert [(row["params"]["m"], row["baseline"], row["verdict"]) for row in rows] == [
+        ("a", "k=100", "missing"),
+        ("b", "k=100", "worse"),
+        ("c", "k=100", "missing"),
+    ]
+    fleet.run(job + "cases: [{params: {k: 100, m: a}}, {params: {k: 200, m: b}}]")
+    assert "what varies is k, m" in fleet.cli("compare", "--across", "k", "--gate", code=2).stderr
+
+
+def test_long_values_that_differ_are_shown_where_they_part(fleet):
+    for version in 1, 2:
+        fleet.run(f"{{env: {{DATA: {'/folder' * 20}/v{version}}}, run: 'true'}}")
+    assert re.search(r"env DATA +\S+/v1 +\S+/v2\n", fleet.cli("compare", 1, 2).stdout)
+
+
+def test_the_overhead_layout_names_the_model_and_fails_without_a_result(server):
+    server.submit("""
+        params: {steps: 7}
+        cases: [{params: {model: alexnet}}]
+        variants: {plain: {ms: 10}, dcgm: {ms: 20}}
+        repeat: 1
+        run: echo took $ms
+        metrics: {took: {after: took, better: lower, unit: ms}}
+        """)
+    layout = ["compare", "--layout", "overhead"]
+    assert server.cli(*layout, code=1).stdout.endswith("\nalexnet, -1.00, -1.00, -1.00\n")
+    server.start_agent()
+    server.cli("wait")
+    assert server.cli(*layout).stdout.endswith("\nalexnet, 10.00, 20.00, 2.00\n")
 
 
 def test_wall_time_is_judged_by_default_but_never_gated_by_default(fleet):
@@ -83,7 +177,7 @@ def test_wall_time_is_judged_by_default_but_never_gated_by_default(fleet):
     assert fleet.json("jobs") == []
     assert "by wall_time (s; lower is better), since no metric has" in fleet.run(job).stdout
     fleet.cli("compare", "--gate", code=2)
-    fleet.cli("compare", "--gate", "--metric", "wall_time")
+    fleet.cli("compare", "--gate=strict", "--metric", "wall_time", code=3)
 
 
 def test_a_failed_side_is_reported_and_voids_the_mean(fleet):
@@ -163,7 +257,8 @@ def test_parity_names_the_first_step_that_diverged(fleet, losses, step, words):
 
 def test_parity_is_exact_unless_given_a_tolerance(fleet):
     fleet.run(PARITY.format(losses="2.50 1.25 0.000012"))
-    fleet.run(PARITY.format(losses="2.5 1.250001 1.2e-05"), code=3)
+    shown = fleet.run(PARITY.format(losses="2.5 1.250001 1.2e-05"), "--format", "markdown", code=3)
+    assert shown.stdout.lstrip().startswith("**1 diverged, ")
     assert fleet.json("parity", "--rtol", "1e-5")[0]["verdict"] == "match"
     assert 'did you mean "loss"' in fleet.cli("parity", "--metric", "los", code=2).stderr
 

@@ -59,6 +59,23 @@ def test_keep_gives_both_sides_todays_script(repo):
     )
 
 
+def test_a_dry_run_checks_the_ref_and_what_is_kept(repo):
+    against = ["run", "job.yaml", "--dry-run", "--against"]
+    assert "mian" in repo.cli(*against, "mian", code=2).stderr
+    for path, why in [(".", "it is the whole source"), ("../x", "from the current folder")]:
+        assert f'"{path}": {why}' in repo.cli(*against, "main", "--keep", path, code=2).stderr
+
+
+def test_against_does_not_let_both_sides_import_todays_code(repo):
+    private = {"BENCHLANE_ACCESS": None}
+    against = ["run", "job.yaml", "--against", "main"]
+    refused = repo.cli(*against, env={**private, "PYTHONPATH": f"/usr:{repo.work}/"}, code=2)
+    assert "PYTHONPATH holds" in refused.stderr
+    assert "warning" not in repo.cli(*against, env={**private, "PYTHONPATH": "."}).stderr
+    absolute = repo.cli("run", "--against", "main", "--", "cat", repo.work / "speed", env=private)
+    assert "both sides find today's files" in absolute.stderr
+
+
 def test_prune_keeps_the_baseline_of_a_job_that_waits(repo):
     repo.write("speed", "8000")
     repo.cli("submit", "job.yaml", "--against", "HEAD")

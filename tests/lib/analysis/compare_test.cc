@@ -6,6 +6,7 @@
 
 #include "lib/analysis/margin.h"
 #include "lib/analysis/resolution.h"
+#include "tests/lib/analysis/reading.h"
 #include "tests/support/testing.h"
 
 namespace benchlane::analysis {
@@ -117,6 +118,51 @@ TEST(Compare, NoCountOfTiesMakesUpForTooFewDigits) {
   EXPECT_EQ(VerdictOnConstants(1, 2, 1000), "inconclusive");
   EXPECT_EQ(VerdictOnConstants(10, 20, 5), "worse");
   EXPECT_FALSE(Must(IsKnownWithin(Values(1000, 3), 0.02)));
+}
+
+TEST(Compare, ARunsTickFollowsItsStepsThroughTheRule) {
+  const auto tick = [](const std::string& rule, const std::string& log) {
+    return Read("t: {after: t, " + rule + "}, u: {after: u, optional: true}", log, {}, 8)
+        .metrics.at(0)
+        .tick;
+  };
+  EXPECT_DOUBLE_EQ(tick("scale: 1000", "t 0.21"), 10);
+  EXPECT_DOUBLE_EQ(tick("per_device: true", "t 1200"), 8);
+  EXPECT_DOUBLE_EQ(tick("skip: 1", "t 0.123\nt -2.5e-7\nt 0"), 1e-8);
+  EXPECT_DOUBLE_EQ(tick("reduce: mean", "t 0.06\nt 0.02\nt 0.02\nt 0.1"), 0.01);
+  EXPECT_DOUBLE_EQ(tick("reduce: sum", "t 0.06\nt 0.02\nt 0.02\nt 0.1"), 0.04);
+  EXPECT_DOUBLE_EQ(tick("reduce: mean", "t 0.06\nt 0.02\nt 0.03\nt 0.1"), 0.005);
+  EXPECT_DOUBLE_EQ(tick("reduce: median", "t 0.06\nt 0.02\nt 0.03\nt 0.1"), 0.01);
+  EXPECT_DOUBLE_EQ(tick("minus: u", "u 1700000000.123\nt 1700000005.456"), 0.002);
+  EXPECT_EQ(tick("reduce: mean", "t 0\nt nan"), 0);
+}
+
+TEST(Compare, APrintedTickHoldsWhateverTheValuesSuggest) {
+  EXPECT_EQ(VerdictOnConstants(210, 210, 30), "same");
+  EXPECT_EQ(VerdictOnConstants(210, 210, 30, {.tick = 10}), "inconclusive");
+  EXPECT_EQ(VerdictOnConstants(3, 3, 30, {.tick = 0.001}), "same");
+  const Values wobbling = {0.02001, 0.02003, 0.02002, 0.02, 0.02004};
+  EXPECT_EQ(Must(ComparePaired(wobbling, wobbling, {})).verdict, Verdict::kSame);
+  EXPECT_EQ(Must(ComparePaired(wobbling, wobbling, {.tick = 0.01})).verdict,
+            Verdict::kInconclusive);
+  EXPECT_FALSE(Must(IsKnownWithin(wobbling, 0.02, 0.01)));
+}
+
+TEST(Compare, ASequenceIsBoundedWhereverItsCaseMayHaveStopped) {
+  v1::CaseSpec spec;
+  spec.set_repeat(30);
+  EXPECT_EQ(LatestStart(spec), 5);
+  spec.set_gated_comparisons(20);
+  EXPECT_EQ(LatestStart(spec), 7);
+  spec.set_repeat(3);
+  EXPECT_EQ(LatestStart(spec), 3);
+  // At its first count the sequence is wider than Student's interval, and still finite.
+  for (const size_t start : {2, 3, 5}) {
+    EXPECT_GT(SequentialMargin(start, 0.001, start), FixedMargin(start - 1.0, 0.001));
+    EXPECT_TRUE(std::isfinite(SequentialMargin(start, 0.001, start)));
+    EXPECT_TRUE(std::isinf(SequentialMargin(start - 1, 0.001, start)));
+  }
+  EXPECT_EQ(VerdictOnConstants(100, 200, 5, {.sequential = true, .ended = true}), "worse");
 }
 
 TEST(Compare, FindsTheTickInTheValues) {

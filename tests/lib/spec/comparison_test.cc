@@ -44,7 +44,7 @@ TEST(Compare, TakesAPercentageOrAFraction) {
   EXPECT_DOUBLE_EQ(Expand(tolerance("0.5%")).cases[0].compare().tolerance(), 0.005);
   EXPECT_DOUBLE_EQ(Expand(tolerance("0.05")).cases[0].compare().tolerance(), 0.05);
   EXPECT_THAT(Refusal(tolerance("1")), HasSubstr("ambiguous; write 1% or 0.01"));
-  for (const char* text : {"0", "0%", "-2%", "nan", "inf%", "low"}) {
+  for (const char* text : {"0", "0%", "-2%", "nan", "inf%", "low", "100%"}) {
     EXPECT_THAT(Refusal(tolerance(text)), HasSubstr("above 0")) << text;
   }
 }

@@ -135,6 +135,15 @@ TEST(Against, NeedsAFolderAndNoOtherVariants) {
   EXPECT_THAT(ErrorOf(TryAgainst("run: x", "--all")), HasSubstr("--against: the ref is"));
 }
 
+TEST(Variants, AKeyOfTheJobIsNotTakenForAnUnusedParameter) {
+  for (const std::string key : {"run", "setup", "timeout", "workdir", "source", "ref"}) {
+    const std::string variants = "\nvariants: {a: {" + key + ": 1}, b: {" + key + ": 2}}";
+    EXPECT_THAT(Refusal("run: x" + variants), HasSubstr("job.yaml:2: a variant holds only")) << key;
+    EXPECT_EQ(Expand("run: x $" + key + variants).outline.variant_count, 2);
+    EXPECT_EQ(Expand("run: x\nparams: {" + key + ": 0}" + variants).outline.variant_count, 2);
+  }
+}
+
 TEST(GitSource, RangesOverVariantsAndAxes) {
   const Expanded job = Expand(WithVariants("source: {git: /r$size, ref: $rev}"));
   EXPECT_EQ(job.outline.source, "");

@@ -68,11 +68,11 @@ TEST(Judge, AddsWallTimeAndMemoryInTheirUnits) {
   rule.set_across(v1::REDUCE_MIN);
   std::vector<analysis::MetricValue> metrics;
   AddBuiltInMetrics(outcome, {rule}, metrics);
-  EXPECT_THAT(metrics,
-              testing::ElementsAre(testing::FieldsAre("wall_time", 1.5, std::vector{1.5}, "s",
-                                                      v1::BETTER_LOWER, v1::REDUCE_MIN),
-                                   testing::FieldsAre("peak_rss", 3, std::vector{3.0}, "MiB",
-                                                      v1::BETTER_LOWER, v1::REDUCE_UNSPECIFIED)));
+  EXPECT_THAT(metrics, testing::ElementsAre(
+                           testing::FieldsAre("wall_time", 1.5, std::vector{1.5}, "s",
+                                              v1::BETTER_LOWER, v1::REDUCE_MIN, 0),
+                           testing::FieldsAre("peak_rss", 3, std::vector{3.0}, "MiB",
+                                              v1::BETTER_LOWER, v1::REDUCE_UNSPECIFIED, 0)));
 }
 
 }  // namespace
