@@ -1,5 +1,6 @@
 #include <string>
 
+#include "absl/strings/str_replace.h"
 #include "lib/spec/limits.h"
 #include "tests/lib/spec/expanding.h"
 
@@ -137,10 +138,12 @@ TEST(Against, NeedsAFolderAndNoOtherVariants) {
 
 TEST(Variants, AKeyOfTheJobIsNotTakenForAnUnusedParameter) {
   for (const std::string key : {"run", "setup", "timeout", "workdir", "source", "ref"}) {
-    const std::string variants = "\nvariants: {a: {" + key + ": 1}, b: {" + key + ": 2}}";
-    EXPECT_THAT(Refusal("run: x" + variants), HasSubstr("job.yaml:2: a variant holds only")) << key;
-    EXPECT_EQ(Expand("run: x $" + key + variants).outline.variant_count, 2);
-    EXPECT_EQ(Expand("run: x\nparams: {" + key + ": 0}" + variants).outline.variant_count, 2);
+    const auto job = [&](const std::string& start) {
+      return absl::StrReplaceAll(start + "\nvariants: {a: {KEY: 1}, b: {KEY: 2}}", {{"KEY", key}});
+    };
+    EXPECT_THAT(Refusal(job("run: x")), HasSubstr("job.yaml:2: a variant holds only")) << key;
+    EXPECT_EQ(Expand(job("run: x $KEY")).outline.variant_count, 2);
+    EXPECT_EQ(Expand(job("run: x\nparams: {KEY: 0}")).outline.variant_count, 2);
   }
 }
 
