@@ -1,13 +1,12 @@
 #include <algorithm>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/strip.h"
 #include "client/commands/command.h"
 #include "client/compare/differences.h"
 #include "client/compare/overhead_table.h"
 #include "client/compare/verdict_table.h"
 #include "client/view/report.h"
 #include "client/view/words.h"
+#include "lib/spec/comparison.h"
 
 namespace benchlane::client {
 namespace {
@@ -25,13 +24,10 @@ struct CompareOptions {
 absl::StatusOr<Judging> ReadJudging(const CompareOptions& options) {
   Judging judging = options.judging;
   if (options.tolerance.empty()) return judging;
-  absl::string_view text = options.tolerance;
-  const double whole = absl::ConsumeSuffix(&text, "%") ? 100 : 1;
-  double amount = 0;
-  if (!absl::SimpleAtod(text, &amount) || !(amount > 0 && amount < whole)) {
+  judging.tolerance = spec::ParseTolerance(options.tolerance);
+  if (!judging.tolerance) {
     return Invalid("--tolerance takes a share such as 2% or 0.02, not ", Quoted(options.tolerance));
   }
-  judging.tolerance = amount / whole;
   return judging;
 }
 

@@ -16,10 +16,6 @@
 namespace benchlane::client {
 namespace {
 
-bool LeadsOutside(const fs::path& relative) {
-  return relative.empty() || *relative.begin() == "..";
-}
-
 // A link is kept as a link, so only its folder is resolved.
 absl::StatusOr<std::string> KeptPath(const std::string& typed, const fs::path& folder) {
   std::error_code ignored;
@@ -31,7 +27,7 @@ absl::StatusOr<std::string> KeptPath(const std::string& typed, const fs::path& f
     return Invalid("cannot keep ", Quoted(typed), ": it is the whole source, so the sides would ",
                    "be the same; name files or folders inside it");
   }
-  if (!LeadsOutside(relative)) return relative.native();
+  if (IsPlainPath(relative.native())) return relative.native();
   return Invalid("cannot keep ", Quoted(typed), ": from the current folder it leads outside the ",
                  "job's source, ", folder.native());
 }

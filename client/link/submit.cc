@@ -121,6 +121,7 @@ absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request,
 
 absl::Status CheckWithoutServer(const JobRequest& request, const v1::JobDefinition& definition,
                                 Gate gate) {
+  if (gate == Gate::kNone && request.against.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, gate));
   if (request.against.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const fs::path folder, SourceFolder(definition, outline));

@@ -12,7 +12,7 @@ namespace benchlane::client {
 // refused before a server is reached or started.
 absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request, Gate gate);
 
-// For a dry run: what SubmitJob would refuse in the job, the gate or `--against`.
+// For a dry run: refuses a gate, a ref or a `--keep` as SubmitJob would.
 absl::Status CheckWithoutServer(const JobRequest& request, const v1::JobDefinition& definition,
                                 Gate gate);
 

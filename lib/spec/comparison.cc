@@ -16,20 +16,13 @@ constexpr double kDefaultTolerance = 0.02;
 
 absl::StatusOr<double> ReadTolerance(const Node& field, Scope& scope) {
   ASSIGN_OR_RETURN(const std::string text, scope.Text(field));
-  absl::string_view number = text;
-  const bool percent = absl::ConsumeSuffix(&number, "%");
-  double value = 0;
-  const bool read = absl::SimpleAtod(number, &value) && std::isfinite(value);
-  if (percent) value /= 100;
-  if (!read || value <= 0 || (percent && value >= 1)) {
-    return field.where.Error(R"("tolerance" is )", Quoted(text),
-                             "; give a share above 0 and below 100%, such as 2% or 0.02");
-  }
-  if (!percent && value >= 1) {
+  if (const std::optional<double> share = ParseTolerance(text)) return *share;
+  if (double value = 0; absl::SimpleAtod(text, &value) && std::isfinite(value) && value >= 1) {
     return field.where.Error(R"("tolerance" is )", Quoted(text), ", which is ambiguous; write ",
                              value, "% or ", value / 100);
   }
-  return value;
+  return field.where.Error(R"("tolerance" is )", Quoted(text),
+                           "; give a share above 0 and below 100%, such as 2% or 0.02");
 }
 
 absl::StatusOr<double> ReadParityBound(const Node& parity, absl::string_view key, Scope& scope) {
@@ -91,6 +84,14 @@ absl::StatusOr<std::string> ReadParityMetric(const Node& field,
 }
 
 }  // namespace
+
+std::optional<double> ParseTolerance(absl::string_view text) {
+  const double whole = absl::ConsumeSuffix(&text, "%") ? 100 : 1;
+  double amount = 0;
+  if (!absl::SimpleAtod(text, &amount)) return std::nullopt;
+  const double share = amount / whole;
+  return share > 0 && share < 1 ? std::optional(share) : std::nullopt;
+}
 
 absl::StatusOr<v1::CompareRule> ReadCompare(const Node& job,
                                             const std::vector<DeclaredMetric>& metrics,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -9,6 +10,9 @@
 #include "lib/spec/scope.h"
 
 namespace benchlane::spec {
+
+// "2%" or "0.02" as a share, if that is above 0 and below 1.
+std::optional<double> ParseTolerance(absl::string_view text);
 
 // The `compare` of `job` for one case, or the default if it has none.
 absl::StatusOr<v1::CompareRule> ReadCompare(const Node& job,
