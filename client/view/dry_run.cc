@@ -9,6 +9,7 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/spec/job.h"
+#include "lib/spec/lane.h"
 #include "lib/spec/substitute.h"
 #include "re2/re2.h"
 
@@ -36,7 +37,7 @@ Json PlannedRun(const v1::CaseSpec& spec, const v1::VariantSpec& variant,
                              {"BENCHLANE_DEVICE_IDS", absl::StrJoin(ids, ",")},
                              {"BENCHLANE_KIND", kind},
                              {"BENCHLANE_REPEAT", absl::StrCat(repeat)},
-                             {"BENCHLANE_NODES", "1"},
+                             {"BENCHLANE_NODES", absl::StrCat(spec::NodeCount(spec.resources()))},
                              {"BENCHLANE_NODE_RANK", "0"}};
   Environment env;
   for (const v1::Param& param : command.params()) {
@@ -76,6 +77,11 @@ void AddPlannedRuns(const v1::CaseSpec& spec, std::set<std::string>& stages_seen
                                 warmup ? round : round - spec.warmup(), ""));
     }
   }
+  for (int round = 0; round < spec.profile_repeat(); ++round) {
+    for (const v1::VariantSpec& variant : spec.variants()) {
+      runs.push_back(PlannedRun(spec, variant, variant.profile(), "profile", round, ""));
+    }
+  }
 }
 
 std::vector<std::string> PlannedCase(const v1::CaseSpec& spec, size_t number) {
@@ -90,11 +96,13 @@ std::vector<std::string> PlannedCase(const v1::CaseSpec& spec, size_t number) {
           FormatParams(spec.params()),
           FormatDevices(kind == " " ? "any" : std::string(absl::StripAsciiWhitespace(kind)),
                         resources.devices()),
+          resources.nodes() > 1 ? absl::StrCat(resources.nodes()) : "",
           absl::StrJoin(variant.prepare(), ", ",
                         [](std::string* out, const v1::Stage& stage) { *out += stage.name(); }),
           spec.warmup() == 0 ? "" : absl::StrCat(spec.warmup()),
           spec.has_auto_repeat() ? absl::StrCat(spec.auto_repeat().min(), " to ", spec.repeat())
                                  : absl::StrCat(spec.repeat()),
+          spec.profile_repeat() == 0 ? "" : absl::StrCat(spec.profile_repeat()),
           absl::StrJoin(spec.variants(), ", ",
                         [](std::string* out, const v1::VariantSpec& each) { *out += each.name(); }),
           Shorten(absl::StripAsciiWhitespace(command), 200)};
@@ -103,8 +111,8 @@ std::vector<std::string> PlannedCase(const v1::CaseSpec& spec, size_t number) {
 }  // namespace
 
 absl::StatusOr<std::string> RenderDryRun(const v1::JobDefinition& definition, Format format) {
-  Listing listing{
-      .table = {{"case", "params", "devices", "prepare", "warmup", "repeat", "variants", "run"}}};
+  Listing listing{.table = {{"case", "params", "devices", "nodes", "prepare", "warmup", "repeat",
+                             "profile", "variants", "run"}}};
   std::set<std::string> stages_seen;
   ASSIGN_OR_RETURN(
       const spec::JobOutline outline, spec::ExpandJob(definition, [&](const v1::CaseSpec& spec) {

@@ -11,6 +11,11 @@ inline bool IsBuiltInMetric(absl::string_view name) {
   return name == "wall_time" || name == "peak_rss";
 }
 
+// Whether a comparison can judge this figure of the devices. A job's own metric may take its name.
+inline bool IsDeviceCost(absl::string_view name) {
+  return name == "energy" || name == "device_memory";
+}
+
 inline bool IsMetricName(absl::string_view name) {
   return !name.empty() && name.size() <= kMaxMetricNameBytes && Printable(name) == name;
 }

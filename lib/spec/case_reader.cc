@@ -9,6 +9,7 @@
 #include "lib/spec/command.h"
 #include "lib/spec/git_source.h"
 #include "lib/spec/limits.h"
+#include "lib/spec/profile.h"
 #include "lib/spec/resources.h"
 #include "lib/spec/stages.h"
 
@@ -17,6 +18,7 @@ namespace {
 
 constexpr int kAutoRepeatMin = 5;
 constexpr int kAutoRepeatMax = 30;
+constexpr int kInterferenceBudget = 3;
 
 // `range` may lack either key, whose default then gives way to the one that is written.
 absl::Status ReadAutoRepeat(const Node& range, Scope& scope, v1::CaseSpec& spec) {
@@ -35,6 +37,19 @@ absl::Status ReadAutoRepeat(const Node& range, Scope& scope, v1::CaseSpec& spec)
   spec.set_repeat(std::max(min, max));
   spec.mutable_auto_repeat()->set_min(min);
   spec.mutable_auto_repeat()->set_max(spec.repeat());
+  return absl::OkStatus();
+}
+
+absl::Status ReadInterference(const Node& job, Scope& scope, v1::CaseSpec& spec) {
+  if (const Node* node = job.Find("on_interference")) {
+    ASSIGN_OR_RETURN(const size_t choice, scope.Choice(*node, node->key, {"repeat", "record"}));
+    spec.set_record_interference(choice == 1);
+  }
+  spec.set_interference_budget(kInterferenceBudget);
+  if (const Node* node = job.Find("interference_budget")) {
+    ASSIGN_OR_RETURN(const int budget, scope.Integer(*node, 0, kMaxInterferenceBudget));
+    spec.set_interference_budget(budget);
+  }
   return absl::OkStatus();
 }
 
@@ -57,9 +72,15 @@ absl::Status CaseReader::Read(Scope& scope, v1::CaseSpec& spec) {
                    resources_.Get(scope, [&] { return ReadResources(job_, scope); }));
   *spec.mutable_resources() = *resources;
   RETURN_IF_ERROR(ReadCounts(scope, spec));
+  RETURN_IF_ERROR(ReadInterference(job_, scope, spec));
   for (VariantParts& parts : variants_) {
     scope.set_variant(parts.variant);
-    RETURN_IF_ERROR(ReadVariant(scope, parts, *spec.add_variants()));
+    v1::VariantSpec& variant = *spec.add_variants();
+    RETURN_IF_ERROR(ReadVariant(scope, parts, variant));
+    if (spec.profile_repeat() == 0) continue;
+    ASSIGN_OR_RETURN(const v1::Command* profile,
+                     parts.profile.Get(scope, [&] { return ReadProfileCommand(job_, scope); }));
+    *variant.mutable_profile() = *profile;
   }
   scope.set_variant(nullptr);
   return absl::OkStatus();
@@ -70,6 +91,8 @@ absl::Status CaseReader::ReadCounts(Scope& scope, v1::CaseSpec& spec) const {
     ASSIGN_OR_RETURN(const int count, scope.Integer(*warmup, 0, kMaxWarmup));
     spec.set_warmup(count);
   }
+  ASSIGN_OR_RETURN(const int profile_repeat, ReadProfileRepeat(job_, scope));
+  spec.set_profile_repeat(profile_repeat);
   spec.set_repeat(1);
   const Node* repeat = job_.Find("repeat");
   if (repeat == nullptr) {
@@ -81,7 +104,11 @@ absl::Status CaseReader::ReadCounts(Scope& scope, v1::CaseSpec& spec) const {
   }
   ASSIGN_OR_RETURN(const std::string text, scope.Text(*repeat));
   if (text == "auto") return ReadAutoRepeat({}, scope, spec);
-  const absl::StatusOr<int> count = scope.Integer(*repeat, 1, kMaxRepeat);
+  if (text == "0" && profile_repeat == 0) {
+    return repeat->where.Error(R"("repeat" is 0, and without a "profile" a case would run )",
+                               "nothing; give a whole number from 1 to ", kMaxRepeat);
+  }
+  const absl::StatusOr<int> count = scope.Integer(*repeat, text == "0" ? 0 : 1, kMaxRepeat);
   if (!count.ok()) return Invalid(count.status().message(), ", auto, or {min: 5, max: 30}");
   spec.set_repeat(*count);
   return absl::OkStatus();

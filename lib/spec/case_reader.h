@@ -25,6 +25,7 @@ class CaseReader {
   struct VariantParts {
     const Variant* variant = nullptr;
     Reused<v1::Command> command;
+    Reused<v1::Command> profile;
     Reused<std::vector<v1::Stage>> stages;
     Reused<v1::GitSource> git;
   };

@@ -46,7 +46,7 @@ absl::StatusOr<std::string> ReadInsidePath(const Node& node, absl::string_view n
   return absl::StrJoin(names, "/");
 }
 
-absl::Status CheckEnvName(const Node& entry, const ParamTable& params) {
+absl::Status CheckEnvName(const Node& entry, const Scope& scope) {
   const std::string& name = entry.key;
   if (!IsVariableName(name)) {
     return entry.where.Error(Quoted(name), " cannot name a variable; write NAME: value, with ",
@@ -59,7 +59,7 @@ absl::Status CheckEnvName(const Node& entry, const ParamTable& params) {
     return entry.where.Error("benchlane sets ", name, " for the run's devices; remove it, and ask ",
                              "for devices with resources: {devices: N}");
   }
-  if (name == kVariantParam || params.Find(name) >= 0) {
+  if (name == kVariantParam || scope.params().Find(name) >= 0 || scope.Override(name)) {
     return entry.where.Error(Quoted(name), " is a parameter, which reaches the command as a ",
                              R"(variable already; remove it from "env")");
   }
@@ -68,7 +68,7 @@ absl::Status CheckEnvName(const Node& entry, const ParamTable& params) {
 
 absl::Status AddEnv(const Node& entry, Scope& scope, v1::Command& command) {
   RETURN_IF_ERROR(ExpectScalar(entry));
-  RETURN_IF_ERROR(CheckEnvName(entry, scope.params()));
+  RETURN_IF_ERROR(CheckEnvName(entry, scope));
   v1::Binding& binding = *command.add_env();
   binding.set_name(entry.key);
   ASSIGN_OR_RETURN(*binding.mutable_value(), scope.Template(entry));
@@ -163,9 +163,10 @@ void AddParams(Receives receives, Scope& scope, v1::Command& command) {
   };
   for (int i = 0; i < scope.params().size(); ++i) {
     const std::string& name = scope.params()[i].name;
-    if (!receives(name)) continue;
+    if (!receives(name) || scope.Override(name) != nullptr) continue;
     if (const std::string* value = scope.Value(i)) add(name, *value);
   }
+  for (const Node& param : scope.overrides()) add(param.key, param.text);
   if (receives(kVariantParam)) add(kVariantParam, scope.variant()->name);
 }
 

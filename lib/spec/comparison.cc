@@ -52,8 +52,9 @@ absl::StatusOr<std::string> ReadComparedMetric(const Node& field,
   const std::string fix = absl::StrCat("metrics: {", name, ": {better: higher}}, or lower");
   const DeclaredMetric* metric = FindMetric(metrics, name);
   if (metric == nullptr) {
+    if (analysis::IsDeviceCost(name)) return name;
     std::vector<std::string> known = MetricNames(metrics);
-    known.insert(known.end(), {"wall_time", "peak_rss"});
+    known.insert(known.end(), {"wall_time", "peak_rss", "energy", "device_memory"});
     const std::string closest = DidYouMean(name, known);
     return field.where.Error("unknown metric ", Quoted(name), closest,
                              closest.empty() ? "; declare it with " : " If not, declare it with ",

@@ -121,6 +121,7 @@ absl::Status ExpandCases(const Node& job, const Grid& grid, const std::string& d
                        rules[i].Get(scope, [&] { return ReadRule(metrics[i], scope); }));
       *spec.add_metrics() = *rule;
     }
+    RETURN_IF_ERROR(CheckMetricNodes(metrics, spec));
     ASSIGN_OR_RETURN(const v1::CompareRule* compare_rule,
                      compare.Get(scope, [&] { return ReadCompare(job, metrics, scope); }));
     *spec.mutable_compare() = *compare_rule;

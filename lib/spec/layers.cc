@@ -14,28 +14,33 @@ namespace benchlane::spec {
 namespace {
 
 constexpr auto kJobKeys = std::to_array<absl::string_view>(
-    {"name",    "source",   "workdir", "resources", "params",     "matrix",  "exclude",
-     "cases",   "env",      "links",   "setup",     "prepare",    "run",     "priority",
-     "warmup",  "repeat",   "timeout", "silence",   "on_timeout", "presets", "metrics",
-     "collect", "variants", "compare", "parity"});
+    {"name",    "source",   "workdir",         "resources",
+     "params",  "matrix",   "exclude",         "cases",
+     "env",     "links",    "setup",           "prepare",
+     "run",     "priority", "warmup",          "repeat",
+     "timeout", "silence",  "on_timeout",      "presets",
+     "metrics", "collect",  "variants",        "compare",
+     "parity",  "profile",  "on_interference", "interference_budget"});
 constexpr auto kCaseKeys = std::to_array<absl::string_view>(
-    {"params", "run", "env", "timeout", "on_timeout", "silence", "resources"});
-constexpr auto kUnsupportedKeys = std::to_array<absl::string_view>({"profile"});
+    {"params", "run", "env", "timeout", "on_timeout", "silence", "resources", "profile"});
+constexpr auto kProfileKeys = std::to_array<absl::string_view>(
+    {"params", "run", "env", "timeout", "on_timeout", "silence", "repeat"});
 constexpr auto kMergedKeys = std::to_array<absl::string_view>(
     {"params", "env", "resources", "metrics", "links", "prepare", "matrix", "compare", "parity"});
 
 absl::Status CheckLayer(const Node& layer, absl::Span<const absl::string_view> keys) {
   RETURN_IF_ERROR(ExpectMap(layer));
-  for (const Node& child : layer.children()) {
-    if (absl::c_linear_search(kUnsupportedKeys, child.key)) {
-      return child.where.Unsupported(Quoted(child.key));
-    }
-  }
   RETURN_IF_ERROR(ExpectKeys(layer, keys));
   for (const Node& child : layer.children()) {
     if (absl::c_linear_search(kMergedKeys, child.key)) RETURN_IF_ERROR(ExpectMap(child));
   }
-  return absl::OkStatus();
+  const Node* profile = layer.Find("profile");
+  if (profile == nullptr || IsNoProfile(*profile)) return absl::OkStatus();
+  if (profile->kind == Node::Kind::kScalar || profile->kind == Node::Kind::kList) {
+    return profile->where.Error(R"("profile" takes none, or what its runs do differently, )",
+                                "such as {params: {extra: --profile}}");
+  }
+  return CheckLayer(*profile, kProfileKeys);
 }
 
 absl::Status CheckFile(const Node& file) {
@@ -103,12 +108,15 @@ absl::StatusOr<MergedJob> MergeFiles(const v1::JobDefinition& definition) {
 
 bool IsJobKey(absl::string_view key) { return absl::c_linear_search(kJobKeys, key); }
 
+bool IsNoProfile(const Node& profile) {
+  return profile.kind == Node::Kind::kScalar && profile.text == "none";
+}
+
 absl::Status CheckCaseEntry(const Node& entry) {
   absl::Status status = CheckLayer(entry, kCaseKeys);
   if (status.ok() || entry.kind != Node::Kind::kMap) return status;
   for (const Node& child : entry.children()) {
     const bool is_param = !absl::c_linear_search(kJobKeys, child.key) &&
-                          !absl::c_linear_search(kUnsupportedKeys, child.key) &&
                           DidYouMean(child.key, {kCaseKeys.begin(), kCaseKeys.end()}).empty();
     if (is_param) {
       return child.where.Error("unknown key ", Quoted(child.key),
@@ -121,6 +129,7 @@ absl::Status CheckCaseEntry(const Node& entry) {
 Node OverlayJob(const Node& job, const Node& over) {
   const Node under = Displace(job, over, {"source", "workdir"}, {"source", "workdir"});
   return MergeMaps(under, over, [](const Node& earlier, const Node& later) {
+    if (later.key == "profile" && !IsNoProfile(later)) return OverlayJob(earlier, later);
     if (later.key == "metrics") return MergeMaps(earlier, later, OverlayMetric);
     if (absl::c_linear_search(kMergedKeys, later.key)) return MergeMaps(earlier, later, LaterWins);
     return later;

@@ -18,6 +18,9 @@ absl::StatusOr<MergedJob> MergeFiles(const v1::JobDefinition& definition);
 
 bool IsJobKey(absl::string_view key);
 
+// Whether it is `profile: none`.
+bool IsNoProfile(const Node& profile);
+
 // Checks the keys of an entry of `cases`.
 absl::Status CheckCaseEntry(const Node& entry);
 

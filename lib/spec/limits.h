@@ -26,7 +26,11 @@ inline constexpr size_t kMaxPatternBytes = 4096;
 inline constexpr size_t kMaxNameBytes = 200;
 inline constexpr int kMaxRepeat = 10'000;
 inline constexpr int kMaxWarmup = 1000;
+inline constexpr int kMaxProfileRepeat = 100;
+inline constexpr int kMaxInterferenceBudget = 1000;
 inline constexpr int kMaxDevices = 1024;
+inline constexpr int kMaxNodes = 256;
+inline constexpr int kMaxLaneDevices = 4096;
 inline constexpr int kMaxPriority = 1'000'000;
 
 // Serialized.

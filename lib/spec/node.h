@@ -23,11 +23,6 @@ struct Where {
   absl::Status Error(const Parts&... parts) const {
     return absl::InvalidArgumentError(absl::StrCat(ToString(), ": ", parts...));
   }
-
-  template <typename... Parts>
-  absl::Status Unsupported(const Parts&... what) const {
-    return Error(what..., " is not supported in this version");
-  }
 };
 
 // A value of a job file. Scalars are untyped text, spelled as typed. Copies share their children.

@@ -10,7 +10,7 @@
 
 namespace benchlane::spec {
 
-absl::Status ParamTable::Add(const Node& node, Param::Kind kind) {
+absl::Status CheckParamName(const Node& node) {
   const std::string& name = node.key;
   if (!IsVariableName(name) || absl::c_any_of(name, absl::ascii_isupper) ||
       name.size() > kMaxNameBytes) {
@@ -20,11 +20,16 @@ absl::Status ParamTable::Add(const Node& node, Param::Kind kind) {
   if (name == kVariantParam) {
     return node.where.Error("$variant is the variant's name; call this parameter something else");
   }
+  return absl::OkStatus();
+}
+
+absl::Status ParamTable::Add(const Node& node, Param::Kind kind) {
+  RETURN_IF_ERROR(CheckParamName(node));
   if (params_.size() == kMaxParams) {
     return node.where.Error("more parameters than the limit of ", kMaxParams, "; use fewer");
   }
-  indexes_[name] = size();
-  params_.push_back({name, kind, node.where});
+  indexes_[node.key] = size();
+  params_.push_back({node.key, kind, node.where});
   return absl::OkStatus();
 }
 

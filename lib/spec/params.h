@@ -64,6 +64,9 @@ struct Variant {
   absl::flat_hash_map<int, std::string> values;
 };
 
+// Refuses a key that cannot name a parameter.
+absl::Status CheckParamName(const Node& node);
+
 // Refuses a value that could not reach a command.
 absl::Status CheckParamValue(const Where& where, absl::string_view name, absl::string_view value);
 

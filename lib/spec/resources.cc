@@ -1,11 +1,11 @@
 #include "lib/spec/resources.h"
 
 #include <array>
-#include <limits>
 #include <map>
 #include <string>
 
 #include "lib/base/status.h"
+#include "lib/spec/lane.h"
 #include "lib/spec/limits.h"
 
 namespace benchlane::spec {
@@ -46,8 +46,8 @@ absl::StatusOr<v1::Resources> ReadResources(const Node& job, Scope& scope) {
       ASSIGN_OR_RETURN(const int devices, scope.Integer(field, 1, kMaxDevices));
       resources.set_devices(devices);
     } else if (field.key == "nodes") {
-      ASSIGN_OR_RETURN(const int nodes, scope.Integer(field, 1, std::numeric_limits<int>::max()));
-      if (nodes > 1) return field.where.Unsupported(R"(more than 1 for "nodes")");
+      ASSIGN_OR_RETURN(const int nodes, scope.Integer(field, 1, kMaxNodes));
+      if (nodes > 1) resources.set_nodes(nodes);
     } else if (field.key == "agent") {
       ASSIGN_OR_RETURN(*resources.mutable_agent(), scope.Label(field));
     } else if (field.key == "labels") {
@@ -56,6 +56,15 @@ absl::StatusOr<v1::Resources> ReadResources(const Node& job, Scope& scope) {
       ASSIGN_OR_RETURN(const bool exclusive, scope.Boolean(field));
       resources.set_exclusive(exclusive);
     }
+  }
+  if (resources.nodes() > 1 && !resources.agent().empty()) {
+    return node->Find("agent")->where.Error(
+        R"("agent" names one node, and "nodes" asks for )", resources.nodes(),
+        R"(; give those agents a --label, and ask for it with "labels")");
+  }
+  if (NodeCount(resources) * resources.devices() > kMaxLaneDevices) {
+    return node->where.Error("more devices on all nodes together than the limit of ",
+                             kMaxLaneDevices, R"(; "devices" counts those of one node)");
   }
   return resources;
 }

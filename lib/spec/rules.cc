@@ -11,6 +11,7 @@
 #include "lib/analysis/names.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/spec/lane.h"
 #include "lib/spec/layers.h"
 #include "lib/spec/limits.h"
 #include "lib/spec/presets.h"
@@ -21,7 +22,7 @@ namespace {
 
 constexpr auto kMetricKeys = std::to_array<absl::string_view>(
     {"after", "regex", "skip", "reduce", "per_device", "across", "scale", "minus", "min_count",
-     "max_count", "from", "across_files", "optional", "unit", "better", "hidden", "hint"});
+     "max_count", "from", "across_files", "optional", "unit", "better", "hidden", "hint", "node"});
 
 absl::Status CheckPattern(const Node& pattern) {
   RETURN_IF_ERROR(ExpectScalar(pattern));
@@ -122,6 +123,13 @@ absl::StatusOr<std::string> ReadFrom(const Node& field, Scope& scope) {
   return glob;
 }
 
+absl::StatusOr<int> ReadMetricNode(const Node& field, Scope& scope) {
+  ASSIGN_OR_RETURN(const std::string text, scope.Text(field));
+  if (text == "last") return -1;
+  absl::StatusOr<int> rank = scope.Integer(field, 0, kMaxNodes - 1);
+  return rank.ok() ? rank : Invalid(rank.status().message(), ", or last");
+}
+
 absl::Status ReadRuleField(const Node& field, Scope& scope, v1::MetricRule& rule) {
   const std::string& key = field.key;
   if (key == "after") {
@@ -135,6 +143,9 @@ absl::Status ReadRuleField(const Node& field, Scope& scope, v1::MetricRule& rule
   } else if (key == "unit" || key == "hint") {
     ASSIGN_OR_RETURN(*(key == "unit" ? rule.mutable_unit() : rule.mutable_hint()),
                      scope.Label(field));
+  } else if (key == "node") {
+    ASSIGN_OR_RETURN(const int rank, ReadMetricNode(field, scope));
+    rule.set_node(rank);
   } else if (key == "scale") {
     ASSIGN_OR_RETURN(const double scale, ReadScale(field, scope));
     rule.set_scale(scale);
@@ -217,6 +228,26 @@ absl::StatusOr<v1::MetricRule> ReadRule(const DeclaredMetric& metric, Scope& sco
     RETURN_IF_ERROR(ReadRuleField(field, scope, rule));
   }
   return rule;
+}
+
+absl::Status CheckMetricNodes(const std::vector<DeclaredMetric>& metrics,
+                              const v1::CaseSpec& spec) {
+  const int nodes = NodeCount(spec.resources());
+  for (int i = 0; i < spec.metrics_size(); ++i) {
+    const v1::MetricRule& rule = spec.metrics(i);
+    const Where& where = metrics[i].node.where;
+    if (rule.node() >= nodes) {
+      return where.Error(Quoted(rule.name()), " is read on node ", rule.node(), ", and a case has ",
+                         Count(nodes, "node"), R"(; ranks count from 0, or write "node: last")");
+    }
+    if (rule.minus().empty()) continue;
+    const v1::MetricRule& other = spec.metrics(FindMetric(metrics, rule.minus()) - metrics.data());
+    if (NodeOf(rule, nodes) != NodeOf(other, nodes)) {
+      return where.Error(Quoted(rule.name()), " subtracts ", Quoted(other.name()),
+                         R"(, which is read on another node; give both the same "node")");
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace benchlane::spec

@@ -28,4 +28,7 @@ std::vector<std::string> MetricNames(const std::vector<DeclaredMetric>& metrics)
 // The rule for one case.
 absl::StatusOr<v1::MetricRule> ReadRule(const DeclaredMetric& metric, Scope& scope);
 
+// `spec` has a rule for each of `metrics`, and its resources.
+absl::Status CheckMetricNodes(const std::vector<DeclaredMetric>& metrics, const v1::CaseSpec& spec);
+
 }  // namespace benchlane::spec

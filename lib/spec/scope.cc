@@ -31,6 +31,11 @@ const std::string* Scope::Value(int index) {
   return values_[index];
 }
 
+const std::string* Scope::Override(absl::string_view name) const {
+  const auto* const found = absl::c_find_if(overrides_, [&](auto& n) { return n.key == name; });
+  return found == overrides_.end() ? nullptr : &found->text;
+}
+
 absl::StatusOr<std::string> Scope::Resolve(const Node& node, absl::string_view name,
                                            bool as_template) {
   const int index = params_.Find(name);
@@ -45,8 +50,8 @@ absl::StatusOr<std::string> Scope::Resolve(const Node& node, absl::string_view n
     if (variant_ == nullptr) return "";
     return as_template ? EscapeDollars(variant_->name) : variant_->name;
   }
-  if (index >= 0) {
-    const std::string* value = Value(index);
+  if (const std::string* value = Override(name); value != nullptr || index >= 0) {
+    if (value == nullptr) value = Value(index);
     if (value == nullptr) {
       return node.where.Error(Quoted(node.key), " needs ", Quoted(name),
                               R"(, which a case lacks; give it to every case, or under "params")");

@@ -27,6 +27,10 @@ class Scope {
   // which may name nothing that a variant sets.
   const Variant* variant() const { return variant_; }
   void set_variant(const Variant* variant) { variant_ = variant; }
+  // Parameters that go before all others, as a profile's do. None at first.
+  absl::Span<const Node> overrides() const { return overrides_; }
+  void set_overrides(absl::Span<const Node> overrides) { overrides_ = overrides; }
+  const std::string* Override(absl::string_view name) const;
 
   // A scalar with `$name`, `${name}` and `$$` replaced.
   absl::StatusOr<std::string> Text(const Node& node);
@@ -54,6 +58,7 @@ class Scope {
   const ParamTable& params_;
   ParamValues values_;
   const Variant* variant_ = nullptr;
+  absl::Span<const Node> overrides_;
   int64_t varying_reads_ = 0;
   size_t work_ = 0;
 };

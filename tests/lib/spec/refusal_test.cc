@@ -80,12 +80,6 @@ TEST(Refusal, ExplainsCommonSyntaxMistakes) {
   ExpectRefused({{"python train.py", "a map of keys"}, {"run:", "has no command"}}, "");
 }
 
-TEST(Refusal, SaysWhatThisVersionLacks) {
-  for (const char* text : {"profile: {}", "cases: [{profile: none}]", "resources: {nodes: 2}"}) {
-    ExpectRefused({{text, "is not supported in this version"}});
-  }
-}
-
 TEST(Refusal, ChecksEachField) {
   ExpectRefused({{"env: [A=1]", "takes a map"},
                  {"name: [a]", "takes a single value"},

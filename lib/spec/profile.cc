@@ -1,0 +1,49 @@
+#include "lib/spec/profile.h"
+
+#include "absl/cleanup/cleanup.h"
+#include "lib/base/text.h"
+#include "lib/spec/command.h"
+#include "lib/spec/layers.h"
+#include "lib/spec/limits.h"
+
+namespace benchlane::spec {
+namespace {
+
+// A trace of gigabytes takes about this long to write.
+constexpr int64_t kWindUpMs = int64_t{2} * 60 * 1000;
+
+absl::Status CheckProfileParam(const Node& param, const ParamTable& params) {
+  RETURN_IF_ERROR(CheckParamName(param));
+  RETURN_IF_ERROR(ExpectScalar(param));
+  if (const int index = params.Find(param.key); index >= 0 && params[index].set_by_variant) {
+    return param.where.Error(
+        "a variant sets ", Quoted(param.key), ", so one value for all would ",
+        "profile the same thing twice; give the profile a parameter of its own");
+  }
+  return CheckParamValue(param.where, param.key, param.text);
+}
+
+}  // namespace
+
+absl::StatusOr<int> ReadProfileRepeat(const Node& job, Scope& scope) {
+  const Node* profile = job.Find("profile");
+  if (profile == nullptr || IsNoProfile(*profile)) return 0;
+  const Node* repeat = profile->Find("repeat");
+  return repeat == nullptr ? 1 : scope.Integer(*repeat, 0, kMaxProfileRepeat);
+}
+
+absl::StatusOr<v1::Command> ReadProfileCommand(const Node& job, Scope& scope) {
+  const Node& profile = *job.Find("profile");
+  for (const Node& param : profile.ChildrenOf("params")) {
+    RETURN_IF_ERROR(CheckProfileParam(param, scope.params()));
+  }
+  scope.set_overrides(profile.ChildrenOf("params"));
+  const absl::Cleanup restore = [&] { scope.set_overrides({}); };
+  ASSIGN_OR_RETURN(v1::Command command, ReadCommand(OverlayJob(job, profile), scope));
+  AddParams([](absl::string_view) { return true; }, scope, command);
+  if (profile.Find("on_timeout") == nullptr) command.set_timeout_succeeds(true);
+  command.set_wind_up_ms(kWindUpMs);
+  return command;
+}
+
+}  // namespace benchlane::spec
