@@ -1,5 +1,5 @@
 benchlane_library(devices devices base spec)
 benchlane_library(supervisor supervisor base messages)
-benchlane_library(agent_tasks tasks supervisor devices source)
+benchlane_library(agent_tasks tasks supervisor devices source nlohmann_json::nlohmann_json)
 benchlane_library(agent . agent_tasks rpc log)
 benchlane_program(benchlane-agent agent format CLI11::CLI11)

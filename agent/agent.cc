@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "absl/strings/str_split.h"
+#include "agent/address.h"
 #include "agent/executor.h"
 #include "agent/machine.h"
 #include "lib/base/text.h"
@@ -118,10 +119,11 @@ class Loop {
   void Follow(const ServerLink::View& view, const HeldTasks& held) {
     if (view.wanted->shut_down()) Leave(0, "the private server has stopped");
     if (std::exchange(connection_, view.connection) != view.connection) executor_.DoubtOffsets();
+    executor_.SetQuiet(view.wanted->quiet());
     // Before any task is staged, so that no source is in use.
     const bool staging = std::ranges::any_of(
         held, [](const auto& task) { return task.second.phase == Phase::kNew; });
-    if (!staging && Monotonic() >= next_eviction_) {
+    if (!staging && !view.wanted->quiet() && Monotonic() >= next_eviction_) {
       std::set<std::string> in_use = executor_.WorkspacesInUse();
       in_use.insert(view.wanted->workspaces().begin(), view.wanted->workspaces().end());
       workspaces_.Evict(in_use, options_.retention);
@@ -191,6 +193,7 @@ absl::Status RunAgent(const AgentOptions& options) {
   if (!IsUtf8(options.name)) return Invalid("--name is not UTF-8");
   ASSIGN_OR_RETURN(v1::Machine machine, DescribeMachine(options));
   ASSIGN_OR_RETURN(const rpc::Access access, rpc::ReadAccess(options.access));
+  RETURN_IF_ERROR(SetAddresses(options.address, access.address, *machine.mutable_host()));
   ASSIGN_OR_RETURN(const std::optional<Account> account, ChooseAccount(options));
   ASSIGN_OR_RETURN(const std::string boot_id, ReadBootId());
   ASSIGN_OR_RETURN(const auto state, StateFolder::Open(options.state, account, boot_id));

@@ -13,6 +13,8 @@ struct AgentOptions {
   fs::path state;
   // Empty: the host's name.
   std::string name;
+  // Where other nodes reach it. Empty: its end of the link to the server.
+  std::string address;
   // Each is "name=value".
   std::vector<std::string> labels;
   // Empty: commands run as the agent's own user.

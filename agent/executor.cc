@@ -43,12 +43,13 @@ Executor::Executor(StateFolder& state, Workspaces& workspaces, ServerLink& link,
     task.supervisor = std::move(supervisor);
     if (!launch.ok()) continue;
     Describe(task, launch->spec());
-    task.first_port = launch->first_port();
+    task.state.first_port = launch->first_port();
   }
 }
 
 void Executor::Describe(Task& task, const v1::TaskSpec& spec) {
   task.workspace = spec.workspace();
+  task.exclusive = spec.exclusive();
   task.state.lane = spec.lane();
   task.state.device_ids.clear();
   for (const v1::Device& device : spec.devices()) task.state.device_ids.push_back(device.id());
@@ -89,6 +90,7 @@ void Executor::Inspect(const std::string& token, Task& task) {
   if (!task.working) {
     const int64_t size = FileSize(folder.log());
     state.log_pending = size > (task.offset_doubted ? 0 : task.log_sent);
+    state.log_large = size > kLargeOutputBytes;
   }
 }
 
@@ -147,18 +149,23 @@ void Executor::Perform(const Action& action) {
 void Executor::Stage(const std::string& token, const v1::TaskSpec& spec, Task& task) {
   Describe(task, spec);
   std::set<int> taken;
-  for (const auto& [other_token, other] : tasks_) taken.insert(other.first_port);
-  const absl::StatusOr<int> ports = FindFreePorts(taken);
-  task.first_port = ports.value_or(0);
+  for (const auto& [other_token, other] : tasks_) taken.insert(other.state.first_port);
+  // A task that was ready has told the other nodes of its ports.
+  const absl::StatusOr<int> ports =
+      task.state.first_port != 0 ? task.state.first_port : FindFreePorts(taken);
+  task.state.first_port = ports.value_or(0);
+  const bool early = AwaitsNodes(spec);
   Begin(
       task,
       [=, this]() -> absl::Status {
         RETURN_IF_ERROR(ports.status());
-        return StageTask(token, spec, *ports, state_, workspaces_, link_.FetcherFor(token));
+        const FetchBlobs fetch = link_.FetcherFor(token);
+        return early ? EnterWorkspace(spec, workspaces_, fetch).status()
+                     : StageTask(token, spec, *ports, state_, workspaces_, fetch);
       },
-      [&task](const absl::Status& status) {
+      [&task, early](const absl::Status& status) {
         if (status.ok()) {
-          task.state.phase = Phase::kStaged;
+          task.state.phase = early ? Phase::kReady : Phase::kStaged;
         } else if (rpc::IsTransient(status)) {
           RetryLater(task, status);
         } else {
@@ -180,11 +187,13 @@ void Executor::Start(const std::string& token, Task& task) {
 }
 
 void Executor::Deliver(const std::string& token, Task& task) {
+  Uplink uplink = link_.uplink();
+  if (!task.exclusive) uplink.wait_for_turn = [this] { quiet_.wait(true); };
   Begin(
       task,
-      [this, token, &task, verdict = task.verdict] {
-        return verdict ? DeliverOutcome(token, *verdict, link_.uplink())
-                       : DeliverTask(token, state_, workspaces_, link_.uplink(), task.log_sent);
+      [this, token, &task, uplink, verdict = task.verdict] {
+        return verdict ? DeliverOutcome(token, *verdict, uplink)
+                       : DeliverTask(token, state_, workspaces_, uplink, task.log_sent);
       },
       [&task](const absl::Status& status) {
         if (status.ok() || absl::IsFailedPrecondition(status)) {
@@ -240,6 +249,10 @@ void Executor::RetryLater(Task& task, const absl::Status& why) {
 
 void Executor::DoubtOffsets() {
   for (auto& [token, task] : tasks_) task.offset_doubted = true;
+}
+
+void Executor::SetQuiet(bool quiet) {
+  if (quiet_.exchange(quiet) != quiet) quiet_.notify_all();
 }
 
 std::set<std::string> Executor::WorkspacesInUse() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -28,6 +29,9 @@ class Executor {
   // The server may have lost some of what it had, so every log's offset is checked again.
   void DoubtOffsets();
 
+  // While the machine must be quiet, only exclusive lanes deliver large outputs.
+  void SetQuiet(bool quiet);
+
   const std::set<std::string>& lanes() const { return lanes_; }
   std::set<std::string> WorkspacesInUse() const;
   // Each polls as POLLERR when its supervisor ends.
@@ -37,7 +41,7 @@ class Executor {
   struct Task {
     TaskState state;
     std::string workspace;
-    int first_port = 0;
+    bool exclusive = false;
     Fd supervisor;
     bool spawned = false;
     // Stands in for an outcome file, which a full disk may not take.
@@ -68,6 +72,7 @@ class Executor {
   std::map<std::string, Task> tasks_;
   std::set<std::string> lanes_;
   std::vector<pid_t> children_;
+  std::atomic<bool> quiet_ = false;
 
   std::mutex mutex_;
   std::vector<std::function<void()>> ended_steps_;  // Guarded by `mutex_`.

@@ -28,6 +28,9 @@ void AddAgentFlags(CLI::App& app, AgentOptions& options) {
                  "A folder of its own for runs, sources and builds (required)")
       ->type_name("DIR");
   app.add_option("--name", options.name, "Its name in the fleet (default: the host's)");
+  app.add_option("--address", options.address,
+                 "Where a run's other nodes reach it (default: its end of the link to the server)")
+      ->type_name("HOST");
   app.add_option("--label", options.labels, "A label that jobs can ask for; may be repeated")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);

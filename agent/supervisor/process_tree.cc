@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <map>
 
@@ -57,6 +58,15 @@ std::vector<pid_t> ProcessesWith(const std::string& assignment) {
     return !absl::StrContains(separator + ReadProc(pid, "environ"), entry);
   });
   return pids;
+}
+
+int GentlestSignal(pid_t pid) {
+  const std::string status = ReadProc(pid, "status");
+  const size_t field = status.find("\nSigCgt:");
+  const uint64_t caught =
+      field == std::string::npos ? 0 : std::strtoull(&status[field + 8], nullptr, 16);
+  const auto catches = [&](int number) { return (caught >> (number - 1) & 1) != 0; };
+  return catches(SIGINT) && !catches(SIGTERM) ? SIGINT : SIGTERM;
 }
 
 std::string DescribeSurvivors(const std::vector<pid_t>& pids) {

@@ -14,6 +14,10 @@ std::vector<pid_t> Descendants();
 // task's tree once its supervisor has been killed.
 std::vector<pid_t> ProcessesWith(const std::string& assignment);
 
+// The signal that lets the process finish what it writes: SIGINT if it catches that and not
+// SIGTERM, as Python does, and else SIGTERM.
+int GentlestSignal(pid_t pid);
+
 // "process 12 (python), which a run left behind, cannot be killed".
 std::string DescribeSurvivors(const std::vector<pid_t>& pids);
 

@@ -62,6 +62,7 @@ class Watch {
   bool EndTree() {
     const bool exited = outcome_.ending() == v1::Outcome::ENDING_EXITED;
     if (exited && WaitForTree(kLinger)) return true;
+    if (outcome_.ending() == v1::Outcome::ENDING_TIMED_OUT && WindUp()) return true;
     const std::vector<pid_t> left = Descendants();
     if (exited && !left.empty()) {
       outcome_.add_notes(absl::StrCat("ended ", left.size(),
@@ -107,6 +108,19 @@ class Watch {
     child_.handshake.Close();  // A command that has not begun now never will.
   }
 
+  // True if the tree ends within the time that the command has for that. A stop cuts it short.
+  bool WindUp() {
+    const absl::Duration time = absl::Milliseconds(command_.wind_up_ms());
+    if (time == absl::ZeroDuration() || !timing_) return false;
+    for (const pid_t pid : Descendants()) kill(pid, GentlestSignal(pid));
+    const absl::Duration end = Monotonic() + time;
+    while (!tree_gone_ && !stop_asked_ && Monotonic() < end) Step(end);
+    if (!tree_gone_ && !stop_asked_) {
+      outcome_.add_notes("it had not wound up " + FormatSpan(time) + " after its timeout");
+    }
+    return tree_gone_;
+  }
+
   bool WaitForTree(absl::Duration patience) {
     const absl::Duration end = Monotonic() + patience;
     while (!tree_gone_ && Monotonic() < end) Step(end);
@@ -126,6 +140,7 @@ class Watch {
     if (events[1].revents != 0 && child_.handshake.valid()) Shake();
     if (events[2].revents != 0) ReadOutput();
     if (char byte = 0; events[3].revents != 0 && read(kControlFd, &byte, 1) == 1) {
+      stop_asked_ = true;
       End(v1::Outcome::ENDING_STOPPED);
     }
   }
@@ -186,6 +201,7 @@ class Watch {
   absl::Duration last_output_ = began_;
   bool timing_ = false;
   bool paused_ = false;
+  bool stop_asked_ = false;
   bool tree_gone_ = false;
   v1::Outcome outcome_;
 };

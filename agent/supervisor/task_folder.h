@@ -24,6 +24,8 @@ class TaskFolder {
   fs::path log() const { return path_ / "log"; }
   // $BENCHLANE_OUT.
   fs::path out() const { return path_ / "out"; }
+  // $RANK_TABLE_FILE.
+  fs::path rank_table() const { return path_ / "rank_table.json"; }
   // A v1::Outcome, written once the log is whole.
   fs::path outcome() const { return path_ / "outcome"; }
   // Names the processes that could not be killed, while there are any.

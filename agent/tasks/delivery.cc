@@ -14,6 +14,7 @@ namespace {
 absl::Status SendBytes(v1::AppendRequest request, int file, int64_t size, const Uplink& uplink,
                        int64_t& sent) {
   do {
+    if (size > kLargeOutputBytes) uplink.wait_for_turn();
     request.set_offset(sent);
     ASSIGN_OR_RETURN(*request.mutable_data(),
                      ReadAt(file, sent, std::clamp<int64_t>(size - sent, 0, kChunkBytes)));
@@ -39,6 +40,7 @@ absl::Status AddOutput(const std::string& name, const Fd& file, const Uplink& up
   std::string head;
   RETURN_IF_ERROR(ReadChunks(file.get(), [&](absl::string_view chunk) {
     hasher.Add(chunk);
+    if (output.size() > kLargeOutputBytes) uplink.wait_for_turn();
     output.set_size(output.size() + std::ssize(chunk));
     if (output.size() <= kSmallOutputBytes) head.append(chunk.data(), chunk.size());
     return absl::OkStatus();

@@ -13,6 +13,7 @@
 #include "agent/devices/variables.h"
 #include "agent/supervisor/process_tree.h"
 #include "agent/tasks/artifacts.h"
+#include "agent/tasks/nodes.h"
 #include "lib/base/hash.h"
 #include "lib/base/text.h"
 #include "lib/rpc/names.h"
@@ -74,8 +75,12 @@ absl::StatusOr<Environment> MakeEnvironment(const v1::TaskSpec& spec, const RunP
     return absl::StartsWith(variable.first, "BENCHLANE_") || variable.first == "OLDPWD";
   });
   DropLauncherVariables(run);
+  const int shared_ports =
+      spec.has_rendezvous() ? spec.rendezvous().first_port() : places.first_port;
   SetDeviceVariables({spec.devices().begin(), spec.devices().end()},
-                     places.first_port + kPortsPerTask / 2, run);
+                     shared_ports + kPortsPerTask / 2, run);
+  SetNodeVariables(spec, shared_ports + 1, run);
+  if (!places.rank_table.empty()) run["RANK_TABLE_FILE"] = places.rank_table;
   run["PWD"] = places.folder;
   run["PYTHONUNBUFFERED"] = "1";
   run["BENCHLANE_OUT"] = places.out;
@@ -85,10 +90,6 @@ absl::StatusOr<Environment> MakeEnvironment(const v1::TaskSpec& spec, const RunP
   run["BENCHLANE_KIND"] = rpc::NameOf(spec.kind());
   run["BENCHLANE_REPEAT"] = absl::StrCat(spec.kind() == v1::RUN_KIND_PREPARE ? 0 : spec.repeat());
   run["BENCHLANE_PORT"] = absl::StrCat(places.first_port);
-  run["BENCHLANE_NODES"] = absl::StrCat(spec.nodes());
-  run["BENCHLANE_NODE_RANK"] = absl::StrCat(spec.node_rank());
-  run["MASTER_ADDR"] = "127.0.0.1";
-  run["MASTER_PORT"] = absl::StrCat(places.first_port + 1);
 
   Environment complete = run;
   for (const v1::Param& param : spec.command().params()) {
@@ -102,22 +103,32 @@ absl::StatusOr<Environment> MakeEnvironment(const v1::TaskSpec& spec, const RunP
   return complete;
 }
 
-absl::Status StageTask(const std::string& token, const v1::TaskSpec& spec, int first_port,
-                       StateFolder& state, Workspaces& workspaces, const FetchBlobs& fetch) {
+absl::StatusOr<fs::path> EnterWorkspace(const v1::TaskSpec& spec, Workspaces& workspaces,
+                                        const FetchBlobs& fetch) {
   // These become file names.
   if (!IsHex(spec.lane(), 16) || !IsHex(spec.workspace(), 16) ||
-      !(spec.manifest().empty() || IsSha256(spec.manifest()))) {
+      !(spec.manifest().empty() || IsSha256(spec.manifest())) || spec.node_rank() < 0 ||
+      (spec.has_rendezvous() && spec.node_rank() >= spec.rendezvous().nodes_size())) {
     return Invalid("the server sent a malformed task");
   }
+  return workspaces.Enter(spec, fetch);
+}
+
+absl::Status StageTask(const std::string& token, const v1::TaskSpec& spec, int first_port,
+                       StateFolder& state, Workspaces& workspaces, const FetchBlobs& fetch) {
   const TaskFolder task = state.Task(token);
-  ASSIGN_OR_RETURN(const fs::path folder, workspaces.Enter(spec, fetch));
+  ASSIGN_OR_RETURN(const fs::path folder, EnterWorkspace(spec, workspaces, fetch));
   RETURN_IF_ERROR(MakeFolders(task.path(), 0700));
   if (state.account()) chmod(task.path().c_str(), 0711);
   RETURN_IF_ERROR(state.MakeCommandFolder(task.out()));
-  ASSIGN_OR_RETURN(
-      const Environment environment,
-      MakeEnvironment(spec, {folder, task.out(), workspaces.BuildFolder(spec), first_port},
-                      InheritedEnvironment(spec, state.account())));
+  RunPlaces places{folder, task.out(), workspaces.BuildFolder(spec), first_port};
+  if (const std::string table = RankTable(spec.rendezvous()); !table.empty()) {
+    places.rank_table = task.rank_table();
+    RETURN_IF_ERROR(ReplaceFile(places.rank_table, table));
+    chmod(places.rank_table.c_str(), 0644);  // Whatever the agent's umask, and the command's user.
+  }
+  ASSIGN_OR_RETURN(const Environment environment,
+                   MakeEnvironment(spec, places, InheritedEnvironment(spec, state.account())));
   disk::Launch launch;
   *launch.mutable_spec() = spec;
   launch.mutable_spec()->clear_environment();

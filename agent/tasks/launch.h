@@ -20,12 +20,18 @@ struct RunPlaces {
   fs::path out;
   fs::path build;
   int first_port = 0;
+  // Empty where there is none.
+  fs::path rank_table;
 };
 
 // The command's environment: `inherited` less benchlane's and launchers' variables, then the run's
 // own, its parameters and its `env`.
 absl::StatusOr<Environment> MakeEnvironment(const v1::TaskSpec& spec, const RunPlaces& places,
                                             Environment inherited);
+
+// Workspaces::Enter, for a task that is well formed.
+absl::StatusOr<fs::path> EnterWorkspace(const v1::TaskSpec& spec, Workspaces& workspaces,
+                                        const FetchBlobs& fetch);
 
 // Readies everything for a task, and ends by writing its launch file. Errors are as for
 // Workspaces::Enter.

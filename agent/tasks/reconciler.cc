@@ -21,7 +21,7 @@ std::string StuckOn(const v1::TaskSpec& spec, const HeldTasks& held) {
 }
 
 std::optional<Action> BeginTask(const v1::WantedTask& wanted, Phase phase, const HeldTasks& held,
-                                bool clearing) {
+                                bool clearing, bool quiet) {
   const auto refuse = [&](v1::Outcome::Ending ending, const std::string& reason) {
     return Action{Action::kRefuse, wanted.token(), nullptr, MakeOutcome(ending, reason)};
   };
@@ -33,13 +33,17 @@ std::optional<Action> BeginTask(const v1::WantedTask& wanted, Phase phase, const
   if (const std::string stuck = StuckOn(wanted.spec(), held); !stuck.empty()) {
     return refuse(v1::Outcome::ENDING_FAULT, stuck);
   }
-  if (clearing) return std::nullopt;
-  return Action{phase == Phase::kNew ? Action::kStage : Action::kStart, wanted.token(),
+  if (clearing || (quiet && wanted.spec().kind() == v1::RUN_KIND_PREPARE) ||
+      (phase == Phase::kReady && AwaitsNodes(wanted.spec()))) {
+    return std::nullopt;
+  }
+  return Action{phase == Phase::kStaged ? Action::kStart : Action::kStage, wanted.token(),
                 &wanted.spec()};
 }
 
 // For a task that has started; `wanted` is null if the server has given it up.
-std::optional<Action::Kind> TendTask(const v1::WantedTask* wanted, const TaskState& task) {
+std::optional<Action::Kind> TendTask(const v1::WantedTask* wanted, const TaskState& task,
+                                     bool quiet) {
   if (task.phase == Phase::kRunning && !task.stop_sent && (wanted == nullptr || wanted->stop())) {
     return Action::kStop;
   }
@@ -48,10 +52,15 @@ std::optional<Action::Kind> TendTask(const v1::WantedTask* wanted, const TaskSta
   if (wanted == nullptr) return task.supervised ? std::nullopt : std::optional(Action::kForget);
   if (task.delivered) return std::nullopt;
   if (task.phase == Phase::kEnded) return Action::kDeliver;
-  return task.log_pending ? std::optional(Action::kSendLog) : std::nullopt;
+  if (!task.log_pending || (quiet && task.log_large)) return std::nullopt;
+  return Action::kSendLog;
 }
 
 }  // namespace
+
+bool AwaitsNodes(const v1::TaskSpec& spec) {
+  return spec.nodes() > 1 && spec.kind() != v1::RUN_KIND_PREPARE && !spec.has_rendezvous();
+}
 
 std::vector<Action> Reconcile(const v1::SyncResponse& wanted, const HeldTasks& held,
                               const std::set<std::string>& lanes_on_disk) {
@@ -68,7 +77,7 @@ std::vector<Action> Reconcile(const v1::SyncResponse& wanted, const HeldTasks& h
     const bool given_up = want == by_token.end();
     clearing |= given_up && task.phase != Phase::kEnded;
     if (!given_up && task.phase <= Phase::kStaged) continue;
-    if (const auto kind = TendTask(given_up ? nullptr : want->second, task)) {
+    if (const auto kind = TendTask(given_up ? nullptr : want->second, task, wanted.quiet())) {
       actions.push_back({*kind, token});
     }
   }
@@ -76,7 +85,7 @@ std::vector<Action> Reconcile(const v1::SyncResponse& wanted, const HeldTasks& h
     const auto task = held.find(want.token());
     const Phase phase = task == held.end() ? Phase::kNew : task->second.phase;
     if (phase > Phase::kStaged || (task != held.end() && task->second.busy)) continue;
-    if (std::optional<Action> action = BeginTask(want, phase, held, clearing)) {
+    if (std::optional<Action> action = BeginTask(want, phase, held, clearing, wanted.quiet())) {
       actions.push_back(*std::move(action));
     }
   }
@@ -88,7 +97,13 @@ std::vector<Action> Reconcile(const v1::SyncResponse& wanted, const HeldTasks& h
 
 void ReportHeld(const HeldTasks& held, v1::SyncRequest& report) {
   report.clear_tasks();
+  report.clear_ready();
   for (const auto& [token, task] : held) {
+    if (task.phase == Phase::kReady) {
+      v1::ReadyTask& ready = *report.add_ready();
+      ready.set_token(token);
+      ready.set_first_port(task.first_port);
+    }
     if (task.phase <= Phase::kStaged) continue;
     v1::HeldTask& entry = *report.add_tasks();
     entry.set_token(token);

@@ -13,8 +13,9 @@
 namespace benchlane::agent {
 
 enum class Phase {
-  // Nothing has run. kStaged has its files in place.
+  // Nothing has run. kReady has its source and waits for other nodes; kStaged has all in place.
   kNew,
+  kReady,
   kStaged,
   kRunning,
   // It started, and its supervisor is gone without an outcome.
@@ -37,6 +38,9 @@ struct TaskState {
   std::string stuck;
   std::string lane;
   std::vector<std::string> device_ids;
+  int first_port = 0;
+  // Its log is too large to send while a machine must be quiet.
+  bool log_large = false;
 };
 
 // By token.
@@ -65,10 +69,14 @@ struct Action {
   v1::Outcome outcome;
 };
 
+// Whether the task cannot be staged whole until its other nodes are ready.
+bool AwaitsNodes(const v1::TaskSpec& spec);
+
 std::vector<Action> Reconcile(const v1::SyncResponse& wanted, const HeldTasks& held,
                               const std::set<std::string>& lanes_on_disk);
 
-// Puts into a Sync message the tasks that have started, which the server then never offers again.
+// Puts into a Sync message the tasks that have started, which the server then never offers again,
+// and those that are ready.
 void ReportHeld(const HeldTasks& held, v1::SyncRequest& report);
 
 v1::Outcome MakeOutcome(v1::Outcome::Ending ending, absl::string_view reason);

@@ -52,6 +52,29 @@ TEST(Reconciler, StopsABusyTaskButDoesNothingElseToIt) {
   EXPECT_EQ(Decide(kStopping, Holding(task)), "");
 }
 
+TEST(Reconciler, StartsANodeOnlyAtItsRendezvous) {
+  constexpr char kEarly[] = "tasks {token: 't' spec {nodes: 2}}";
+  constexpr char kMet[] = "tasks {token: 't' spec {nodes: 2 rendezvous {}}}";
+  EXPECT_EQ(Decide(kEarly, {}), "stage t");
+  EXPECT_EQ(Decide(kEarly, Holding({Phase::kReady})), "");
+  EXPECT_EQ(Decide(kMet, Holding({Phase::kReady})), "stage t");
+  EXPECT_EQ(Decide(kMet, Holding({Phase::kStaged})), "start t");
+
+  v1::SyncRequest report;
+  ReportHeld(Holding({.phase = Phase::kReady, .first_port = 12000}), report);
+  EXPECT_EQ(report.ShortDebugString(), R"(ready { token: "t" first_port: 12000 })");
+}
+
+TEST(Reconciler, HoldsBackBuildsAndLargeLogsWhileTheMachineMustBeQuiet) {
+  EXPECT_EQ(Decide("quiet: true tasks {token: 't' spec {kind: RUN_KIND_PREPARE}}", {}), "");
+  EXPECT_EQ(Decide("quiet: true tasks {token: 't' spec {kind: RUN_KIND_MEASURE}}", {}), "stage t");
+  TaskState task{.phase = Phase::kRunning, .log_pending = true};
+  EXPECT_EQ(Decide("quiet: true tasks {token: 't'}", Holding(task)), "send t");
+  task.log_large = true;
+  EXPECT_EQ(Decide("quiet: true tasks {token: 't'}", Holding(task)), "");
+  EXPECT_EQ(Decide(kStarted, Holding(task)), "send t");
+}
+
 TEST(Reconciler, BuriesATaskWhoseSupervisorDied) {
   EXPECT_EQ(Decide(kOffered, Holding({Phase::kInterrupted})), "bury t");
   EXPECT_EQ(Decide("", Holding({Phase::kInterrupted})), "bury t");
