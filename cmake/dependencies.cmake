@@ -12,7 +12,7 @@ endif()
 
 # Loading gRPC and Abseil as some 70 shared libraries slows every command and every supervisor, so
 # their archives are preferred. OpenSSL and the C library stay shared, to get the system's updates.
-pkg_check_modules(PC REQUIRED grpc++ protobuf re2 yaml-cpp libzstd absl_statusor absl_cleanup
+pkg_check_modules(PC REQUIRED grpc++ protobuf re2 yaml-cpp libzstd zlib absl_statusor absl_cleanup
                   absl_flat_hash_map absl_random_random absl_time)
 list(REMOVE_ITEM PC_LIBRARIES ssl crypto pthread rt m dl atomic)
 list(REMOVE_DUPLICATES PC_LIBRARIES)

@@ -1,0 +1,119 @@
+#include "lib/trace/ascend.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+#include "lib/trace/nanoseconds.h"
+
+namespace benchlane::trace {
+namespace {
+
+using Role = Process::Role;
+
+Process* FindProcess(absl::string_view pid, Recording& recording, int64_t& id) {
+  if (!absl::SimpleAtoi(pid, &id)) return nullptr;
+  if (recording.processes.size() >= kMaxLanes && !recording.processes.contains(id)) return nullptr;
+  return &recording.processes[id];
+}
+
+// The kernels' types are too many, and too often "Other", to list. This lists what is no kernel:
+// tasks that order the streams, and the transfers and waits of which a collective is made.
+bool IsBookkeeping(absl::string_view name, absl::string_view type) {
+  static constexpr absl::string_view kNames[] = {"EVENT_", "PROFILING_", "NOTIFY_"};
+  static constexpr absl::string_view kTypes[] = {"EVENT_",      "NOTIFY",      "SDMA",
+                                                 "Write Value", "WRITE_VALUE", "PLACE_HOLDER"};
+  return std::ranges::any_of(kNames, [&](auto start) { return absl::StartsWith(name, start); }) ||
+         std::ranges::any_of(kTypes,
+                             [&](auto start) { return absl::StartsWithIgnoreCase(type, start); });
+}
+
+}  // namespace
+
+bool IsHcclName(absl::string_view name) { return absl::StartsWith(name, "hcom_"); }
+
+void RecordProcess(const Event& event, Recording& recording) {
+  if (event.name != "process_name" && event.name != "process_labels") return;
+  int64_t id = 0;
+  Process* process = FindProcess(event.pid, recording, id);
+  if (process == nullptr) return;
+  absl::string_view text = event.args.text;
+  if (event.name == "process_name") {
+    process->role = text == "Ascend Hardware"                   ? Role::kHardware
+                    : text == "HCCL" || text == "Communication" ? Role::kCollectives
+                                                                : Role::kOther;
+    if (process->role != Role::kHardware && text != "CANN") return;
+    recording.platform = "ascend";
+    recording.launched = true;
+  } else if (int64_t device = 0;
+             absl::ConsumePrefix(&text, "NPU ") && absl::SimpleAtoi(text, &device)) {
+    process->device = device;
+  }
+}
+
+void RecordAscendEvent(const Event& event, Recording& recording) {
+  const absl::string_view type = event.args.task_type;
+  if (event.name == "Computing" && type.empty()) {
+    const int64_t length = std::max<int64_t>(0, ParseMicroseconds(event.dur).value_or(0));
+    recording.ascend_computing_ns = AddLengths(recording.ascend_computing_ns, length);
+    return;
+  }
+  Label label{.name = event.name, .by_process = true};
+  Process* process = FindProcess(event.pid, recording, label.lane);
+  if (process == nullptr || process->role == Role::kOther) return;
+  if (IsHcclName(event.name)) {
+    label.work = Work::kCommunication;
+  } else if (process->role == Role::kCollectives) {
+    return;
+  } else if (event.name == "MEMCPY_ASYNC") {
+    label.work = Work::kCopy;
+  } else if (IsBookkeeping(event.name, type)) {
+    return;
+  }
+  if (!type.empty()) {
+    process->has_tasks = true;
+    recording.platform = "ascend";
+    recording.launched = true;
+  }
+  std::optional<Span> span = ReadSpan(event.ts, event.dur, recording);
+  if (!span) return;
+  if (int64_t id = 0; absl::SimpleAtoi(event.args.connection, &id) && id >= 0)
+    span->link = static_cast<uint32_t>(id) + 1;
+  if (!type.empty() && label.work == Work::kCompute) recording.operators.reset();
+  RecordWork(label, *span, recording);
+}
+
+AscendLanes::AscendLanes(const std::map<int64_t, Process>& processes) {
+  for (const auto& [id, process] : processes) {
+    // Without a number in its label, the low five bits of a process's id tell the devices apart.
+    const int64_t device = process.device.value_or(id & 31);
+    const bool unnamed_tasks = process.role == Role::kUnnamed && process.has_tasks;
+    if (process.role == Role::kHardware || unnamed_tasks) hardware_[id] = device;
+    if (process.role == Role::kCollectives) collectives_[id] = device;
+  }
+  if (hardware_.size() != 1) return;
+  for (auto& [id, device] : collectives_) device = hardware_.begin()->second;
+}
+
+std::optional<int64_t> AscendLanes::DeviceOf(const Label& label) const {
+  // A collective may show on the hardware's lane as well as on its own.
+  const bool own_lane = label.work == Work::kCommunication && !collectives_.empty();
+  const std::map<int64_t, int64_t>& lanes = own_lane ? collectives_ : hardware_;
+  const auto found = lanes.find(label.lane);
+  return found == lanes.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool AscendLanes::IsInsideCollective(int64_t device, Work work, const Span& span) {
+  if (span.link == 0) return false;
+  if (work == Work::kCommunication) {
+    std::erase_if(running_, [&](const auto& entry) { return entry.second < span.start; });
+    constexpr size_t kMostAtOnce = 256;
+    if (running_.size() < kMostAtOnce) running_[{device, span.link}] = span.end;
+  }
+  if (work != Work::kCompute) return false;
+  const auto found = running_.find({device, span.link});
+  return found != running_.end() && span.start < found->second;
+}
+
+}  // namespace benchlane::trace

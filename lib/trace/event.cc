@@ -1,0 +1,106 @@
+#include "lib/trace/event.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "lib/base/text.h"
+#include "re2/re2.h"
+
+namespace benchlane::trace {
+namespace {
+
+// Unlike ==, this compiles to a few instructions, and it runs for every key of a trace.
+template <size_t kSize>
+bool IsKey(absl::string_view key, const char (&word)[kSize]) {
+  return key.size() == kSize - 1 && std::memcmp(key.data(), word, kSize - 1) == 0;
+}
+
+inline absl::string_view* FieldOf(Event& event, absl::string_view key) {
+  if (IsKey(key, "ph")) return &event.ph;
+  if (IsKey(key, "ts")) return &event.ts;
+  if (IsKey(key, "cat")) return &event.cat;
+  if (IsKey(key, "pid")) return &event.pid;
+  if (IsKey(key, "tid")) return &event.tid;
+  if (IsKey(key, "dur")) return &event.dur;
+  if (IsKey(key, "name")) return &event.name;
+  return nullptr;
+}
+
+inline absl::string_view* FieldOf(Event::Args& args, absl::string_view key) {
+  if (IsKey(key, "name") || IsKey(key, "labels")) return &args.text;
+  if (IsKey(key, "device")) return &args.device;
+  if (IsKey(key, "block")) return &args.block;
+  if (IsKey(key, "registers per thread")) return &args.registers;
+  if (IsKey(key, "shared memory")) return &args.shared_memory;
+  if (IsKey(key, "est. achieved occupancy %")) return &args.estimate;
+  if (IsKey(key, "Task Type")) return &args.task_type;
+  if (IsKey(key, "connection_id")) return &args.connection;
+  return nullptr;
+}
+
+// Takes the commas, brackets and braces off the end of a value, and counts the braces.
+int TrimClosers(absl::string_view& value) {
+  const size_t end = value.find_last_not_of(",}] \t\r\n") + 1;
+  const auto braces = std::count(value.begin() + end, value.end(), '}');
+  value = value.substr(0, end);
+  return static_cast<int>(braces);
+}
+
+}  // namespace
+
+bool ReadEvent(JsonCursor& cursor, Event& event) {
+  absl::string_view ignored;
+  const auto read_into = [&](absl::string_view* field) {
+    return cursor.Value(field != nullptr ? *field : ignored);
+  };
+  return cursor.Members([&](absl::string_view key) {
+    if (!IsKey(key, "args") || cursor.Peek() != '{') return read_into(FieldOf(event, key));
+    return cursor.Members(
+        [&](absl::string_view arg) { return read_into(FieldOf(event.args, arg)); });
+  });
+}
+
+std::optional<Event> SalvageEvent(absl::string_view text) {
+  // Quotes cannot be trusted here, so a value is all that lies between its key and the next.
+  static const LazyRE2 kKey = {R"re((?:([{,])\s*)"([\w .%()/-]{1,64})"\s*:\s*)re", RE2::Latin1};
+  const re2::StringPiece whole(text.data(), text.size());
+  re2::StringPiece found[3];
+  const auto find_key = [&](size_t from) {
+    return kKey->Match(whole, from, whole.size(), RE2::UNANCHORED, found, 3);
+  };
+  Event event;
+  int depth = 0;
+  for (bool more = find_key(0); more;) {
+    if (found[1] == "{") ++depth;
+    const absl::string_view key(found[2].data(), found[2].size());
+    const size_t from = found[0].end() - whole.begin();
+    more = find_key(from);
+    absl::string_view value =
+        text.substr(from, more ? found[0].begin() - whole.begin() - from : absl::string_view::npos);
+    absl::string_view* field = depth == 1 ? FieldOf(event, key) : FieldOf(event.args, key);
+    // Two events have run together.
+    if (depth < 1 || (depth == 1 && field != nullptr && !field->empty())) return std::nullopt;
+    depth -= TrimClosers(value);
+    // It may open an object that is empty, or whose first key follows a spare comma.
+    if (!absl::StrContains(value, '"')) {
+      depth += std::ranges::count(value, '{') - std::ranges::count(value, '}');
+    }
+    const bool open = absl::ConsumePrefix(&value, "\"") && !absl::ConsumeSuffix(&value, "\"");
+    if (open && !more) return std::nullopt;
+    if (field != nullptr) *field = value;
+  }
+  if (depth != 0 || event.ph.empty()) return std::nullopt;
+  return event;
+}
+
+std::string Unescape(absl::string_view written) {
+  if (!absl::StrContains(written, '\\')) return ToUtf8(written);
+  const auto parsed = nlohmann::json::parse(absl::StrCat("\"", ToUtf8(written), "\""), nullptr,
+                                            /*allow_exceptions=*/false);
+  return parsed.is_string() ? parsed.get<std::string>() : ToUtf8(written);
+}
+
+}  // namespace benchlane::trace

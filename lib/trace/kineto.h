@@ -1,0 +1,16 @@
+#pragma once
+
+#include "lib/trace/event.h"
+#include "lib/trace/recording.h"
+
+// What the parts of a PyTorch trace mean.
+namespace benchlane::trace {
+
+// Takes any event. Those of Ascend's device side go on to ascend.h.
+void RecordEvent(const Event& event, Recording& recording);
+
+// These read the values of "deviceProperties" and "distributedInfo", as far as they are sound.
+bool ReadDeviceProperties(JsonCursor& cursor, Recording& recording);
+bool ReadDistributedInfo(JsonCursor& cursor, Recording& recording);
+
+}  // namespace benchlane::trace

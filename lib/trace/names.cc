@@ -1,0 +1,53 @@
+#include "lib/trace/names.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "lib/base/text.h"
+#include "lib/trace/ascend.h"
+#include "re2/re2.h"
+
+namespace benchlane::trace {
+namespace {
+
+// `name` without the parenthesis that ends it, if that follows a word or a template's arguments.
+absl::string_view WithoutParameters(absl::string_view name) {
+  if (!absl::EndsWith(name, ")")) return name;
+  int depth = 0;
+  for (size_t i = name.size() - 1; i > 0; --i) {
+    depth += name[i] == ')' ? 1 : name[i] == '(' ? -1 : 0;
+    if (depth == 0) return name[i - 1] == ' ' ? name : name.substr(0, i);
+  }
+  return name;
+}
+
+}  // namespace
+
+std::string ReadableName(absl::string_view name) {
+  constexpr size_t kLongest = 90;
+  if (name.empty()) return std::string(kOtherNames);
+  // An operator's "aten::" is a part of its name, and it has none of these.
+  if (!absl::ConsumePrefix(&name, "void ") && !absl::EndsWith(name, ")") &&
+      !absl::StrContains(name, '<')) {
+    return Shorten(name, kLongest);
+  }
+  static const LazyRE2 kNoise = {
+      R"re(\(anonymous namespace\)::|::\{lambda\([^{}]*\)#\d+\}|::operator\(\)\([^()]*\)( const)?|\(\w*::TensorIterator\w*&\))re",
+      RE2::Latin1};
+  static const LazyRE2 kNamespace = {R"re(\b\w+::)re", RE2::Latin1};
+  std::string text(WithoutParameters(name));
+  RE2::GlobalReplace(&text, *kNoise, "");
+  RE2::GlobalReplace(&text, *kNamespace, "");
+  absl::StrReplaceAll({{" >", ">"}}, &text);
+  return Shorten(text.empty() ? name : text, kLongest);
+}
+
+std::string StableName(absl::string_view name) {
+  if (IsHcclName(name)) name = name.substr(0, name.find_last_not_of("_0123456789") + 1);
+  return std::string(name);
+}
+
+std::string FormatMilliseconds(double ns) { return absl::StrFormat("%.3f", ns / 1e6); }
+
+}  // namespace benchlane::trace

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "benchlane/v1/profile.pb.h"
+
+// Questions about an analysed trace.
+namespace benchlane::trace {
+
+// The warning of a profile whose memory figures are unknown, rather than 0.
+inline constexpr absl::string_view kNoCopiesWarning =
+    "a kernel table lists no copies, so their time counts as idle";
+
+bool RecordsCopies(const v1::Profile& profile);
+
+// One timeline for each device; none without device work.
+std::vector<const v1::Timeline*> DeviceTimelines(const v1::Profile& profile);
+
+// The time that the host's threads spent in operators.
+int64_t OperatorTime(const v1::Profile& profile);
+
+// Why the trace has no figures, as a clause. Nothing if it has some.
+std::optional<std::string> WhyNoResult(const v1::Profile& profile);
+
+// Why its figures are too incomplete to set beside another's. Nothing if they are fit for that.
+std::optional<std::string> WhyNotComparable(const v1::Profile& profile);
+
+// The largest of the four parts that add up to a timeline.
+struct Bound {
+  // "host", "copies", "communication" or "compute".
+  std::string name;
+  int64_t ns = 0;
+};
+Bound BoundOf(const v1::Timeline& timeline);
+
+// Counts the shortest kernels and operators together until it serializes to at most `bytes`. What
+// else it holds stays, and is under 128 KiB.
+void TrimProfile(size_t bytes, v1::Profile& profile);
+
+}  // namespace benchlane::trace

@@ -1,0 +1,117 @@
+#include "lib/trace/read.h"
+
+#include <optional>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/trace/gunzip.h"
+#include "lib/trace/json_trace.h"
+#include "lib/trace/kernel_csv.h"
+#include "lib/trace/summarise.h"
+
+namespace benchlane::trace {
+namespace {
+
+// Holds back the start of a stream until there is enough of it to tell its form.
+class Head {
+ public:
+  explicit Head(ByteSink sink) : sink_(std::move(sink)) {}
+
+  absl::Status Add(absl::string_view bytes) {
+    if (passed_) return sink_(bytes);
+    const size_t taken = std::min(bytes.size(), kBytes - held_.size());
+    held_.append(bytes.data(), taken);
+    if (held_.size() < kBytes) return absl::OkStatus();
+    RETURN_IF_ERROR(Flush());
+    return sink_(bytes.substr(taken));
+  }
+
+  absl::Status Flush() { return std::exchange(passed_, true) ? absl::OkStatus() : sink_(held_); }
+
+ private:
+  static constexpr size_t kBytes = 4096;
+  ByteSink sink_;
+  std::string held_;
+  bool passed_ = false;
+};
+
+// Hands uncompressed text to the reader of its form.
+class TraceText {
+ public:
+  explicit TraceText(Recording& recording) : recording_(recording) {}
+
+  absl::Status Add(absl::string_view bytes) {
+    bytes_ += bytes.size();
+    if (bytes_ > kMaxTraceBytes) return Invalid("it is larger than ", FormatBytes(kMaxTraceBytes));
+    if (!json_ && !csv_) RETURN_IF_ERROR(Choose(bytes));
+    return json_ ? json_->Add(bytes) : csv_->Add(bytes);
+  }
+
+  absl::Status Finish() { return json_ ? json_->Finish() : csv_->Finish(); }
+
+ private:
+  absl::Status Choose(absl::string_view& head) {
+    if (head.empty()) return NotFound("not a trace: it is empty");
+    const bool wide = head.size() >= 4 && ((head[0] == 0 && head[1] != 0 && head[2] == 0) ||
+                                           (head[1] == 0 && head[2] != 0 && head[3] == 0));
+    if (wide || absl::StartsWith(head, "\xff\xfe") || absl::StartsWith(head, "\xfe\xff")) {
+      return Invalid("it is UTF-16 text, as PowerShell's > writes; save it as UTF-8");
+    }
+    absl::ConsumePrefix(&head, "\xef\xbb\xbf");
+    const absl::string_view start = absl::StripLeadingAsciiWhitespace(head);
+    if (start.empty() || start[0] == '{' || start[0] == '[') {
+      json_.emplace(recording_);
+    } else {
+      csv_.emplace(recording_);
+    }
+    return absl::OkStatus();
+  }
+
+  Recording& recording_;
+  std::optional<JsonTrace> json_;
+  std::optional<KernelCsv> csv_;
+  int64_t bytes_ = 0;
+};
+
+absl::Status Record(const analysis::ByteSource& source, Recording& recording) {
+  TraceText text(recording);
+  Head text_head([&](absl::string_view bytes) { return text.Add(bytes); });
+  const ByteSink to_text = [&](absl::string_view bytes) { return text_head.Add(bytes); };
+  std::optional<Gunzip> gunzip;
+  bool first = true;
+  Head file_head([&](absl::string_view bytes) -> absl::Status {
+    if (std::exchange(first, false) && absl::StartsWith(bytes, "\x1f\x8b")) gunzip.emplace();
+    if (!gunzip) return to_text(bytes);
+    RETURN_IF_ERROR(gunzip->Add(bytes, to_text));
+    // Such damage garbles text long before it shows, so what came earlier may be wrong too.
+    return gunzip->damaged() ? Invalid("its gzip data is damaged; copy it again")
+                             : absl::OkStatus();
+  });
+  // A refusal is kept apart, so that the source adds nothing to its words.
+  absl::Status refusal;
+  const absl::Status read =
+      source([&](absl::string_view bytes) { return refusal = file_head.Add(bytes); });
+  RETURN_IF_ERROR(refusal);
+  RETURN_IF_ERROR(read);
+  RETURN_IF_ERROR(file_head.Flush());
+  recording.cut_short = gunzip && !gunzip->whole();
+  absl::Status status = text_head.Flush();
+  if (status.ok()) status = text.Finish();
+  if (absl::IsNotFound(status) && recording.cut_short) {
+    return Invalid("its gzip data ends before any event; copy it again");
+  }
+  return status;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source) {
+  Recording recording;
+  RETURN_IF_ERROR(Record(source, recording));
+  return Summarise(recording);
+}
+
+}  // namespace benchlane::trace

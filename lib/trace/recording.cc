@@ -1,0 +1,43 @@
+#include "lib/trace/recording.h"
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "lib/trace/nanoseconds.h"
+
+namespace benchlane::trace {
+
+std::optional<Span> ReadSpan(absl::string_view start, absl::string_view duration,
+                             Recording& recording) {
+  // A longer one is an end time whose start was lost.
+  constexpr int64_t kLongestNs = int64_t{30} * 24 * 3600 * 1'000'000'000;
+  const int64_t from = ParseMicroseconds(start).value_or(-1);
+  const int64_t length = ParseMicroseconds(duration).value_or(-1);
+  if (from < 0 || length < 0 || length > kLongestNs || from + length == 0) {
+    ++recording.skipped;
+    return std::nullopt;
+  }
+  if (from > 0) recording.first_positive_start = std::min(recording.first_positive_start, from);
+  return Span{.start = from, .end = from + length};
+}
+
+void RecordWork(const Label& label, Span span, Recording& recording) {
+  if (recording.lanes.size() < kMaxLanes) {
+    recording.lanes.insert(label.lane);
+  } else if (!recording.lanes.contains(label.lane)) {
+    ++recording.skipped;
+    return;
+  }
+  span.label = recording.work.labels.Intern(label);
+  recording.work.spans.Add(span);
+}
+
+void RecordStep(absl::string_view number, Recording& recording) {
+  constexpr size_t kMaxSteps = 1'000'000;
+  int64_t step = 0;
+  if (recording.steps.size() < kMaxSteps && absl::SimpleAtoi(number, &step)) {
+    recording.steps.insert(step);
+  }
+}
+
+}  // namespace benchlane::trace

@@ -1,0 +1,143 @@
+#include "lib/trace/returned.h"
+
+#include <algorithm>
+
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/trace/candidates.h"
+#include "lib/trace/limits.h"
+#include "lib/trace/profile.h"
+#include "lib/trace/read.h"
+
+namespace benchlane::trace {
+namespace {
+
+// Adds the mean of `values`, if each of `expected` has given one: a mean over some of the ranks
+// would move a series although nothing had changed.
+void AddMean(const std::string& name, const std::string& unit, v1::Better better,
+             std::vector<double> values, size_t expected, ReturnedTraces& traces) {
+  if (values.empty() || values.size() != expected) return;
+  double sum = 0;
+  for (const double value : values) sum += value;
+  traces.metrics.push_back({.name = "profile_" + name,
+                            .value = sum / static_cast<double>(expected),
+                            .steps = std::move(values),
+                            .unit = unit,
+                            .better = better});
+}
+
+void AddProfileMetrics(ReturnedTraces& traces) {
+  std::vector<const v1::Timeline*> timelines;
+  std::vector<double> memory, occupancy, host;
+  for (const v1::Profile& profile : traces.profiles) {
+    if (!profile.has_all()) host.push_back(static_cast<double>(OperatorTime(profile)) / 1e6);
+    for (const v1::Timeline* timeline : DeviceTimelines(profile)) {
+      timelines.push_back(timeline);
+      if (RecordsCopies(profile))
+        memory.push_back(static_cast<double>(timeline->memory_ns()) / 1e6);
+      if (timeline->has_occupancy_pct()) occupancy.push_back(timeline->occupancy_pct());
+    }
+  }
+  using Getter = int64_t (v1::Timeline::*)() const;
+  static constexpr std::pair<const char*, Getter> kTimes[] = {
+      {"total", &v1::Timeline::total_ns},
+      {"busy", &v1::Timeline::busy_ns},
+      {"idle", &v1::Timeline::idle_ns},
+      {"compute", &v1::Timeline::compute_ns},
+      {"communication", &v1::Timeline::communication_ns},
+      {"exposed_communication", &v1::Timeline::exposed_communication_ns}};
+  for (const auto& [name, getter] : kTimes) {
+    std::vector<double> values;
+    values.reserve(timelines.size());
+    for (const v1::Timeline* timeline : timelines) {
+      values.push_back(static_cast<double>((timeline->*getter)()) / 1e6);
+    }
+    AddMean(name, "ms", v1::BETTER_LOWER, values, timelines.size(), traces);
+  }
+  AddMean("memory", "ms", v1::BETTER_LOWER, memory, timelines.size(), traces);
+  AddMean("occupancy", "%", v1::BETTER_UNSPECIFIED, occupancy, timelines.size(), traces);
+  AddMean("operators", "ms", v1::BETTER_LOWER, host, traces.profiles.size(), traces);
+}
+
+// The outer error is the source's, and the inner one is about the content.
+absl::StatusOr<absl::StatusOr<v1::Profile>> ReadReturnedTrace(const analysis::ReturnedFile& file) {
+  absl::Status unreadable;
+  absl::StatusOr<v1::Profile> profile = ReadTrace([&](const ByteSink& sink) {
+    bool refused = false;
+    absl::Status status = file.bytes([&](absl::string_view bytes) {
+      absl::Status taken = sink(bytes);
+      refused = !taken.ok();
+      return taken;
+    });
+    if (!refused) unreadable = status;
+    return status;
+  });
+  RETURN_IF_ERROR(Annotate(unreadable, file.name));
+  return absl::StatusOr<absl::StatusOr<v1::Profile>>(absl::in_place, std::move(profile));
+}
+
+void LimitNotes(std::vector<std::string>& notes) {
+  if (notes.size() > kMaxReturnedNotes) {
+    const size_t dropped = notes.size() - kMaxReturnedNotes;
+    notes.resize(kMaxReturnedNotes);
+    notes.push_back(absl::StrCat("and ", Count(dropped, "more note"), " on traces"));
+  }
+  for (std::string& note : notes) note = Printable(Shorten(note, 500));
+}
+
+}  // namespace
+
+absl::StatusOr<ReturnedTraces> ReadReturnedTraces(
+    const std::vector<analysis::ReturnedFile>& files) {
+  std::vector<std::string> names;
+  names.reserve(files.size());
+  for (const analysis::ReturnedFile& file : files) names.push_back(file.name);
+  Candidates candidates = FindCandidates(names);
+  ReturnedTraces traces{.notes = std::move(candidates.notes)};
+  const size_t bytes_each = std::min(
+      kMaxReturnedProfileBytes,
+      kMaxReturnedBytes / std::clamp<size_t>(candidates.files.size(), 1, kMaxReturnedTraces));
+  // Why the run's figures are not whole.
+  std::string flaw;
+  for (const Candidate& candidate : candidates.files) {
+    const std::string name = Shorten(names[candidate.index], 200);
+    ASSIGN_OR_RETURN(absl::StatusOr<v1::Profile> profile,
+                     ReadReturnedTrace(files[candidate.index]));
+    if (absl::IsNotFound(profile.status()) && !candidate.expected) continue;
+    if (!profile.ok()) {
+      traces.notes.push_back(absl::StrCat(name, ": ", profile.status().message()));
+      if (candidate.expected) flaw = name + " is unusable";
+      continue;
+    }
+    // Another tool's Chrome trace.
+    if (profile->kind() == v1::Profile::KIND_UNSPECIFIED && !candidate.expected &&
+        !profile->cut_short()) {
+      continue;
+    }
+    if (traces.profiles.size() == kMaxReturnedTraces) {
+      flaw = absl::StrCat("only the first ", kMaxReturnedTraces, " traces were read");
+      break;
+    }
+    profile->set_file(names[candidate.index]);
+    if (candidate.rank && !profile->has_rank()) profile->set_rank(*candidate.rank);
+    TrimProfile(bytes_each, *profile);
+    for (const std::string& warning : profile->warnings()) {
+      traces.notes.push_back(absl::StrCat(name, ": ", warning));
+    }
+    if (const auto why = WhyNotComparable(*profile)) flaw = absl::StrCat(name, ": ", *why);
+    traces.profiles.push_back(*std::move(profile));
+  }
+  if (!flaw.empty()) {
+    traces.notes.insert(traces.notes.begin(), "no profile metric was recorded: " + flaw);
+  } else if (traces.profiles.empty()) {
+    traces.notes.insert(traces.notes.begin(),
+                        "the run left no trace; write it under $BENCHLANE_OUT as *.json or "
+                        "*.json.gz, or name it in `collect`");
+  } else {
+    AddProfileMetrics(traces);
+  }
+  LimitNotes(traces.notes);
+  return traces;
+}
+
+}  // namespace benchlane::trace

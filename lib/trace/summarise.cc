@@ -1,0 +1,173 @@
+#include "lib/trace/summarise.h"
+
+#include <algorithm>
+
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/trace/ascend.h"
+#include "lib/trace/names.h"
+#include "lib/trace/nanoseconds.h"
+#include "lib/trace/profile.h"
+#include "lib/trace/self_time.h"
+#include "lib/trace/tally.h"
+#include "lib/trace/timeline.h"
+
+namespace benchlane::trace {
+namespace {
+
+// A start of 0 is a time that the profiler lost, unless the trace's clock does begin there.
+bool SkipLostStart(const Span& span, Recording& recording) {
+  constexpr int64_t kMinuteNs = 60'000'000'000;
+  const int64_t first = recording.first_positive_start;
+  const bool lost =
+      span.start == 0 && first > kMinuteNs && first != std::numeric_limits<int64_t>::max();
+  if (lost) ++recording.skipped;
+  return lost;
+}
+
+struct DeviceWork {
+  TimelineSweep all;
+  std::map<int64_t, TimelineSweep> by_device;
+  std::vector<LabelTime> times;
+};
+
+absl::StatusOr<DeviceWork> SweepWork(Recording& recording) {
+  const Labels& labels = recording.work.labels;
+  AscendLanes ascend(recording.processes);
+  DeviceWork work;
+  // By label; null for one that is not device work.
+  std::vector<TimelineSweep*> sweeps;
+  for (uint32_t i = 0; i < labels.size(); ++i) {
+    const Label& label = labels[i];
+    const std::optional<int64_t> device = label.by_process ? ascend.DeviceOf(label) : label.lane;
+    work.times.push_back({.label = &label, .device = device.value_or(0)});
+    sweeps.push_back(device ? &work.by_device[*device] : nullptr);
+  }
+  RETURN_IF_ERROR(recording.work.spans.Drain([&](const Span& span) {
+    if (sweeps[span.label] == nullptr || SkipLostStart(span, recording)) return;
+    LabelTime& time = work.times[span.label];
+    if (ascend.IsInsideCollective(time.device, time.label->work, span)) return;
+    work.all.Add(time.label->work, span);
+    sweeps[span.label]->Add(time.label->work, span);
+    time.total_ns = AddLengths(time.total_ns, span.end - span.start);
+    ++time.count;
+  }));
+  std::erase_if(work.by_device, [](const auto& entry) { return entry.second.empty(); });
+  std::erase_if(work.times, [](const LabelTime& time) { return time.count == 0; });
+  return work;
+}
+
+void SetTimelines(const DeviceWork& work, Recording& recording, v1::Profile& profile) {
+  const auto model_of = [&](int64_t device) {
+    const auto found = recording.devices.find(device);
+    return found == recording.devices.end() ? "" : found->second.model;
+  };
+  v1::Timeline& all = *profile.mutable_all() = work.all.Finish(recording.work.labels);
+  SetKernels(work.times, recording.devices, all);
+  all.set_device(work.by_device.begin()->first);
+  all.set_model(model_of(all.device()));
+  if (work.by_device.size() == 1) return;
+  if (work.by_device.size() > kMaxDevices) {
+    recording.warnings.push_back(
+        absl::StrCat("its ", work.by_device.size(), " devices are given only as one timeline"));
+    return;
+  }
+  for (const auto& [device, sweep] : work.by_device) {
+    v1::Timeline& timeline = *profile.add_devices() = sweep.Finish(recording.work.labels);
+    timeline.set_device(device);
+    timeline.set_model(model_of(device));
+    if (timeline.model() != all.model()) all.clear_model();
+    std::vector<LabelTime> own;
+    std::ranges::copy_if(work.times, std::back_inserter(own),
+                         [&](const LabelTime& time) { return time.device == timeline.device(); });
+    SetKernels(own, recording.devices, timeline);
+  }
+}
+
+absl::Status SetOperators(LabelledSpans& operators, Recording& recording, v1::Profile& profile) {
+  SelfTimes times(operators.labels);
+  RETURN_IF_ERROR(operators.spans.Drain([&](const Span& span) {
+    if (!SkipLostStart(span, recording)) times.Add(span);
+  }));
+  std::optional<v1::KernelTime> others;
+  for (v1::KernelTime& time : TimesByName(std::move(times).Finish())) {
+    (time.name().empty() ? others.emplace() : *profile.add_operators()) = std::move(time);
+  }
+  if (others) {
+    others->set_name(std::string(kOtherNames));
+    *profile.add_operators() = *others;
+  }
+  return absl::OkStatus();
+}
+
+// Each version of CANN has task types of its own, so our reading is checked against Ascend's.
+void CheckAscendCompute(const Recording& recording, v1::Profile& profile) {
+  int64_t ours = 0;
+  for (const v1::Timeline* timeline : DeviceTimelines(profile)) {
+    ours = AddLengths(ours, timeline->compute_ns());
+  }
+  const int64_t theirs = recording.ascend_computing_ns;
+  if (theirs == 0 || recording.cut_short || std::abs(ours - theirs) <= theirs / 100) return;
+  profile.add_warnings(absl::StrCat("its own overlap analysis has ", FormatMilliseconds(theirs),
+                                    " ms of compute, not ", FormatMilliseconds(ours),
+                                    "; look for tasks among the kernels that only wait"));
+}
+
+void SetWarnings(const Recording& recording, v1::Profile& profile) {
+  if (recording.cut_short) {
+    profile.add_warnings("the file is cut short, so the figures cover only a part of the trace");
+  }
+  if (recording.skipped > 0) {
+    profile.add_warnings(absl::StrCat("skipped ", Count(recording.skipped, "damaged event")));
+  }
+  if (recording.repaired > 0) {
+    profile.add_warnings(
+        absl::StrCat("repaired ", Count(recording.repaired, "malformed or overlong event")));
+  }
+  if (profile.has_all() ? recording.work.labels.overflowed()
+                        : recording.operators && recording.operators->labels.overflowed()) {
+    profile.add_warnings("it has too many names; those that came last are counted together");
+  }
+  for (const std::string& warning : recording.warnings) profile.add_warnings(warning);
+  if (profile.has_all()) CheckAscendCompute(recording, profile);
+  if (profile.kind() == v1::Profile::KIND_CPU_ONLY && !recording.devices.empty()) {
+    profile.add_warnings(
+        "the machine has a GPU, but no kernel was recorded; to profile it, add "
+        "ProfilerActivity.CUDA to the activities and check that CUPTI loads");
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Profile> Summarise(Recording& recording) {
+  ASSIGN_OR_RETURN(const DeviceWork work, SweepWork(recording));
+  const bool has_kernels =
+      work.all.count(Work::kCompute) + work.all.count(Work::kCommunication) > 0;
+  v1::Profile profile;
+  // Copies alone are the whole story only if no kernel was launched.
+  if (has_kernels || (!work.all.empty() && !recording.launched)) {
+    profile.set_kind(v1::Profile::KIND_DEVICE);
+    SetTimelines(work, recording, profile);
+    if (!has_kernels) recording.warnings.emplace_back("it has copies, but no kernels");
+  } else {
+    if (recording.operators)
+      RETURN_IF_ERROR(SetOperators(*recording.operators, recording, profile));
+    if (recording.launched) {
+      profile.set_kind(v1::Profile::KIND_NO_KERNELS);
+    } else if (!profile.operators().empty()) {
+      profile.set_kind(v1::Profile::KIND_CPU_ONLY);
+    }
+  }
+  if (profile.has_all() || recording.launched) {
+    profile.set_platform(recording.platform.empty() ? "cuda" : recording.platform);
+  }
+  if (recording.rank) profile.set_rank(*recording.rank);
+  profile.set_steps(recording.steps.size());
+  profile.set_events(recording.events);
+  profile.set_skipped(recording.skipped);
+  profile.set_cut_short(recording.cut_short);
+  SetWarnings(recording, profile);
+  return profile;
+}
+
+}  // namespace benchlane::trace
