@@ -1,6 +1,7 @@
 #include "db/cases.h"
 
 #include "absl/strings/str_cat.h"
+#include "db/attempts.h"
 #include "db/jobs.h"
 #include "db/page.h"
 
@@ -21,10 +22,13 @@ std::string SelectCases(absl::string_view condition) {
   return absl::StrCat(
       "SELECT c.id, c.job_id, c.number, c.params, c.state, c.reason, a.name, n.devices, "
       "c.runs_planned, c.runs_done, c.started_at, c.finished_at, c.failed_run_id, t.log_tail, "
-      "now.id, now.kind, now.stage, r.variant "
+      "now.id, now.kind, now.stage, r.variant, "
+      "(SELECT group_concat(name, char(10)) FROM (SELECT g.name FROM lane_nodes l JOIN agents g "
+      "ON g.id = l.agent_id WHERE l.lane_id = c.lane_id ORDER BY l.node_rank)) "
       "FROM cases c LEFT JOIN lane_nodes n ON n.lane_id = c.lane_id AND n.node_rank = 0 "
       "LEFT JOIN agents a ON a.id = n.agent_id LEFT JOIN runs r ON r.id = c.failed_run_id "
-      "LEFT JOIN tasks t ON t.attempt_id = r.attempt_id AND t.node_rank = 0 "
+      "LEFT JOIN attempts f ON f.id = r.attempt_id "
+      "LEFT JOIN tasks t ON t.attempt_id = f.id AND t.node_rank = f.blamed_rank "
       "LEFT JOIN runs now ON now.id = (SELECT iif(finished_at IS NULL, run_id, NULL) "
       "FROM attempts WHERE lane_id = c.lane_id ORDER BY id DESC LIMIT 1) WHERE c.job_id = ? AND ",
       condition, " LIMIT ?");
@@ -54,6 +58,8 @@ v1::Case ReadCase(Rows& row) {
   item.set_run_kind(row.As<v1::RunKind>());
   item.set_stage(row.Text());
   item.set_failed_variant(row.Text());
+  const std::vector<std::string> nodes = SplitLines(row.Text());
+  if (nodes.size() > 1) item.mutable_nodes()->Assign(nodes.begin(), nodes.end());
   return item;
 }
 

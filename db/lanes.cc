@@ -4,12 +4,15 @@
 
 namespace benchlane::db {
 
-int64_t OpenLane(Connection& c, const LaneRecord& lane, const v1::Host& host, int64_t now) {
+int64_t OpenLane(Connection& c, const LaneRecord& lane, int64_t now) {
   const int64_t id =
       c.Insert("INSERT INTO lanes (case_id, token) VALUES (?, ?)", lane.case_id, lane.token);
-  c.Exec("INSERT INTO lane_nodes VALUES (?, 0, ?, ?, ?)", id, lane.agent_id, host, lane.devices);
-  for (const v1::Device& device : lane.devices.devices()) {
-    c.Exec("INSERT INTO held_devices VALUES (?, ?)", device.id(), id);
+  for (int rank = 0; const LaneNode& node : lane.nodes) {
+    c.Exec("INSERT INTO lane_nodes VALUES (?, ?, ?, ?, ?)", id, rank++, node.agent_id, node.host,
+           node.devices);
+    for (const v1::Device& device : node.devices.devices()) {
+      c.Exec("INSERT INTO held_devices VALUES (?, ?)", device.id(), id);
+    }
   }
   c.Exec("UPDATE cases SET state = ?, reason = '', lane_id = ?, started_at = ? WHERE id = ?",
          v1::STATE_RUNNING, id, now, lane.case_id);
@@ -23,13 +26,17 @@ void CloseLane(Connection& c, int64_t lane_id) {
 std::vector<LaneRecord> OpenLanes(Connection& c) {
   std::vector<LaneRecord> lanes;
   Rows rows = c.Query(
-      "SELECT l.id, l.case_id, l.token, n.agent_id, n.devices FROM cases c "
+      "SELECT l.id, l.case_id, l.token, n.agent_id, n.devices, n.host FROM cases c "
       "JOIN lanes l ON l.id = c.lane_id JOIN lane_nodes n ON n.lane_id = l.id "
-      "WHERE c.state = ? ORDER BY l.id",
+      "WHERE c.state = ? ORDER BY l.id, n.node_rank",
       v1::STATE_RUNNING);
   while (rows.Next()) {
-    lanes.push_back({rows.Int(), rows.Int(), rows.Text(), rows.Text()});
-    rows.Into(lanes.back().devices);
+    LaneRecord lane{rows.Int(), rows.Int(), rows.Text()};
+    if (lanes.empty() || lanes.back().id != lane.id) lanes.push_back(std::move(lane));
+    LaneNode& node = lanes.back().nodes.emplace_back();
+    node.agent_id = rows.Text();
+    rows.Into(node.devices);
+    rows.Into(node.host);
   }
   return lanes;
 }

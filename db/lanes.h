@@ -8,17 +8,23 @@
 
 namespace benchlane::db {
 
+struct LaneNode {
+  std::string agent_id;
+  v1::Inventory devices;
+  v1::Host host;
+};
+
 struct LaneRecord {
   int64_t id = 0;
   int64_t case_id = 0;
-  // Random; it names the lane's folder on the agent.
+  // Random; it names the lane's folder on its agents.
   std::string token;
-  std::string agent_id;
-  v1::Inventory devices;
+  // By rank. All have the same number of devices, of one model.
+  std::vector<LaneNode> nodes;
 };
 
 // Holds the devices and marks the case as running on them. Returns the lane's id.
-int64_t OpenLane(Connection& c, const LaneRecord& lane, const v1::Host& host, int64_t now);
+int64_t OpenLane(Connection& c, const LaneRecord& lane, int64_t now);
 void CloseLane(Connection& c, int64_t lane_id);
 std::vector<LaneRecord> OpenLanes(Connection& c);
 

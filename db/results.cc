@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
+#include "db/attempts.h"
 #include "db/page.h"
 
 namespace benchlane::db {
@@ -70,12 +70,12 @@ ResultFilter MakeResultFilter(const v1::ListResultsRequest& request) {
   return filter;
 }
 
-void AddSamples(Connection& c, int64_t lane_id, v1::Result& result) {
+void AddSamples(Connection& c, int64_t lane_id, v1::RunKind kind, v1::Result& result) {
   Rows row = c.Query(
       "SELECT r.id, r.repeat, m.value, m.tick FROM attempts a JOIN runs r ON r.id = a.run_id "
       "JOIN metrics m ON m.attempt_id = a.id WHERE a.lane_id = ? AND a.state = ? AND r.kind = ? "
       "AND r.variant = ? AND m.name = ? ORDER BY a.id",
-      lane_id, v1::STATE_SUCCEEDED, v1::RUN_KIND_MEASURE, result.variant(), result.metric());
+      lane_id, v1::STATE_SUCCEEDED, kind, result.variant(), result.metric());
   while (row.Next()) {
     v1::Result::Sample& sample = *result.add_samples();
     sample.set_run_id(row.Int());
@@ -108,9 +108,8 @@ v1::Result ReadResult(Rows& row) {
   result.set_agent(row.Text());
   result.set_device_model(row.Text());
   result.set_devices(row.Int());
-  for (const absl::string_view note : absl::StrSplit(row.Text(), '\n', absl::SkipEmpty())) {
-    result.add_notes(note.data(), note.size());
-  }
+  for (std::string& note : SplitLines(row.Text())) result.add_notes(std::move(note));
+  result.set_disturbed(row.As<bool>());
   return result;
 }
 
@@ -118,13 +117,13 @@ v1::Result ReadResult(Rows& row) {
 
 void InsertMetrics(Connection& c, int64_t attempt_id,
                    const std::vector<analysis::MetricValue>& metrics) {
-  int position = 0;
+  int64_t position = c.Int("SELECT count(*) FROM metrics WHERE attempt_id = ?", attempt_id);
   for (const analysis::MetricValue& metric : metrics) {
-    c.Exec("INSERT INTO metrics VALUES (?, ?, ?, ?, ?, ?, ?, ?)", attempt_id, position++,
+    c.Exec("INSERT OR IGNORE INTO metrics VALUES (?, ?, ?, ?, ?, ?, ?, ?)", attempt_id, position++,
            metric.name, metric.value, metric.unit, metric.better, metric.across, metric.tick);
     disk::Steps steps;
     steps.mutable_values()->Assign(metric.steps.begin(), metric.steps.end());
-    c.Exec("INSERT INTO steps VALUES (?, ?, ?)", attempt_id, metric.name, steps);
+    c.Exec("INSERT OR IGNORE INTO steps VALUES (?, ?, ?)", attempt_id, metric.name, steps);
   }
 }
 
@@ -157,11 +156,11 @@ std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::st
 }
 
 void InsertResult(Connection& c, int64_t case_id, const v1::Result& result) {
-  c.Exec("INSERT INTO points VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  c.Exec("INSERT INTO points VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
          FindOrStartSeries(c, result), result.job_id(), case_id, result.value(), result.n(),
          result.min(), result.max(), result.stddev(), result.unit(), result.better(),
          result.finished_at_ms(), result.commit(), result.dirty(), result.agent(),
-         absl::StrJoin(result.notes(), "\n"));
+         absl::StrJoin(result.notes(), "\n"), result.disturbed());
 }
 
 v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest& request) {
@@ -171,7 +170,8 @@ v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest&
       absl::StrCat("SELECT p.job_id, s.name, c.number, coalesce(c.params, s.params), s.variant, "
                    "s.metric, p.value, p.n, p.min, p.max, p.stddev, p.unit, p.better, "
                    "p.finished_at, p.git_commit, p.dirty, p.agent, s.device_model, s.devices, "
-                   "p.notes, p.id, c.lane_id FROM points p JOIN series s ON s.id = p.series_id "
+                   "p.notes, p.disturbed, p.id, c.lane_id "
+                   "FROM points p JOIN series s ON s.id = p.series_id "
                    "LEFT JOIN cases c ON c.id = p.case_id WHERE p.id > ? AND p.finished_at >= ?",
                    filter.sql, " ORDER BY p.id LIMIT ", kRows),
       request.after(), request.since_ms(), request.job_id());
@@ -181,7 +181,10 @@ v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest&
   std::vector<v1::Result> page = ReadPage(std::move(rows), [&](Rows& row) {
     v1::Result result = ReadResult(row);
     last = row.Int();
-    if (request.with_samples()) AddSamples(c, row.Int(), result);
+    if (!request.with_samples()) return result;
+    const int64_t lane_id = row.Int();
+    AddSamples(c, lane_id, v1::RUN_KIND_MEASURE, result);
+    if (result.samples().empty()) AddSamples(c, lane_id, v1::RUN_KIND_PROFILE, result);
     return result;
   });
   v1::ListResultsResponse response;

@@ -11,6 +11,7 @@
 
 namespace benchlane::db {
 
+// After those that the attempt has. One whose name it has already is left out.
 void InsertMetrics(Connection& c, int64_t attempt_id,
                    const std::vector<analysis::MetricValue>& metrics);
 

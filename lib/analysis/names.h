@@ -1,5 +1,6 @@
 #pragma once
 
+#include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "lib/analysis/limits.h"
 #include "lib/base/text.h"
@@ -15,6 +16,9 @@ inline bool IsBuiltInMetric(absl::string_view name) {
 inline bool IsDeviceCost(absl::string_view name) {
   return name == "energy" || name == "device_memory";
 }
+
+// Whether it has the name of a trace's figure. Those are all that a profile run adds to a result.
+inline bool IsProfileMetric(absl::string_view name) { return absl::StartsWith(name, "profile_"); }
 
 inline bool IsMetricName(absl::string_view name) {
   return !name.empty() && name.size() <= kMaxMetricNameBytes && Printable(name) == name;

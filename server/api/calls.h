@@ -30,6 +30,9 @@ absl::StatusOr<v1::RunDetail> Handle(const Call& call, const v1::GetRunRequest& 
 absl::StatusOr<v1::ListResultsResponse> Handle(const Call& call,
                                                const v1::ListResultsRequest& request);
 absl::StatusOr<v1::ListStepsResponse> Handle(const Call& call, const v1::ListStepsRequest& request);
+absl::StatusOr<v1::ListProfilesResponse> Handle(const Call& call,
+                                                const v1::ListProfilesRequest& request);
+absl::StatusOr<v1::Telemetry> Handle(const Call& call, const v1::GetTelemetryRequest& request);
 absl::StatusOr<v1::ListAgentsResponse> Handle(const Call& call,
                                               const v1::ListAgentsRequest& request);
 

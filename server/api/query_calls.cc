@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include "db/jobs.h"
+#include "db/observations.h"
 #include "db/page.h"
 #include "db/results.h"
+#include "db/runs.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "server/api/calls.h"
@@ -74,7 +76,17 @@ absl::StatusOr<v1::RunDetail> Handle(const Call& call, const v1::GetRunRequest& 
     detail = db::GetRun(db, request.run_id());
     const std::optional<db::AttemptRecord> latest = db::FindAttempt(db, request.run_id(), 0);
     if (!detail || !latest) return NotFound("there is no run ", request.run_id());
-    MoveInto(db::ListArtifacts(db, latest->task_id), detail->mutable_artifacts());
+    size_t bytes = 0;
+    for (const db::TaskRecord& task : latest->tasks) {
+      for (v1::Artifact& artifact : db::ListArtifacts(db, task.id)) {
+        artifact.set_node_rank(task.node_rank);
+        bytes += artifact.ByteSizeLong();
+        *detail->add_artifacts() = std::move(artifact);
+      }
+      if (bytes > 3 * db::kPageBytes) {
+        return Precondition("the nodes of run ", request.run_id(), " left too many files to list");
+      }
+    }
     return absl::OkStatus();
   }));
   return *std::move(detail);
@@ -105,9 +117,28 @@ absl::StatusOr<v1::ListStepsResponse> Handle(const Call& call,
   return response;
 }
 
+absl::StatusOr<v1::ListProfilesResponse> Handle(const Call& call,
+                                                const v1::ListProfilesRequest& request) {
+  return call.database().Get([&](db::Connection& db) { return db::ListProfiles(db, request); });
+}
+
+absl::StatusOr<v1::Telemetry> Handle(const Call& call, const v1::GetTelemetryRequest& request) {
+  v1::Telemetry telemetry;
+  RETURN_IF_ERROR(call.database().Read([&](db::Connection& db) {
+    const auto attempt = db::FindAttempt(db, request.run_id(), request.attempt());
+    const db::TaskRecord* task = attempt ? attempt->TaskOn(request.node_rank()) : nullptr;
+    if (task == nullptr)
+      return NotFound("there is no such attempt or node of run ", request.run_id());
+    telemetry = db::GetTelemetry(db, task->id);
+    return absl::OkStatus();
+  }));
+  return telemetry;
+}
+
 absl::StatusOr<v1::ListAgentsResponse> Handle(const Call& call,
                                               const v1::ListAgentsRequest& request) {
-  ASSIGN_OR_RETURN(std::vector<v1::Agent> agents, call.backend.coordinator.ListAgents());
+  ASSIGN_OR_RETURN(std::vector<v1::Agent> agents,
+                   call.backend.coordinator.ListAgents(request.live()));
   v1::ListAgentsResponse response;
   int64_t next = std::max<int64_t>(0, request.after());
   for (size_t bytes = 0; next < std::ssize(agents) && bytes < db::kPageBytes; ++next) {

@@ -113,6 +113,8 @@ class UserService final
   BENCHLANE_UNARY(GetRun, GetRunRequest, RunDetail, ROLE_VIEWER)
   BENCHLANE_UNARY(ListResults, ListResultsRequest, ListResultsResponse, ROLE_VIEWER)
   BENCHLANE_UNARY(ListSteps, ListStepsRequest, ListStepsResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(ListProfiles, ListProfilesRequest, ListProfilesResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(GetTelemetry, GetTelemetryRequest, Telemetry, ROLE_VIEWER)
   BENCHLANE_UNARY(ListAgents, ListAgentsRequest, ListAgentsResponse, ROLE_VIEWER)
   BENCHLANE_UNARY(ChangeAgent, ChangeAgentRequest, ChangeAgentResponse, ROLE_ADMIN)
   BENCHLANE_UNARY(CreateToken, CreateTokenRequest, CreateTokenResponse, ROLE_ADMIN)

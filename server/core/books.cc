@@ -1,9 +1,12 @@
 #include "server/core/books.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "db/database.h"
 #include "db/jobs.h"
 #include "db/results.h"
+#include "db/runs.h"
 #include "lib/base/hash.h"
 #include "re2/re2.h"
 
@@ -27,8 +30,8 @@ std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant) {
   add(variant.workdir());
   add(variant.command().setup());
   for (const v1::Stage& stage : variant.prepare()) add(stage.SerializeAsString());
-  if (!variant.prepare().empty() && !lane.record.devices.devices().empty()) {
-    add(lane.record.devices.devices(0).model());  // Builds look at the device.
+  if (!variant.prepare().empty() && lane.DeviceCount() > 0) {
+    add(lane.record.nodes[0].devices.devices(0).model());  // Builds look at the device.
   }
   for (const v1::Binding& variable : lane.environment.variables()) {
     if (!RE2::FullMatch(variable.name(), *kSessionVariable)) add(variable.SerializeAsString());
@@ -40,19 +43,66 @@ std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant) {
 
 const v1::Command& Lane::CommandOf(const db::RunSlot& slot) const {
   const v1::VariantSpec& variant = spec.variants(slot.variant);
-  return slot.kind == v1::RUN_KIND_PREPARE ? variant.prepare(slot.repeat).command()
-                                           : variant.command();
+  if (slot.kind == v1::RUN_KIND_PREPARE) return variant.prepare(slot.repeat).command();
+  return slot.kind == v1::RUN_KIND_PROFILE ? variant.profile() : variant.command();
 }
 
 const v1::Source& Lane::SourceOf(const v1::VariantSpec& variant) const {
   return variant.has_source() ? variant.source() : job.source();
 }
 
-Lane* AgentBook::FindLaneOfTask(const std::string& token) {
-  for (auto& [case_id, lane] : lanes) {
-    if (lane.task && lane.task->token == token) return &lane;
+int Lane::DeviceCount() const {
+  return static_cast<int>(record.nodes.size()) * record.nodes[0].devices.devices_size();
+}
+
+int Lane::RankOf(const std::string& agent_id) const {
+  return static_cast<int>(std::ranges::find(record.nodes, agent_id, &db::LaneNode::agent_id) -
+                          record.nodes.begin());
+}
+
+const db::TaskRecord* Lane::RunningOn(const std::string& agent_id) const {
+  const db::TaskRecord* task = attempt ? attempt->TaskOn(RankOf(agent_id)) : nullptr;
+  return task != nullptr && !task->end ? task : nullptr;
+}
+
+bool Lane::Gathering() const {
+  return attempt && record.nodes.size() > 1 && attempt->slot.kind != v1::RUN_KIND_PREPARE &&
+         attempt->first_port == 0;
+}
+
+std::shared_ptr<Lane> AgentBook::FindLaneOfTask(const std::string& token) const {
+  for (const auto& [case_id, lane] : lanes) {
+    const db::TaskRecord* task = lane->RunningOn(record.id);
+    if (task != nullptr && task->token == token) return lane;
   }
   return nullptr;
+}
+
+void Books::Add(const std::shared_ptr<Lane>& lane) {
+  const int64_t case_id = lane->record.case_id;
+  for (const db::LaneNode& node : lane->record.nodes) agents[node.agent_id].lanes[case_id] = lane;
+  if (lane->spec.resources().exclusive()) exclusive_lanes[case_id] = lane;
+}
+
+void Books::Remove(const Lane& lane) {
+  const int64_t case_id = lane.record.case_id;
+  for (const db::LaneNode& node : lane.record.nodes) agents.at(node.agent_id).lanes.erase(case_id);
+  exclusive_lanes.erase(case_id);
+}
+
+bool Books::OnMachineOf(const Lane& lane, const AgentBook& agent) const {
+  return std::ranges::any_of(lane.record.nodes, [&](const db::LaneNode& node) {
+    return agents.at(node.agent_id).record.boot_id == agent.record.boot_id;
+  });
+}
+
+void Change::Touch(const Lane& lane) {
+  touched.jobs.insert(lane.job.id());
+  for (const db::LaneNode& node : lane.record.nodes) touched.agents.insert(node.agent_id);
+  if (!lane.spec.resources().exclusive()) return;
+  for (const auto& [id, agent] : books.agents) {
+    if (books.OnMachineOf(lane, agent)) touched.agents.insert(id);
+  }
 }
 
 std::string WorkdirOf(const v1::VariantSpec& variant) {
@@ -63,7 +113,8 @@ fs::path EnvironmentFile(const Settings& settings, int64_t job_id) {
   return settings.environments / absl::StrCat(job_id);
 }
 
-Lane LoadLane(db::Connection& db, const Settings& settings, const db::LaneRecord& record) {
+std::shared_ptr<Lane> LoadLane(db::Connection& db, const Settings& settings,
+                               const db::LaneRecord& record) {
   Lane lane{record, db::GetClaim(db, record.case_id)};
   lane.job = db::GetJob(db, lane.claim.job_id).value_or(v1::Job());
   lane.spec = db::GetCaseSpec(db, record.case_id);
@@ -76,14 +127,16 @@ Lane LoadLane(db::Connection& db, const Settings& settings, const db::LaneRecord
   }
   for (const db::AttemptRecord& attempt : db::AttemptsOfLane(db, record.id)) {
     if (attempt.state == v1::STATE_RUNNING) {
-      lane.task = attempt;
+      lane.attempt = attempt;
+    } else if (attempt.state == v1::STATE_LOST) {
+      ++lane.set_aside;  // Any other loss ends the lane.
     } else if (attempt.slot.kind != v1::RUN_KIND_PREPARE) {
       lane.runs.push_back({attempt.slot, attempt.run_id, attempt.state, attempt.reason,
                            db::GetRunSource(db, attempt.run_id),
-                           db::MetricsOfAttempt(db, attempt.attempt_id)});
+                           db::MetricsOfAttempt(db, attempt.attempt_id), attempt.disturbances});
     }
   }
-  return lane;
+  return std::make_shared<Lane>(std::move(lane));
 }
 
 Books LoadBooks(db::Connection& db, const Settings& settings) {
@@ -92,9 +145,9 @@ Books LoadBooks(db::Connection& db, const Settings& settings) {
   for (const db::AgentRecord& agent : db::ListAgents(db)) books.agents[agent.id].record = agent;
   for (const db::Pin& pin : db::ListPins(db)) books.scheduler.AddPin(pin);
   for (const db::LaneRecord& record : db::OpenLanes(db)) {
-    const Lane& lane = books.agents[record.agent_id].lanes[record.case_id] =
-        LoadLane(db, settings, record);
-    books.scheduler.Hold(lane.claim, record.agent_id, record.devices);
+    const std::shared_ptr<Lane> lane = LoadLane(db, settings, record);
+    books.Add(lane);
+    books.scheduler.Hold(lane->claim, record.nodes);
   }
   db::ForEachWaitingCase(db, [&](const db::Claim& claim) { books.scheduler.Enqueue(claim); });
   return books;

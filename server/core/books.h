@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -40,23 +41,42 @@ struct Lane {
   // A key for each variant.
   std::vector<std::string> workspaces;
   std::vector<FinishedRun> runs;
-  std::optional<db::AttemptRecord> task;
+  // How many disturbed attempts it has set aside.
+  int set_aside = 0;
+  std::optional<db::AttemptRecord> attempt;
 
   const v1::Command& CommandOf(const db::RunSlot& slot) const;
   const v1::Source& SourceOf(const v1::VariantSpec& variant) const;
+  int DeviceCount() const;
+  // The agent is one of its nodes.
+  int RankOf(const std::string& agent_id) const;
+  // Its task on that agent that has not ended, or null.
+  const db::TaskRecord* RunningOn(const std::string& agent_id) const;
+  // Whether its attempt waits for all nodes to be ready.
+  bool Gathering() const;
 };
+
+// By case. Each of a lane's agents has it.
+using Lanes = std::map<int64_t, std::shared_ptr<Lane>>;
 
 struct AgentBook {
   db::AgentRecord record;
-  std::map<int64_t, Lane> lanes;  // By case.
+  Lanes lanes;
 
-  Lane* FindLaneOfTask(const std::string& token);
+  // Null unless the task is this agent's and has not ended.
+  std::shared_ptr<Lane> FindLaneOfTask(const std::string& token) const;
 };
 
 struct Books {
   Scheduler scheduler;
   std::map<std::string, AgentBook> agents;  // By id.
+  Lanes exclusive_lanes;
   int64_t last_task_of_snapshot = 0;
+
+  void Add(const std::shared_ptr<Lane>& lane);
+  void Remove(const Lane& lane);
+  // Whether one of the lane's nodes is on the agent's machine, which several agents may share.
+  bool OnMachineOf(const Lane& lane, const AgentBook& agent) const;
 };
 
 // Who must hear of a change, once it is committed.
@@ -74,6 +94,8 @@ struct Change {
   const Settings& settings;
   int64_t now;
   Touched touched;
+
+  void Touch(const Lane& lane);
 };
 
 // The variant's workdir in one spelling, or "".
@@ -82,7 +104,8 @@ std::string WorkdirOf(const v1::VariantSpec& variant);
 fs::path EnvironmentFile(const Settings& settings, int64_t job_id);
 
 // A lane with its case, its job and the runs that it has had.
-Lane LoadLane(db::Connection& db, const Settings& settings, const db::LaneRecord& record);
+std::shared_ptr<Lane> LoadLane(db::Connection& db, const Settings& settings,
+                               const db::LaneRecord& record);
 
 // Everything but the scheduler's offers, which depend on who is connected.
 Books LoadBooks(db::Connection& db, const Settings& settings);

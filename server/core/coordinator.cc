@@ -121,11 +121,18 @@ absl::Status Coordinator::ExplainWaits(std::vector<v1::Case>& cases) {
 }
 
 std::string Coordinator::WhyHeldUp(const v1::Case& item) {
-  const std::string agent_id = books_->scheduler.AgentOf(item.id());
-  if (!agent_id.empty() && presence_[agent_id].session == 0) {
-    return absl::StrCat("agent ", item.agent(),
-                        " is offline; the run counts as lost if it is away for ",
-                        FormatSpan(settings_.lease));
+  for (const std::string& agent_id : books_->scheduler.AgentsOf(item.id())) {
+    const AgentBook& agent = books_->agents.at(agent_id);
+    const Lane& lane = *agent.lanes.at(item.id());
+    if (presence_[agent_id].session == 0) {
+      return absl::StrCat("agent ", agent.record.name,
+                          " is offline; the run counts as lost if it is away for ",
+                          FormatSpan(settings_.lease));
+    }
+    if (lane.attempt && lane.attempt->slot.kind == v1::RUN_KIND_PREPARE &&
+        MustBeQuiet(*books_, agent)) {
+      return "an exclusive case is measuring on its machine, and no build starts meanwhile";
+    }
   }
   return item.run_id() == 0 ? "waiting for another case to prepare its workspace" : "";
 }
@@ -138,6 +145,7 @@ bool Coordinator::Idle() {
 absl::Status Coordinator::Tick(absl::Duration elapsed) {
   const std::lock_guard lock(mutex_);
   RETURN_IF_ERROR(EnsureBooks());
+  SetWatched(std::max(watched_for_ - elapsed, absl::ZeroDuration()));
   std::vector<AgentBook*> expired;
   for (auto& [id, agent] : books_->agents) {
     Presence& presence = presence_[id];

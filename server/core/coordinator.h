@@ -22,7 +22,10 @@ struct ActiveTask {
   v1::Command command;
   std::vector<v1::MetricRule> rules;
   std::string manifest;
+  // Of the whole lane.
   int devices = 0;
+  int node_rank = 0;
+  int nodes = 1;
 };
 
 // The one owner of jobs, lanes and agents. It has no threads, sockets or clock of its own, and is
@@ -54,11 +57,12 @@ class Coordinator {
 
   const Settings& settings() const { return settings_; }
 
-  // The calls about agents are in coordinator_agents.cc.
+  // The calls about agents are in coordinator_agents.cc, and theirs in coordinator_sync.cc.
 
   absl::Status Enrol(const v1::Token& caller, const v1::EnrolRequest& request);
   absl::Status ChangeAgent(const v1::Token& caller, const v1::ChangeAgentRequest& request);
-  absl::StatusOr<std::vector<v1::Agent>> ListAgents();
+  // With `live`, agents are asked to send their readings often for a while.
+  absl::StatusOr<std::vector<v1::Agent>> ListAgents(bool live = false);
 
   // A number for a new Sync stream. A higher one takes over from a lower.
   int64_t NewSession() { return ++sessions_; }
@@ -79,11 +83,14 @@ class Coordinator {
   // Runs `body` and Settle as one transaction. After a failure `books_` is empty.
   absl::Status Apply(absl::FunctionRef<absl::Status(Change&)> body);
   absl::StatusOr<AgentBook*> FindAgent(const std::string& agent_id);
-  absl::StatusOr<Lane*> FindLane(const std::string& agent_id, const std::string& token);
+  absl::StatusOr<std::shared_ptr<Lane>> FindLane(const std::string& agent_id,
+                                                 const std::string& token);
   std::string WhyHeldUp(const v1::Case& item);
   void RefreshOffer(const AgentBook& agent);
   void RemoveAgent(Change& change, AgentBook& agent);
   absl::Status StoreMachine(AgentBook& agent, const v1::SyncRequest& request);
+  void MeetReadyNodes(const AgentBook& agent);
+  void SetWatched(absl::Duration span);
 
   db::Database& database_;
   const Settings settings_;
@@ -96,6 +103,7 @@ class Coordinator {
   std::map<std::string, Presence> presence_;  // By agent.
   // Cases may fit that have not been placed.
   bool unsettled_ = true;
+  absl::Duration watched_for_;
 };
 
 }  // namespace benchlane::server

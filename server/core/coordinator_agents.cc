@@ -2,41 +2,18 @@
 
 #include "db/tokens.h"
 #include "lib/base/hash.h"
-#include "lib/base/protocol.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
-#include "lib/log/log.h"
 #include "server/core/coordinator.h"
 
 namespace benchlane::server {
 namespace {
-
-absl::Status CheckAgentProtocol(int protocol) {
-  if (protocol >= 1 && protocol <= kProtocol) return absl::OkStatus();
-  return Precondition("the agent speaks protocol ", protocol, " and the server ", kProtocol,
-                      "; upgrade the server first");
-}
-
-absl::Status CheckMachine(const v1::Machine& machine) {
-  if (machine.ByteSizeLong() > 512 << 10) return Invalid("the machine's description is too large");
-  std::set<std::string> ids;
-  for (const v1::Device& device : machine.inventory().devices()) {
-    if (device.id().empty() || device.model().empty() || !ids.insert(device.id()).second) {
-      return Invalid("every device needs a model and an id of its own");
-    }
-  }
-  return absl::OkStatus();
-}
 
 AgentBook* FindAgentNamed(Books& books, const std::string& name) {
   for (auto& [id, agent] : books.agents) {
     if (agent.record.name == name) return &agent;
   }
   return nullptr;
-}
-
-absl::Status Superseded() {
-  return absl::AbortedError("this stream no longer speaks for the agent");
 }
 
 }  // namespace
@@ -46,12 +23,6 @@ absl::StatusOr<AgentBook*> Coordinator::FindAgent(const std::string& agent_id) {
   const auto agent = books_->agents.find(agent_id);
   if (agent == books_->agents.end()) return absl::PermissionDeniedError("this agent was removed");
   return &agent->second;
-}
-
-absl::StatusOr<Lane*> Coordinator::FindLane(const std::string& agent_id, const std::string& token) {
-  ASSIGN_OR_RETURN(AgentBook* const agent, FindAgent(agent_id));
-  if (Lane* lane = agent->FindLaneOfTask(token)) return lane;
-  return Precondition("that task has ended, or is not this agent's");
 }
 
 void Coordinator::RefreshOffer(const AgentBook& agent) {
@@ -145,9 +116,18 @@ absl::Status Coordinator::ChangeAgent(const v1::Token& caller,
   });
 }
 
-absl::StatusOr<std::vector<v1::Agent>> Coordinator::ListAgents() {
+void Coordinator::SetWatched(absl::Duration span) {
+  const absl::Duration none = absl::ZeroDuration();
+  if ((std::exchange(watched_for_, span) > none) == (span > none)) return;
+  Touched touched;
+  for (const auto& [id, agent] : books_->agents) touched.agents.insert(id);
+  listener_(touched);
+}
+
+absl::StatusOr<std::vector<v1::Agent>> Coordinator::ListAgents(bool live) {
   const std::lock_guard lock(mutex_);
   RETURN_IF_ERROR(EnsureBooks());
+  if (live) SetWatched(absl::Seconds(10));
   std::vector<v1::Agent> agents;
   for (const auto& [id, offer] : books_->scheduler.offers()) {
     const Presence& presence = presence_[id];
@@ -155,111 +135,20 @@ absl::StatusOr<std::vector<v1::Agent>> Coordinator::ListAgents() {
     v1::Agent& agent = agents.emplace_back();
     agent.set_name(offer.name);
     agent.set_state(presence.session == 0 ? "offline" : draining ? "draining" : "online");
-    if (presence.session != 0) agent.set_problem(presence.problem);
+    if (presence.session != 0) {
+      agent.set_problem(presence.problem);
+      agent.mutable_readings()->Assign(presence.readings.begin(), presence.readings.end());
+    }
     *agent.mutable_machine() = offer.machine;
     for (const v1::Device& device : offer.machine.inventory().devices()) {
-      if (const int64_t job_id = books_->scheduler.HolderOf(device.id())) {
-        (*agent.mutable_holders())[device.id()] = job_id;
+      if (const db::Claim* holder = books_->scheduler.HolderOf(device.id())) {
+        (*agent.mutable_holders())[device.id()] = holder->job_id;
+        (*agent.mutable_users())[holder->job_id] = holder->user;
       }
     }
   }
   std::ranges::sort(agents, {}, [](const v1::Agent& agent) { return agent.name(); });
   return agents;
-}
-
-absl::Status Coordinator::StoreMachine(AgentBook& agent, const v1::SyncRequest& request) {
-  db::AgentRecord& record = agent.record;
-  const bool rebooted = record.boot_id != request.boot_id();
-  ASSIGN_OR_RETURN(std::vector<std::string> evicted, database_.Get([&](db::Connection& db) {
-    return db::ListWorkspaces(db, record.id);
-  }));
-  std::erase_if(evicted, [&](const std::string& key) {
-    // The message may be older than a lane's latest stage.
-    return std::ranges::count(request.workspaces(), key) != 0 ||
-           std::ranges::any_of(agent.lanes, [&](const auto& entry) {
-             return std::ranges::count(entry.second.workspaces, key) != 0;
-           });
-  });
-  if (!rebooted && evicted.empty() &&
-      record.machine.SerializeAsString() == request.machine().SerializeAsString()) {
-    return absl::OkStatus();
-  }
-  RETURN_IF_ERROR(CheckMachine(request.machine()));
-  absl::Status status = Apply([&](Change& change) {
-    if (rebooted) LoseAllLanes(change, agent, absl::StrCat("agent ", record.name, " rebooted"));
-    for (const std::string& key : evicted) db::SetStagesDone(change.db, record.id, key, 0);
-    record.boot_id = request.boot_id();
-    record.machine = request.machine();
-    db::PutAgent(change.db, record);
-    RefreshOffer(agent);
-    return absl::OkStatus();
-  });
-  // Only a reboot must be on record before the agent hears what to run. For the rest, a full disk
-  // must not cost an agent its lease.
-  return rebooted ? status : absl::OkStatus();
-}
-
-absl::Status Coordinator::Sync(const std::string& agent_id, int64_t session,
-                               const v1::SyncRequest& request) {
-  RETURN_IF_ERROR(CheckAgentProtocol(request.protocol()));
-  if (request.database_id() != database_.id()) {
-    return Precondition("the agent's tasks belong to another server's database");
-  }
-  const std::lock_guard lock(mutex_);
-  ASSIGN_OR_RETURN(AgentBook * agent, FindAgent(agent_id));
-  Presence& presence = presence_[agent_id];
-  if (session < presence.newest_session) return Superseded();
-  if (presence.session != 0 && agent->record.boot_id != request.boot_id()) {
-    return absl::UnavailableError("this agent is still connected from another machine or boot");
-  }
-  RETURN_IF_ERROR(StoreMachine(*agent, request));
-  ASSIGN_OR_RETURN(agent, FindAgent(agent_id));
-  if (presence.session == 0) LogInfo("agent ", agent->record.name, " is online");
-  if (presence.Absorb(session, request, *agent)) {
-    RefreshOffer(*agent);
-    Apply([](Change&) { return absl::OkStatus(); }).IgnoreError();  // Else Tick will place them.
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<v1::SyncResponse> Coordinator::Wanted(const std::string& agent_id, int64_t session) {
-  const std::lock_guard lock(mutex_);
-  ASSIGN_OR_RETURN(const AgentBook* agent, FindAgent(agent_id));
-  if (presence_[agent_id].session != session) return Superseded();
-  return MakeWanted(*books_, *agent, presence_[agent_id], settings_);
-}
-
-void Coordinator::Disconnect(const std::string& agent_id, int64_t session) {
-  const std::lock_guard lock(mutex_);
-  const auto presence = presence_.find(agent_id);
-  if (presence == presence_.end() || presence->second.session != session) return;
-  presence->second.session = 0;
-  if (const absl::StatusOr<AgentBook*> agent = FindAgent(agent_id); agent.ok()) {
-    LogInfo("agent ", (*agent)->record.name, " is offline");
-    RefreshOffer(**agent);
-  }
-}
-
-absl::StatusOr<ActiveTask> Coordinator::FindTask(const std::string& agent_id,
-                                                 const std::string& token) {
-  const std::lock_guard lock(mutex_);
-  ASSIGN_OR_RETURN(const Lane* lane, FindLane(agent_id, token));
-  return ActiveTask{lane->task->task_id,
-                    lane->task->slot.kind,
-                    lane->CommandOf(lane->task->slot),
-                    {lane->spec.metrics().begin(), lane->spec.metrics().end()},
-                    lane->SourceOf(lane->spec.variants(lane->task->slot.variant)).manifest(),
-                    lane->record.devices.devices_size()};
-}
-
-absl::Status Coordinator::Finish(const std::string& agent_id, const std::string& token,
-                                 const TaskReport& report) {
-  const std::lock_guard lock(mutex_);
-  ASSIGN_OR_RETURN(Lane* const lane, FindLane(agent_id, token));
-  return Apply([&](Change& change) {
-    EndTask(change, change.books.agents.at(agent_id), *lane, report);
-    return absl::OkStatus();
-  });
 }
 
 }  // namespace benchlane::server

@@ -5,15 +5,13 @@
 #include "absl/strings/str_cat.h"
 #include "db/jobs.h"
 #include "db/results.h"
+#include "db/runs.h"
 #include "lib/base/text.h"
+#include "server/core/built_in_metrics.h"
+#include "server/core/summary.h"
 
 namespace benchlane::server {
 namespace {
-
-void Touch(Change& change, const Lane& lane) {
-  change.touched.jobs.insert(lane.job.id());
-  change.touched.agents.insert(lane.record.agent_id);
-}
 
 void NoteIfEnded(Change& change, const v1::Job& job) {
   if (job.finished_at_ms() == 0) return;
@@ -22,176 +20,149 @@ void NoteIfEnded(Change& change, const v1::Job& job) {
   change.touched.ended_jobs.insert(job.id());
 }
 
-void ReleaseLane(Change& change, AgentBook& agent, Lane& lane) {
-  Touch(change, lane);
-  const int64_t case_id = lane.record.case_id;
+void ReleaseLane(Change& change, const Lane& lane) {
+  change.Touch(lane);
   db::CloseLane(change.db, lane.record.id);
-  change.books.scheduler.Release(case_id);
-  agent.lanes.erase(case_id);
+  change.books.scheduler.Release(lane.record.case_id);
+  change.books.Remove(lane);
 }
 
-void StoreResults(Change& change, const AgentBook& agent, const Lane& lane) {
-  for (v1::Result& result : SummariseCase(lane.spec, lane.runs)) {
+// `stored` has the variant and metric of each result so far. A measured metric keeps its name.
+void StoreResults(Change& change, const Lane& lane, v1::RunKind kind,
+                  std::set<std::pair<std::string, std::string>>& stored) {
+  const db::LaneNode& first = lane.record.nodes[0];
+  for (v1::Result& result : SummariseCase(lane.spec, lane.runs, kind)) {
+    if (!stored.emplace(result.variant(), result.metric()).second) continue;
     result.set_job_id(lane.job.id());
     result.set_name(lane.job.name());
     *result.mutable_params() = lane.spec.params();
     result.set_finished_at_ms(change.now);
-    result.set_agent(agent.record.name);
-    for (std::string& note : db::NotesOfMeasurements(change.db, lane.record.id, result.variant())) {
+    result.set_agent(change.books.agents.at(first.agent_id).record.name);
+    if (lane.set_aside > 0 && !result.disturbed()) {
+      result.add_notes(Count(lane.set_aside, "run") + " that met interference had to be repeated");
+    }
+    for (std::string& note : db::NotesOfRuns(change.db, lane.record.id, kind, result.variant())) {
       result.add_notes(std::move(note));
     }
-    result.set_device_model(lane.record.devices.devices(0).model());
-    result.set_devices(lane.record.devices.devices_size());
+    result.set_device_model(first.devices.devices(0).model());
+    result.set_devices(lane.DeviceCount());
     db::InsertResult(change.db, lane.record.case_id, result);
   }
 }
 
-void EndCase(Change& change, AgentBook& agent, Lane& lane, const db::CaseEnd& end) {
-  if (end.state == v1::STATE_SUCCEEDED) StoreResults(change, agent, lane);
-  NoteIfEnded(change, db::EndCase(change.db, lane.job.id(), lane.record.case_id, end, change.now));
-  ReleaseLane(change, agent, lane);
-}
-
-// Records the end of the lane's task, which leaves the lane idle.
-db::AttemptRecord CloseTask(Change& change, Lane& lane, const db::AttemptEnd& end) {
-  db::AttemptRecord task = *std::exchange(lane.task, std::nullopt);
-  db::EndAttempt(change.db, task, end, change.now);
-  if (task.slot.kind == v1::RUN_KIND_PREPARE) {
-    // A stage that did not finish leaves the tree in no known state, so all stages run again.
-    db::SetStagesDone(change.db, lane.record.agent_id, lane.workspaces[task.slot.variant],
-                      end.state == v1::STATE_SUCCEEDED ? task.slot.repeat + 1 : 0,
-                      WorkdirOf(lane.spec.variants(task.slot.variant)));
+void EndCase(Change& change, const Lane& lane, const db::CaseEnd& end) {
+  std::set<std::pair<std::string, std::string>> stored;
+  // A profile run that fails takes nothing from the measurements before it.
+  if (end.state == v1::STATE_SUCCEEDED || (end.state == v1::STATE_FAILED && !lane.runs.empty() &&
+                                           lane.runs.back().slot.kind == v1::RUN_KIND_PROFILE)) {
+    StoreResults(change, lane, v1::RUN_KIND_MEASURE, stored);
   }
-  change.touched.tasks.insert(task.task_id);
-  Touch(change, lane);
-  return task;
+  if (end.state == v1::STATE_SUCCEEDED) StoreResults(change, lane, v1::RUN_KIND_PROFILE, stored);
+  NoteIfEnded(change, db::EndCase(change.db, lane.job.id(), lane.record.case_id, end, change.now));
+  ReleaseLane(change, lane);
 }
 
-void MoveCase(Change& change, AgentBook& agent, Lane& lane, const std::string& reason,
-              int64_t run_id) {
-  if (lane.job.cancelling()) return EndCase(change, agent, lane, {v1::STATE_CANCELLED});
+void MoveCase(Change& change, const Lane& lane, const std::string& reason, int64_t run_id) {
+  if (lane.job.cancelling()) return EndCase(change, lane, {v1::STATE_CANCELLED});
   const int losses = db::RequeueCase(change.db, lane.record.case_id, reason);
   if (losses >= change.settings.max_losses) {
-    return EndCase(change, agent, lane,
+    return EndCase(change, lane,
                    {v1::STATE_FAILED,
                     absl::StrCat("lost ", Count(losses, "time"), "; last: ", reason), run_id});
   }
   change.books.scheduler.Enqueue(lane.claim);
-  ReleaseLane(change, agent, lane);
+  ReleaseLane(change, lane);
 }
 
-WorkspaceState WorkspaceOf(Change& change, const AgentBook& agent, const Lane& lane, int variant) {
-  WorkspaceState state;
-  if (lane.spec.variants(variant).prepare().empty() || !lane.runs.empty()) return state;
-  const std::string& key = lane.workspaces[variant];
-  state.stages_done = db::StagesDone(change.db, agent.record.id, key);
-  const bool ready = state.stages_done >= lane.spec.variants(variant).prepare_size();
-  state.busy = std::ranges::any_of(agent.lanes, [&](const auto& entry) {
-    const Lane& other = entry.second;
-    if (other.task && other.task->slot.kind == v1::RUN_KIND_PREPARE) {
-      return other.workspaces[other.task->slot.variant] == key;
-    }
-    // Word that a workspace is missing can come after another lane has prepared it anew. Starting
-    // over would take the build from under that lane's measurements.
-    return !ready && (other.task || !other.runs.empty()) &&
-           std::ranges::count(other.workspaces, key) != 0;
-  });
-  if (const auto failed = db::FindFailedStage(change.db, lane.job.id(), agent.record.id, key)) {
-    state.failed = {{v1::RUN_KIND_PREPARE, variant, failed->slot.repeat},
-                    failed->run_id,
-                    failed->state,
-                    failed->reason};
+bool MaySetAside(const Lane& lane) {
+  const v1::RunKind kind = lane.attempt->slot.kind;
+  return (kind == v1::RUN_KIND_MEASURE || kind == v1::RUN_KIND_PROFILE) && !lane.job.cancelling() &&
+         !lane.spec.record_interference() && lane.set_aside < lane.spec.interference_budget();
+}
+
+void EndAttempt(Change& change, Lane& lane, const std::vector<EndedNode>& nodes) {
+  db::AttemptEnd end = JudgeAttempt(nodes);
+  const bool prepares = lane.attempt->slot.kind == v1::RUN_KIND_PREPARE;
+  if (end.state == v1::STATE_SUCCEEDED && !prepares) {
+    db::InsertMetrics(change.db, lane.attempt->attempt_id, BuiltInMetrics(lane.spec, nodes));
   }
-  return state;
-}
-
-void StartRun(Change& change, Lane& lane, const db::RunSlot& slot) {
-  const v1::VariantSpec& variant = lane.spec.variants(slot.variant);
-  const std::string stage =
-      slot.kind == v1::RUN_KIND_PREPARE ? variant.prepare(slot.repeat).name() : "";
-  if (!stage.empty() && !variant.workdir().empty()) {
-    db::ForgetOtherBuilds(change.db, lane.record.agent_id, lane.workspaces[slot.variant],
-                          WorkdirOf(variant));
+  if (IsSpoiled(end, nodes) && MaySetAside(lane)) {
+    end.state = v1::STATE_LOST;
+    end.reason = "set aside: " + end.disturbances[0];
+    ++lane.set_aside;
+    CloseAttempt(change, lane, end);
+    return;
   }
-  lane.task = db::StartAttempt(
-      change.db,
-      {lane.job.id(), lane.record.case_id, lane.record.id, slot, variant.name(), stage,
-       lane.workspaces[slot.variant], lane.SourceOf(variant), lane.CommandOf(slot)},
-      change.settings.new_token(), change.now);
-  Touch(change, lane);
-}
-
-void Advance(Change& change, AgentBook& agent, Lane& lane) {
-  std::vector<WorkspaceState> workspaces;
-  workspaces.reserve(lane.spec.variants_size());
-  for (int variant = 0; variant < lane.spec.variants_size(); ++variant) {
-    workspaces.push_back(WorkspaceOf(change, agent, lane, variant));
-  }
-  const Plan plan = PlanNext(lane.spec, lane.runs, workspaces, lane.record.token);
-  if (const auto* end = std::get_if<db::CaseEnd>(&plan)) {
-    EndCase(change, agent, lane, *end);
-  } else if (lane.job.cancelling()) {
-    EndCase(change, agent, lane, {v1::STATE_CANCELLED});
-  } else if (const auto* slot = std::get_if<db::RunSlot>(&plan)) {
-    StartRun(change, lane, *slot);
-  }
-}
-
-void AdvanceIdleLanes(Change& change, AgentBook& agent) {
-  // A lane that ends may free the workspace that an earlier one waits for.
-  for (size_t before = 0; std::exchange(before, agent.lanes.size()) != agent.lanes.size();) {
-    for (auto next = agent.lanes.begin(); next != agent.lanes.end();) {
-      Lane& lane = (next++)->second;
-      if (!lane.task) Advance(change, agent, lane);
-    }
-  }
-}
-
-void OpenLane(Change& change, const Placement& placement) {
-  AgentBook& agent = change.books.agents.at(placement.agent_id);
-  db::LaneRecord record{0, placement.case_id, change.settings.new_token(), placement.agent_id,
-                        placement.devices};
-  record.id = db::OpenLane(change.db, record, agent.record.machine.host(), change.now);
-  if (placement.pin) db::InsertPin(change.db, *placement.pin);
-  Lane& lane = agent.lanes[placement.case_id] = LoadLane(change.db, change.settings, record);
-  db::MarkJobStarted(change.db, lane.job.id(), change.now);
-  Touch(change, lane);
-  Advance(change, agent, lane);
-}
-
-}  // namespace
-
-void EndTask(Change& change, AgentBook& agent, Lane& lane, const TaskReport& report) {
-  db::AttemptEnd end = report.end;
   if (end.state == v1::STATE_CANCELLED && !lane.job.cancelling()) {
     end.state = v1::STATE_LOST;  // As after a restore from a backup that lacks the cancel.
     end.reason = "its agent had stopped it";
   }
-  const db::AttemptRecord task = CloseTask(change, lane, end);
-  for (const db::Output& output : report.outputs) db::InsertOutput(change.db, task.task_id, output);
-  db::InsertMetrics(change.db, task.attempt_id, report.metrics);
-  if (report.source) db::SetRunSource(change.db, task.run_id, *report.source);
-  if (report.workspace_missing) {
-    db::SetStagesDone(change.db, agent.record.id, lane.workspaces[task.slot.variant], 0);
-  }
-  if (end.state == v1::STATE_LOST) {
-    return MoveCase(change, agent, lane, end.reason, task.run_id);
-  }
-  if (end.state == v1::STATE_CANCELLED) return EndCase(change, agent, lane, {v1::STATE_CANCELLED});
-  if (task.slot.kind == v1::RUN_KIND_PREPARE) return;
-  lane.runs.push_back({task.slot, task.run_id, end.state, end.reason,
-                       db::GetRunSource(change.db, task.run_id),
-                       db::MetricsOfAttempt(change.db, task.attempt_id)});
+  const db::AttemptRecord attempt = CloseAttempt(change, lane, end);
+  if (end.state == v1::STATE_LOST) return MoveCase(change, lane, end.reason, attempt.run_id);
+  if (end.state == v1::STATE_CANCELLED) return EndCase(change, lane, {v1::STATE_CANCELLED});
+  if (prepares) return;
+  lane.runs.push_back({attempt.slot, attempt.run_id, end.state, end.reason,
+                       db::GetRunSource(change.db, attempt.run_id),
+                       db::MetricsOfAttempt(change.db, attempt.attempt_id), end.disturbances});
   db::SetRunsDone(change.db, lane.record.case_id, lane.runs.size());
 }
 
-void LoseLane(Change& change, AgentBook& agent, Lane& lane, const std::string& reason) {
-  const int64_t run_id = lane.task ? CloseTask(change, lane, {v1::STATE_LOST, reason}).run_id : 0;
-  MoveCase(change, agent, lane, reason, run_id);
+// True if that ends the lane.
+bool Advance(Change& change, Lane& lane) {
+  std::vector<WorkspaceState> workspaces;
+  workspaces.reserve(lane.spec.variants_size());
+  for (int variant = 0; variant < lane.spec.variants_size(); ++variant) {
+    workspaces.push_back(WorkspaceOf(change, lane, variant));
+  }
+  const Plan plan = PlanNext(lane.spec, lane.runs, workspaces, lane.record.token);
+  if (const auto* end = std::get_if<db::CaseEnd>(&plan); end != nullptr || lane.job.cancelling()) {
+    EndCase(change, lane, end != nullptr ? *end : db::CaseEnd{v1::STATE_CANCELLED});
+    return true;
+  }
+  if (const auto* slot = std::get_if<db::RunSlot>(&plan)) StartAttempt(change, lane, *slot);
+  return false;
+}
+
+// True if any ended, which may free the workspace that another waits for.
+bool AdvanceIdleLanes(Change& change) {
+  Lanes idle;
+  for (const std::string& id : change.touched.agents) {
+    const auto agent = change.books.agents.find(id);
+    if (agent == change.books.agents.end()) continue;
+    for (const auto& entry : agent->second.lanes) {
+      if (!entry.second->attempt) idle.insert(entry);
+    }
+  }
+  bool ended = false;
+  for (const auto& [case_id, lane] : idle) ended |= Advance(change, *lane);
+  return ended;
+}
+
+void OpenLane(Change& change, const Placement& placement) {
+  db::LaneRecord record{0, placement.case_id, change.settings.new_token(), placement.nodes};
+  record.id = db::OpenLane(change.db, record, change.now);
+  if (placement.pin) db::InsertPin(change.db, *placement.pin);
+  const std::shared_ptr<Lane> lane = LoadLane(change.db, change.settings, record);
+  change.books.Add(lane);
+  db::MarkJobStarted(change.db, lane->job.id(), change.now);
+  change.Touch(*lane);
+  Advance(change, *lane);
+}
+
+}  // namespace
+
+void EndTask(Change& change, Lane& lane, int node_rank, const TaskReport& report) {
+  RecordTask(change, lane, node_rank, report);
+  const std::vector<EndedNode> nodes = EndedNodes(change.books, lane);
+  if (!nodes.empty()) EndAttempt(change, lane, nodes);
 }
 
 void LoseAllLanes(Change& change, AgentBook& agent, const std::string& reason) {
-  while (!agent.lanes.empty()) LoseLane(change, agent, agent.lanes.begin()->second, reason);
+  for (const auto& [case_id, lane] : Lanes(agent.lanes)) {
+    const int64_t run_id =
+        lane->attempt ? CloseAttempt(change, *lane, {v1::STATE_LOST, reason}).run_id : 0;
+    MoveCase(change, *lane, reason, run_id);
+  }
 }
 
 void CancelJob(Change& change, int64_t job_id) {
@@ -199,20 +170,17 @@ void CancelJob(Change& change, int64_t job_id) {
   change.books.scheduler.DropWaiting(job_id);
   NoteIfEnded(change, db::CancelWaitingCases(change.db, job_id, change.now));
   change.touched.jobs.insert(job_id);
-  for (auto& [id, agent] : change.books.agents) {
-    for (auto& [case_id, lane] : agent.lanes) {
-      if (lane.job.id() != job_id) continue;
-      lane.job.set_cancelling(true);
-      Touch(change, lane);
+  for (const auto& [id, agent] : change.books.agents) {
+    for (const auto& [case_id, lane] : agent.lanes) {
+      if (lane->job.id() != job_id) continue;
+      lane->job.set_cancelling(true);
+      change.Touch(*lane);
     }
   }
 }
 
 void Settle(Change& change) {
-  for (const std::string& id : change.touched.agents) {
-    const auto agent = change.books.agents.find(id);
-    if (agent != change.books.agents.end()) AdvanceIdleLanes(change, agent->second);
-  }
+  while (AdvanceIdleLanes(change)) continue;
   while (change.db.error().ok()) {
     const std::optional<Placement> placement = change.books.scheduler.PlaceNext();
     if (!placement) break;

@@ -1,29 +1,18 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "db/outputs.h"
-#include "server/core/books.h"
+#include "server/core/attempts.h"
 
-// What happens to cases and their lanes. Each function is one event, inside a Change.
+// What happens to cases and their lanes. Each function is one event, inside a Change, and may take
+// lanes out of the books.
 namespace benchlane::server {
 
-// A task's end, judged and with its outputs stored.
-struct TaskReport {
-  db::AttemptEnd end;
-  std::vector<db::Output> outputs;
-  std::vector<analysis::MetricValue> metrics;
-  // For a workdir.
-  std::optional<v1::Source> source;
-  bool workspace_missing = false;
-};
+// The lane's attempt ends with its last task.
+void EndTask(Change& change, Lane& lane, int node_rank, const TaskReport& report);
 
-// These two may remove `lane` from the books.
-void EndTask(Change& change, AgentBook& agent, Lane& lane, const TaskReport& report);
-// Gives the lane up after a fault. Its case waits again, or fails if it has lost too many.
-void LoseLane(Change& change, AgentBook& agent, Lane& lane, const std::string& reason);
-
+// Gives the agent's lanes up after a fault. Their cases wait again, or fail if they have lost too
+// many.
 void LoseAllLanes(Change& change, AgentBook& agent, const std::string& reason);
 
 // Ends the job's waiting cases now. The others end when their agents have stopped them.

@@ -1,13 +1,13 @@
 #include "server/core/matching.h"
 
 #include <algorithm>
-#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lib/base/text.h"
+#include "lib/spec/lane.h"
 #include "lib/spec/visibility.h"
 
 namespace benchlane::server {
@@ -100,6 +100,25 @@ std::string ExplainMissingAgent(const v1::Resources& resources, const Offers& of
       }));
 }
 
+// By model: how many available agents could each give the demand devices of their own.
+std::map<std::string, int> CountNodes(const disk::Demand& demand, const Offers& offers) {
+  std::map<std::string, int> counts;
+  std::set<absl::string_view> taken;
+  for (const std::string& vendor : VendorsFor(demand, offers)) {
+    for (const auto& [id, offer] : offers) {
+      if (!offer.unavailable.empty()) continue;
+      for (DeviceList& devices : SuitableDevices(demand, vendor, offer)) {
+        std::erase_if(devices, [&](const v1::Device* each) { return taken.contains(each->id()); });
+        if (std::ssize(devices) < demand.resources().devices()) continue;
+        devices.resize(demand.resources().devices());
+        for (const v1::Device* device : devices) taken.insert(device->id());
+        ++counts[devices[0]->model()];
+      }
+    }
+  }
+  return counts;
+}
+
 }  // namespace
 
 std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& offers) {
@@ -118,6 +137,8 @@ std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& of
 
 std::vector<DeviceList> SuitableDevices(const disk::Demand& demand, const std::string& vendor,
                                         const Offer& offer) {
+  // Its peers could not be told where it is.
+  if (demand.resources().nodes() > 1 && offer.machine.host().address().empty()) return {};
   std::map<absl::string_view, DeviceList> by_model;
   for (const v1::Device* device : DevicesOfKind(demand, vendor, offer)) {
     if (device->problem().empty()) by_model[device->model()].push_back(device);
@@ -129,12 +150,28 @@ std::vector<DeviceList> SuitableDevices(const disk::Demand& demand, const std::s
   return lists;
 }
 
+std::set<std::string> ModelsOnEnoughNodes(const disk::Demand& demand, const Offers& offers) {
+  std::set<std::string> models;
+  for (const auto& [model, count] : CountNodes(demand, offers)) {
+    if (count >= spec::NodeCount(demand.resources())) models.insert(model);
+  }
+  return models;
+}
+
 std::string ExplainWait(const disk::Demand& demand, const Offers& offers) {
   const v1::Resources& resources = demand.resources();
   if (std::string missing = ExplainMissingAgent(resources, offers); !missing.empty())
     return missing;
   const std::vector<std::string> vendors = VendorsFor(demand, offers);
+  const int nodes = spec::NodeCount(resources);
   const std::string need = DescribeDemand(demand, vendors);
+  const std::string whole = nodes == 1 ? need : absl::StrCat(nodes, " nodes, each with ", need);
+  int most_nodes = 0;
+  if (nodes > 1) {
+    for (const auto& [model, count] : CountNodes(demand, offers)) {
+      most_nodes = std::max(most_nodes, count);
+    }
+  }
   std::string obstacle;
   for (const auto& [id, offer] : offers) {
     for (const std::string& vendor : vendors) {
@@ -146,15 +183,19 @@ std::string ExplainWait(const disk::Demand& demand, const Offers& offers) {
                                 " is out of service: ", (*sick)->problem());
       } else if (!offer.unavailable.empty()) {
         obstacle = absl::StrCat("agent ", offer.name, " is ", offer.unavailable);
-      } else {
+      } else if (nodes == 1 || most_nodes >= nodes) {
         return absl::StrCat(
-            "waiting for its turn on ", need, resources.exclusive() ? ", on an idle machine" : "",
+            "waiting for its turn on ", whole, resources.exclusive() ? ", on an idle machine" : "",
             demand.collects() || !demand.build().empty() ? ", and for sole use of its workdir"
                                                          : "");
       }
     }
   }
-  if (!obstacle.empty()) return absl::StrCat("needs ", need, ", but ", obstacle);
+  if (most_nodes > 0) {
+    return absl::StrCat("needs ", whole, ", but the fleet has only ", most_nodes, " of one model",
+                        obstacle.empty() ? "" : "; ", obstacle);
+  }
+  if (!obstacle.empty()) return absl::StrCat("needs ", whole, ", but ", obstacle);
   return absl::StrCat("no agent has ", need, "; the most on one is ",
                       DescribeStock(resources, offers));
 }

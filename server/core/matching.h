@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,9 @@ std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& of
 // models. A list that is too short for the demand is left out.
 std::vector<DeviceList> SuitableDevices(const disk::Demand& demand, const std::string& vendor,
                                         const Offer& offer);
+
+// The models of which enough available agents have enough devices for a lane of several nodes.
+std::set<std::string> ModelsOnEnoughNodes(const disk::Demand& demand, const Offers& offers);
 
 // Why a case with this demand is not running, for a person to read.
 std::string ExplainWait(const disk::Demand& demand, const Offers& offers);

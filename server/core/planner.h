@@ -5,8 +5,8 @@
 #include <variant>
 #include <vector>
 
+#include "db/attempts.h"
 #include "db/cases.h"
-#include "db/runs.h"
 #include "lib/analysis/metrics.h"
 
 // A pure core: from a case's spec and its results so far to its next run, or its verdict.
@@ -19,9 +19,10 @@ struct FinishedRun {
   std::string reason;
   v1::Source source;
   std::vector<analysis::MetricValue> metrics;
+  std::vector<std::string> disturbances;
 };
 
-// A variant's workspace on the lane's agent.
+// A variant's workspace on the lane's agents: the least far on.
 struct WorkspaceState {
   int stages_done = 0;
   // Another lane is running one of its stages, or it needs stages while another measures there.
@@ -33,18 +34,14 @@ struct WorkspaceState {
 struct WaitForWorkspace {};
 using Plan = std::variant<db::RunSlot, WaitForWorkspace, db::CaseEnd>;
 
-// `runs` are the warm-ups and measurements on the case's present lane, so a case that moves starts
-// over. `workspaces` has one entry for each variant. Variants run in blocks, each in an order
-// that follows from `seed` alone, so that drift favours none and a restart changes nothing.
+// `runs` are those on the case's present lane, but for `prepare`, so a case that moves starts over.
+// `workspaces` has one entry for each variant. Variants run in blocks, each in an order
+// that follows from `seed` alone, so that drift favours none and a restart changes nothing. Profile
+// runs come last.
 Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
               const std::vector<WorkspaceState>& workspaces, const std::string& seed);
 
-// How many warm-ups and measurements the case has at most.
+// How many runs the case has at most, but for `prepare`.
 int RunsPlanned(const v1::CaseSpec& spec);
-
-// One result for each variant and metric, from the measurements among `runs`. It sets what follows
-// from them; the job, case and lane are the caller's to fill in.
-std::vector<v1::Result> SummariseCase(const v1::CaseSpec& spec,
-                                      const std::vector<FinishedRun>& runs);
 
 }  // namespace benchlane::server

@@ -2,15 +2,39 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
+#include "lib/base/protocol.h"
+#include "lib/base/status.h"
+
 namespace benchlane::server {
 namespace {
 
-v1::TaskSpec MakeTaskSpec(const Lane& lane, const Settings& settings) {
-  const db::RunSlot& slot = lane.task->slot;
+v1::Rendezvous MakeRendezvous(const Books& books, const Lane& lane) {
+  const auto host_of = [&](const db::LaneNode& node) -> const v1::Host& {
+    return books.agents.at(node.agent_id).record.machine.host();
+  };
+  const auto on_loopback = [&](const db::LaneNode& node) {
+    return absl::StartsWith(host_of(node).address(), "127.");
+  };
+  const bool all_on_loopback = std::ranges::all_of(lane.record.nodes, on_loopback);
+  v1::Rendezvous rendezvous;
+  rendezvous.set_first_port(lane.attempt->first_port);
+  for (const db::LaneNode& node : lane.record.nodes) {
+    v1::Rendezvous::Node& peer = *rendezvous.add_nodes();
+    peer.set_address(on_loopback(node) && !all_on_loopback ? host_of(node).outer_address()
+                                                           : host_of(node).address());
+    *peer.mutable_devices() = node.devices.devices();
+  }
+  return rendezvous;
+}
+
+v1::TaskSpec MakeTaskSpec(const Books& books, const Lane& lane, int rank,
+                          const Settings& settings) {
+  const db::RunSlot& slot = lane.attempt->slot;
   const v1::VariantSpec& variant = lane.spec.variants(slot.variant);
   v1::TaskSpec spec;
   spec.set_job_id(lane.job.id());
-  spec.set_run_id(lane.task->run_id);
+  spec.set_run_id(lane.attempt->run_id);
   spec.set_kind(slot.kind);
   spec.set_repeat(slot.repeat);
   spec.set_variant(variant.name());
@@ -23,8 +47,11 @@ v1::TaskSpec MakeTaskSpec(const Lane& lane, const Settings& settings) {
   spec.set_workspace(lane.workspaces[slot.variant]);
   spec.set_stages(variant.prepare_size());
   spec.set_lane(lane.record.token);
-  *spec.mutable_devices() = lane.record.devices.devices();
-  spec.set_nodes(1);
+  *spec.mutable_devices() = lane.record.nodes[rank].devices.devices();
+  spec.set_node_rank(rank);
+  spec.set_nodes(static_cast<int>(lane.record.nodes.size()));
+  if (lane.attempt->first_port != 0) *spec.mutable_rendezvous() = MakeRendezvous(books, lane);
+  spec.set_exclusive(lane.spec.resources().exclusive());
   *spec.mutable_environment() = lane.environment.variables();
   if (lane.environment.has_shell()) *spec.mutable_shell() = lane.environment.shell();
   spec.set_max_log_bytes(settings.max_log_bytes);
@@ -32,9 +59,22 @@ v1::TaskSpec MakeTaskSpec(const Lane& lane, const Settings& settings) {
   return spec;
 }
 
+bool HasNodeFallen(const db::AttemptRecord& attempt) {
+  return std::ranges::any_of(attempt.tasks, [](const db::TaskRecord& task) {
+    return task.end && task.end->state() != v1::STATE_SUCCEEDED;
+  });
+}
+
 }  // namespace
 
-bool Presence::Absorb(int64_t from_session, const v1::SyncRequest& request, AgentBook& agent) {
+absl::Status CheckAgentProtocol(int protocol) {
+  if (protocol >= 1 && protocol <= kProtocol) return absl::OkStatus();
+  return Precondition("the agent speaks protocol ", protocol, " and the server ", kProtocol,
+                      "; upgrade the server first");
+}
+
+bool Presence::Absorb(int64_t from_session, const v1::SyncRequest& request,
+                      const AgentBook& agent) {
   std::map<std::string, std::string> now_stuck;
   for (const v1::HeldTask& task : request.tasks()) {
     started.insert(task.token());
@@ -42,6 +82,10 @@ bool Presence::Absorb(int64_t from_session, const v1::SyncRequest& request, Agen
     for (const std::string& id : task.device_ids()) now_stuck[id] = task.stuck();
   }
   std::erase_if(started, [&](const std::string& token) { return !agent.FindLaneOfTask(token); });
+  ready.clear();
+  for (const v1::ReadyTask& task : request.ready()) ready[task.token()] = task.first_port();
+  readings.assign(request.readings().begin(),
+                  request.readings().begin() + std::min(request.readings_size(), 1024));
   const bool changed = session == 0 || problem != request.problem() || stuck != now_stuck;
   session = newest_session = from_session;
   silent_for = absl::ZeroDuration();
@@ -66,21 +110,30 @@ Offer MakeOffer(const db::AgentRecord& agent, const Presence& presence) {
   return offer;
 }
 
+bool MustBeQuiet(const Books& books, const AgentBook& agent) {
+  return std::ranges::any_of(books.exclusive_lanes, [&](const auto& entry) {
+    const Lane& lane = *entry.second;
+    return lane.attempt && lane.attempt->slot.kind != v1::RUN_KIND_PREPARE &&
+           books.OnMachineOf(lane, agent);
+  });
+}
+
 v1::SyncResponse MakeWanted(const Books& books, const AgentBook& agent, const Presence& presence,
                             const Settings& settings) {
   v1::SyncResponse wanted;
   wanted.set_heartbeat_ms(
       absl::ToInt64Milliseconds(std::min(settings.lease / 5, absl::Seconds(15))));
+  wanted.set_quiet(MustBeQuiet(books, agent));
   for (const auto& [case_id, lane] : agent.lanes) {
-    wanted.add_lanes(lane.record.token);
-    for (const std::string& key : lane.workspaces) wanted.add_workspaces(key);
-    if (!lane.task) continue;
+    wanted.add_lanes(lane->record.token);
+    for (const std::string& key : lane->workspaces) wanted.add_workspaces(key);
+    const db::TaskRecord* running = lane->RunningOn(agent.record.id);
+    if (running == nullptr) continue;
     v1::WantedTask& task = *wanted.add_tasks();
-    task.set_token(lane.task->token);
-    task.set_stop(lane.job.cancelling());
-    if (!presence.started.contains(lane.task->token) &&
-        lane.task->task_id > books.last_task_of_snapshot) {
-      *task.mutable_spec() = MakeTaskSpec(lane, settings);
+    task.set_token(running->token);
+    task.set_stop(lane->job.cancelling() || HasNodeFallen(*lane->attempt));
+    if (!presence.started.contains(running->token) && running->id > books.last_task_of_snapshot) {
+      *task.mutable_spec() = MakeTaskSpec(books, *lane, running->node_rank, settings);
     }
   }
   return wanted;

@@ -3,11 +3,14 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "benchlane/v1/agent_service.pb.h"
 #include "server/core/books.h"
 
 namespace benchlane::server {
+
+absl::Status CheckAgentProtocol(int protocol);
 
 // What the server knows of an agent only from its link. A restart forgets it, which gives every
 // agent a whole lease in which to come back.
@@ -22,12 +25,18 @@ struct Presence {
   std::map<std::string, std::string> stuck;
   // The running tasks that it has said it holds. They must never be started again.
   std::set<std::string> started;
+  // The first port of each task that waits for its other nodes, by its token.
+  std::map<std::string, int> ready;
+  std::vector<v1::Reading> readings;
 
   // Takes in a Sync message. True if it changes what the agent can offer.
-  bool Absorb(int64_t from_session, const v1::SyncRequest& request, AgentBook& agent);
+  bool Absorb(int64_t from_session, const v1::SyncRequest& request, const AgentBook& agent);
 };
 
 Offer MakeOffer(const db::AgentRecord& agent, const Presence& presence);
+
+// Whether an exclusive lane is measuring on the agent's machine.
+bool MustBeQuiet(const Books& books, const AgentBook& agent);
 
 // All that the agent should hold.
 v1::SyncResponse MakeWanted(const Books& books, const AgentBook& agent, const Presence& presence,

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "lib/spec/lane.h"
+#include "server/core/locality.h"
+
 namespace benchlane::server {
 namespace {
 
@@ -49,50 +52,59 @@ void Scheduler::DropPins(int64_t job_id) {
 std::optional<Placement> Scheduler::PlaceNext() {
   Kept kept;
   for (Queue* queue : QueuesInOrder()) {
-    const std::optional<Spot> spot = FindSpot(*queue, kept);
-    if (!spot) continue;
-    if (spot->ready) return PlaceHead(*queue, *spot);
-    for (const v1::Device* device : spot->devices) kept.device_ids.insert(device->id());
-    kept.demands.emplace(spot->agent_id, &queue->demand);
+    const Spots spots = FindSpots(*queue, kept);
+    if (spots.in_the_way == 0) return PlaceHead(*queue, spots);
+    for (const Spot& spot : spots.nodes) {
+      for (const v1::Device* device : spot.devices) kept.device_ids.insert(device->id());
+      kept.demands.emplace(spot.agent_id, &queue->demand);
+    }
   }
   return std::nullopt;
 }
 
-void Scheduler::Hold(const db::Claim& claim, const std::string& agent_id,
-                     const v1::Inventory& devices) {
-  Holding& holding = holdings_[claim.case_id] = {claim, agent_id};
-  for (const v1::Device& device : devices.devices()) {
-    holding.device_ids.push_back(device.id());
-    case_on_device_[device.id()] = claim.case_id;
-  }
-  cases_on_agent_[agent_id].insert(claim.case_id);
+void Scheduler::Hold(const db::Claim& claim, const std::vector<db::LaneNode>& nodes) {
+  Holding& holding = holdings_[claim.case_id] = {claim};
   Share& share = shares_[claim.user];
-  share = {share.devices + devices.devices_size(), ++placements_};
-  Reindex(agent_id);
+  share.last_served = ++placements_;
+  for (const db::LaneNode& node : nodes) {
+    std::vector<std::string>& ids = holding.nodes[node.agent_id];
+    for (const v1::Device& device : node.devices.devices()) {
+      ids.push_back(device.id());
+      case_on_device_[device.id()] = claim.case_id;
+    }
+    cases_on_agent_[node.agent_id].insert(claim.case_id);
+    share.devices += std::ssize(ids);
+  }
+  for (const db::LaneNode& node : nodes) Reindex(node.agent_id);
 }
 
 void Scheduler::Release(int64_t case_id) {
-  const auto node = holdings_.extract(case_id);
-  if (node.empty()) return;
-  const Holding& holding = node.mapped();
-  for (const std::string& id : holding.device_ids) case_on_device_.erase(id);
-  cases_on_agent_[holding.agent_id].erase(case_id);
-  shares_[holding.claim.user].devices -= std::ssize(holding.device_ids);
-  Reindex(holding.agent_id);
+  const auto entry = holdings_.extract(case_id);
+  if (entry.empty()) return;
+  const Holding& holding = entry.mapped();
+  for (const auto& [agent_id, ids] : holding.nodes) {
+    for (const std::string& id : ids) case_on_device_.erase(id);
+    cases_on_agent_[agent_id].erase(case_id);
+    shares_[holding.claim.user].devices -= std::ssize(ids);
+  }
+  for (const auto& [agent_id, ids] : holding.nodes) Reindex(agent_id);
 }
 
 std::string Scheduler::WhyWaiting(const db::Claim& claim) const {
   return ExplainWait(Pinned(claim.job_id, claim.demand).value_or(claim.demand), offers_);
 }
 
-std::string Scheduler::AgentOf(int64_t case_id) const {
-  const auto holding = holdings_.find(case_id);
-  return holding == holdings_.end() ? "" : holding->second.agent_id;
+std::vector<std::string> Scheduler::AgentsOf(int64_t case_id) const {
+  std::vector<std::string> agents;
+  if (const auto holding = holdings_.find(case_id); holding != holdings_.end()) {
+    for (const auto& [agent_id, ids] : holding->second.nodes) agents.push_back(agent_id);
+  }
+  return agents;
 }
 
-int64_t Scheduler::HolderOf(const std::string& device_id) const {
+const db::Claim* Scheduler::HolderOf(const std::string& device_id) const {
   const auto held = case_on_device_.find(device_id);
-  return held == case_on_device_.end() ? 0 : holdings_.at(held->second).claim.job_id;
+  return held == case_on_device_.end() ? nullptr : &holdings_.at(held->second).claim;
 }
 
 Scheduler::Queue& Scheduler::QueueFor(int priority, const std::string& user,
@@ -136,32 +148,68 @@ std::vector<Scheduler::Queue*> Scheduler::QueuesInOrder() {
   return order;
 }
 
-std::optional<Scheduler::Spot> Scheduler::FindSpot(Queue& queue, const Kept& kept) {
+Scheduler::Spots Scheduler::FindSpots(Queue& queue, const Kept& kept) {
+  const disk::Demand& demand = queue.demand;
+  const bool alone = spec::NodeCount(demand.resources()) == 1;
   if (queue.fleet_version != fleet_version_) {
-    queue.vendors = VendorsFor(queue.demand, offers_);
+    queue.vendors = VendorsFor(demand, offers_);
+    if (!alone) queue.models = ModelsOnEnoughNodes(demand, offers_);
     queue.fleet_version = fleet_version_;
   }
-  const int wanted = queue.demand.resources().devices();
-  std::optional<Spot> nearest;
-  int64_t least_in_the_way = INT64_MAX;
+  Spots nearest;
+  std::map<std::string, std::vector<Spot>> by_model;
   for (const std::string& vendor : queue.vendors) {
     for (const std::string& agent_id : open_agents_[vendor]) {
-      for (DeviceList& devices : SuitableDevices(queue.demand, vendor, offers_.at(agent_id))) {
-        std::erase_if(devices, [&](const v1::Device* device) {
-          return case_on_device_.contains(device->id()) || kept.device_ids.contains(device->id());
-        });
-        if (std::ssize(devices) > wanted) devices.resize(wanted);
-        const int64_t in_the_way =
-            wanted - std::ssize(devices) + CountClashes(queue.demand, agent_id, kept);
-        if (in_the_way == 0) return Spot{agent_id, devices, true};
-        if (in_the_way < least_in_the_way) {
-          nearest = Spot{agent_id, devices};
-          least_in_the_way = in_the_way;
-        }
+      for (DeviceList& devices : SuitableDevices(demand, vendor, offers_.at(agent_id))) {
+        const std::string& model = devices[0]->model();
+        Spot spot = Assess(demand, {agent_id, devices}, kept);
+        if (alone && spot.in_the_way < nearest.in_the_way) nearest = {{spot}, spot.in_the_way};
+        if (nearest.in_the_way == 0) return nearest;
+        // Devices kept for a lane that cannot be would only stand idle.
+        if (!queue.models.contains(model)) continue;
+        by_model[model].push_back({agent_id, std::move(devices), spot.in_the_way});
       }
     }
   }
+  for (auto& [model, candidates] : by_model) {
+    Spots spots = ChooseSpots(demand, std::move(candidates), kept);
+    if (spots.in_the_way < nearest.in_the_way) nearest = std::move(spots);
+  }
   return nearest;
+}
+
+Scheduler::Spots Scheduler::ChooseSpots(const disk::Demand& demand, std::vector<Spot> candidates,
+                                        Kept kept) {
+  const int wanted = spec::NodeCount(demand.resources());
+  std::ranges::stable_sort(candidates, {}, &Spot::in_the_way);
+  Spots spots{{}, 0};
+  // Assessed again, since two agents may offer one device.
+  for (const bool only_ready : {true, false}) {
+    for (Spot& candidate : candidates) {
+      if (std::ssize(spots.nodes) == wanted || candidate.devices.empty()) continue;
+      const Spot spot = Assess(demand, candidate, kept);
+      if (only_ready && spot.in_the_way > 0) continue;
+      for (const v1::Device* device : spot.devices) kept.device_ids.insert(device->id());
+      spots.nodes.push_back(spot);
+      spots.in_the_way += spot.in_the_way;
+      candidate.devices.clear();
+    }
+  }
+  spots.in_the_way += (wanted - std::ssize(spots.nodes)) * (demand.resources().devices() + 1);
+  // So that the same agents have the same ranks each time.
+  std::ranges::sort(spots.nodes, {},
+                    [&](const Spot& spot) { return offers_.at(spot.agent_id).name; });
+  return spots;
+}
+
+Scheduler::Spot Scheduler::Assess(const disk::Demand& demand, Spot spot, const Kept& kept) {
+  const int wanted = demand.resources().devices();
+  std::erase_if(spot.devices, [&](const v1::Device* device) {
+    return case_on_device_.contains(device->id()) || kept.device_ids.contains(device->id());
+  });
+  spot.devices = ClosestDevices(std::move(spot.devices), wanted);
+  spot.in_the_way = wanted - std::ssize(spot.devices) + CountClashes(demand, spot.agent_id, kept);
+  return spot;
 }
 
 int Scheduler::CountClashes(const disk::Demand& demand, const std::string& agent_id,
@@ -176,18 +224,21 @@ int Scheduler::CountClashes(const disk::Demand& demand, const std::string& agent
   return clashes;
 }
 
-Placement Scheduler::PlaceHead(Queue& queue, const Spot& spot) {
+Placement Scheduler::PlaceHead(Queue& queue, const Spots& spots) {
   const auto [job_id, case_id] = *queue.cases.begin();
   queue.cases.erase(queue.cases.begin());
-  Placement placement{case_id, spot.agent_id};
-  for (const v1::Device* device : spot.devices) *placement.devices.add_devices() = *device;
+  Placement placement{case_id};
+  for (const Spot& spot : spots.nodes) {
+    db::LaneNode& node = placement.nodes.emplace_back();
+    node = {spot.agent_id, {}, offers_.at(spot.agent_id).machine.host()};
+    for (const v1::Device* device : spot.devices) *node.devices.add_devices() = *device;
+  }
   if (queue.demand.pinned_model().empty()) {
-    const v1::Device& device = *spot.devices.front();
+    const v1::Device& device = placement.nodes[0].devices.devices(0);
     placement.pin = {job_id, queue.demand.resources(), device.vendor(), device.model()};
     AddPin(*placement.pin);
   }
-  Hold({case_id, job_id, queue.user, queue.priority, queue.demand}, spot.agent_id,
-       placement.devices);
+  Hold({case_id, job_id, queue.user, queue.priority, queue.demand}, placement.nodes);
   return placement;
 }
 
@@ -198,7 +249,7 @@ void Scheduler::Reindex(const std::string& agent_id) {
   for (const v1::Device& device : offer->second.machine.inventory().devices()) {
     // A device that two agents offer may be freed by the other, which does not reindex this one.
     const auto held = case_on_device_.find(device.id());
-    if (held == case_on_device_.end() || holdings_.at(held->second).agent_id != agent_id) {
+    if (held == case_on_device_.end() || !holdings_.at(held->second).nodes.contains(agent_id)) {
       open_agents_[device.vendor()].insert(agent_id);
     }
   }

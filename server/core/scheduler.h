@@ -17,8 +17,7 @@ namespace benchlane::server {
 
 struct Placement {
   int64_t case_id = 0;
-  std::string agent_id;
-  v1::Inventory devices;
+  std::vector<db::LaneNode> nodes;
   // Set by the job's first placement for these resources.
   std::optional<db::Pin> pin;
 };
@@ -28,7 +27,8 @@ struct Placement {
 // Cases go by priority, then to the user who holds the fewest devices or was served longest ago,
 // then by age. Cases of one priority, user and demand share a queue, and a decision looks only at
 // the head of each queue and at agents with a free device. A head that must wait keeps the free
-// devices of one agent from those behind it, so that a large case is not starved by small ones.
+// devices of as many agents as it needs from those behind it, so that a large case is not starved
+// by small ones. It gets all its nodes in one decision, or none.
 class Scheduler {
  public:
   void SetOffer(const std::string& agent_id, Offer offer);
@@ -46,15 +46,15 @@ class Scheduler {
   // The next case that can start now. Its devices are held until Release.
   std::optional<Placement> PlaceNext();
   // Holds the devices of a lane from before a restart.
-  void Hold(const db::Claim& claim, const std::string& agent_id, const v1::Inventory& devices);
+  void Hold(const db::Claim& claim, const std::vector<db::LaneNode>& nodes);
   void Release(int64_t case_id);
 
   std::string WhyWaiting(const db::Claim& claim) const;
 
-  // The job that holds the device, or 0.
-  int64_t HolderOf(const std::string& device_id) const;
-  // The agent of the case's lane, or "".
-  std::string AgentOf(int64_t case_id) const;
+  // The case that holds the device, or null.
+  const db::Claim* HolderOf(const std::string& device_id) const;
+  // The agents of the case's lane.
+  std::vector<std::string> AgentsOf(int64_t case_id) const;
   bool idle() const { return queues_.empty() && holdings_.empty(); }
 
  private:
@@ -65,14 +65,15 @@ class Scheduler {
     disk::Demand demand;
     // Job and case ids, so the oldest is first.
     absl::btree_set<std::pair<int64_t, int64_t>> cases;
-    // VendorsFor, as of `fleet_version`.
+    // VendorsFor and, for several nodes, ModelsOnEnoughNodes, as of `fleet_version`.
     std::vector<std::string> vendors;
+    std::set<std::string> models;
     int64_t fleet_version = -1;
   };
   struct Holding {
     db::Claim claim;
-    std::string agent_id;
-    std::vector<std::string> device_ids;
+    // The ids of its devices, by agent.
+    std::map<std::string, std::vector<std::string>> nodes;
   };
   struct Share {
     int64_t devices = 0;
@@ -86,17 +87,26 @@ class Scheduler {
   struct Spot {
     std::string agent_id;
     DeviceList devices;
-    bool ready = false;
+    // Devices that are not free, and lanes that it cannot run beside.
+    int64_t in_the_way = 0;
+  };
+  struct Spots {
+    std::vector<Spot> nodes;
+    int64_t in_the_way = INT64_MAX;
   };
 
   Queue& QueueFor(int priority, const std::string& user, const disk::Demand& demand);
   std::optional<disk::Demand> Pinned(int64_t job_id, const disk::Demand& demand) const;
   std::vector<Queue*> QueuesInOrder();
-  // A place where the head can start now, or else the one that is nearest to that.
-  std::optional<Spot> FindSpot(Queue& queue, const Kept& kept);
+  // Where the head can start now, or else what is nearest to that.
+  Spots FindSpots(Queue& queue, const Kept& kept);
+  // The best of `candidates`, which have all their suitable devices, of one model.
+  Spots ChooseSpots(const disk::Demand& demand, std::vector<Spot> candidates, Kept kept);
+  // `spot` with only the free devices that the demand would take.
+  Spot Assess(const disk::Demand& demand, Spot spot, const Kept& kept);
   // How many lanes and kept demands on the agent cannot share it with this demand.
   int CountClashes(const disk::Demand& demand, const std::string& agent_id, const Kept& kept);
-  Placement PlaceHead(Queue& queue, const Spot& spot);
+  Placement PlaceHead(Queue& queue, const Spots& spots);
   void Reindex(const std::string& agent_id);
 
   Offers offers_;

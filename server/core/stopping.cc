@@ -27,6 +27,13 @@ bool HasEnoughRuns(const v1::CaseSpec& spec, const std::vector<FinishedRun>& run
   if (done % variants != 0 || done / variants - spec.warmup() < spec.auto_repeat().min())
     return false;
 
+  // More runs would not make a disturbed result one to trust.
+  if (!spec.record_interference() && std::ranges::any_of(runs, [](const FinishedRun& run) {
+        return run.slot.kind == v1::RUN_KIND_MEASURE && !run.disturbances.empty();
+      })) {
+    return true;
+  }
+
   const std::string metric = analysis::JudgedMetric(spec, [&](const std::string& name) {
     return std::ranges::any_of(runs, [&](const FinishedRun& run) {
       return IsBaselineMeasurement(run) && FindMetric(run, name) != nullptr;

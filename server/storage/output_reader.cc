@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "db/runs.h"
+#include "db/attempts.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 
@@ -19,7 +19,13 @@ absl::StatusOr<OutputReader> OutputReader::Open(DataFolder& data,
     if (request.attempt() == 0) return NotFound("there is no run ", request.run_id());
     return NotFound("run ", request.run_id(), " has no attempt ", request.attempt());
   }
-  OutputReader reader(data, request, attempt->task_id);
+  const db::TaskRecord* task =
+      request.has_node_rank() ? attempt->TaskOn(request.node_rank()) : attempt->tasks.data();
+  if (task == nullptr) {
+    return NotFound("run ", request.run_id(), " did not run on node ", request.node_rank());
+  }
+  OutputReader reader(data, request, task->id);
+  reader.request_.set_node_rank(task->node_rank);
   reader.request_.set_attempt(attempt->number);
   return reader;
 }
@@ -30,7 +36,8 @@ OutputReader::OutputReader(DataFolder& data, v1::ReadOutputRequest request, int6
 absl::Status OutputReader::Locate() {
   return data_->database().Read([&](db::Connection& db) {
     const auto attempt = db::FindAttempt(db, request_.run_id(), request_.attempt());
-    ended_ = attempt && attempt->state != v1::STATE_RUNNING;
+    const db::TaskRecord* task = attempt ? attempt->TaskOn(request_.node_rank()) : nullptr;
+    ended_ = task != nullptr && (task->end || attempt->state != v1::STATE_RUNNING);
     stored_ = db::FindOutput(db, task_id_, request_.artifact());
     if (stored_) return absl::OkStatus();
     if (ended_ && db::IsTaskPruned(db, task_id_)) {

@@ -4,17 +4,16 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_join.h"
-#include "lib/base/glob.h"
 #include "lib/base/protocol.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
-#include "server/core/judge.h"
+#include "server/storage/findings.h"
 
 namespace benchlane::server {
 namespace {
 
 constexpr int64_t kTailBytes = 4096;
+constexpr size_t kMaxTelemetryBytes = size_t{2} << 20;
 
 absl::Status CheckOutputNames(const v1::FinishRequest& request) {
   if (!request.outputs().empty() && !request.outputs(0).name().empty()) {
@@ -83,35 +82,16 @@ absl::StatusOr<std::string> TailOf(const db::Output& log, const fs::path& spoole
   return ReadAt(file.get(), start, kTailBytes);
 }
 
-absl::Status AddMetrics(const DataFolder& data, const ActiveTask& task, const v1::Outcome& outcome,
-                        TaskReport& report) {
+analysis::RunOutput OutputOf(const DataFolder& data, const ActiveTask& task,
+                             const v1::Outcome& outcome, const std::vector<db::Output>& outputs) {
   analysis::RunOutput output{
-      Past(outcome.setup_bytes(), BytesOf(report.outputs[0], data.SpoolFile(task.task_id, 0))),
+      Past(outcome.setup_bytes(), BytesOf(outputs[0], data.SpoolFile(task.task_id, 0))),
       {},
       task.devices};
-  for (int i = 1; i < std::ssize(report.outputs); ++i) {
-    output.files.push_back(
-        {report.outputs[i].name, BytesOf(report.outputs[i], data.SpoolFile(task.task_id, i))});
+  for (int i = 1; i < std::ssize(outputs); ++i) {
+    output.files.push_back({outputs[i].name, BytesOf(outputs[i], data.SpoolFile(task.task_id, i))});
   }
-  ASSIGN_OR_RETURN(analysis::Reading reading, analysis::ReadMetrics(task.rules, output));
-  for (const std::string& note : reading.notes) {
-    if (report.end.notes.size() < 40) report.end.notes.push_back(Printable(Shorten(note, 500)));
-  }
-  for (const std::string& name : outcome.left_out()) {
-    if (name == "metrics.json" || std::ranges::any_of(task.rules, [&](const v1::MetricRule& rule) {
-          return !rule.from().empty() && Glob(rule.from()).Matches(name);
-        })) {
-      reading.problems.push_back(Quoted(name) + " holds metrics but could not be brought back");
-    }
-  }
-  if (!reading.problems.empty()) {
-    report.end.state = v1::STATE_FAILED;
-    report.end.reason = Shorten(absl::StrJoin(reading.problems, "; "), 1000);
-    return absl::OkStatus();
-  }
-  report.metrics = std::move(reading.metrics);
-  AddBuiltInMetrics(outcome, task.rules, report.metrics);
-  return absl::OkStatus();
+  return output;
 }
 
 }  // namespace
@@ -119,10 +99,14 @@ absl::Status AddMetrics(const DataFolder& data, const ActiveTask& task, const v1
 absl::StatusOr<TaskReport> MakeReport(const DataFolder& data, const ActiveTask& task,
                                       const v1::FinishRequest& request, BlobStore::Drafts& drafts) {
   RETURN_IF_ERROR(CheckOutputNames(request));
-  TaskReport report{.end = JudgeOutcome(request.outcome(), task.command),
+  if (request.telemetry().ByteSizeLong() > kMaxTelemetryBytes) {
+    return Invalid("its telemetry is over the limit of ", FormatBytes(kMaxTelemetryBytes));
+  }
+  TaskReport report{.end = JudgeTask(request.outcome(), request.telemetry(), task.command),
+                    .telemetry = request.telemetry(),
                     .workspace_missing = request.outcome().workspace_missing()};
   if (request.outputs().empty()) {
-    if (report.end.state == v1::STATE_SUCCEEDED)
+    if (report.end.state() == v1::STATE_SUCCEEDED)
       return Invalid("a run that succeeded needs its log");
     return report;
   }
@@ -141,12 +125,12 @@ absl::StatusOr<TaskReport> MakeReport(const DataFolder& data, const ActiveTask& 
     RETURN_IF_ERROR(Annotate(output.status(), absl::StrCat("output ", i)));
     report.outputs.push_back(*std::move(output));
   }
-  if (report.end.state == v1::STATE_SUCCEEDED && task.kind != v1::RUN_KIND_PREPARE) {
-    RETURN_IF_ERROR(AddMetrics(data, task, request.outcome(), report));
+  if (report.end.state() == v1::STATE_SUCCEEDED && task.kind != v1::RUN_KIND_PREPARE) {
+    RETURN_IF_ERROR(AddFindings(task, request.outcome(),
+                                OutputOf(data, task, request.outcome(), report.outputs), report));
   }
-  if (report.end.state != v1::STATE_SUCCEEDED) {
-    ASSIGN_OR_RETURN(report.end.log_tail,
-                     TailOf(report.outputs[0], data.SpoolFile(task.task_id, 0)));
+  if (report.end.state() != v1::STATE_SUCCEEDED) {
+    ASSIGN_OR_RETURN(report.log_tail, TailOf(report.outputs[0], data.SpoolFile(task.task_id, 0)));
   }
   return report;
 }

@@ -116,6 +116,8 @@ void Agent::Report(const agent::HeldTasks& held) {
 void Agent::Describe(Task& task, const v1::TaskSpec& spec) {
   task.spec = spec;
   task.state.lane = spec.lane();
+  if (task.state.first_port == 0) task.state.first_port = 1 + world_.Below(1000);
+  task.state.device_ids.clear();
   for (const v1::Device& device : spec.devices()) task.state.device_ids.push_back(device.id());
   machine_.lanes.insert(spec.lane());
 }
@@ -137,7 +139,7 @@ void Agent::Perform(const Action& action) {
       task.state.busy = true;
       return memory_->steps.push_back([this, token, &task] {
         task.state.busy = false;
-        task.state.phase = Phase::kStaged;
+        task.state.phase = agent::AwaitsNodes(task.spec) ? Phase::kReady : Phase::kStaged;
         if (machine_.Stage(token, task.spec)) return;
         world_.Reach("workspace missed");
         task.verdict = agent::MakeOutcome(v1::Outcome::ENDING_FAULT, "no workspace");
@@ -204,6 +206,10 @@ void Agent::Deliver(const std::string& token, Task& task) {
       log.set_content(truth.log);
     } else if (task.log_sent < log.size()) {
       return SendLog(token, task);
+    }
+    if (truth.disturbed) {
+      request.mutable_telemetry()->add_disturbances()->set_kind(v1::Disturbance::KIND_THROTTLING);
+      request.mutable_telemetry()->mutable_disturbances(0)->set_text("too hot");
     }
     if (task.spec.kind() == v1::RUN_KIND_PREPARE && truth.succeeded) {
       machine_.MarkStageDone(task.spec);

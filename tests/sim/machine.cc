@@ -53,6 +53,12 @@ void Machine::Spawn(const std::string& token, const v1::TaskSpec& spec) {
                    " started in a workspace that is not prepared for it");
   }
   if (spec.devices_size() > 1) world_.Reach("several devices");
+  if (spec.nodes() > 1 && !Prepares(spec)) {
+    world_.Reach("several nodes");
+    world_.Require(spec.rendezvous().nodes_size() == spec.nodes(), "task ", token,
+                   " started before its other nodes were ready");
+  }
+  truth.disturbed = world_.Fault("interference", 12);
   truth.log = absl::StrCat("lane: ", NumberOf(spec.lane()), "\ntask: ", NumberOf(token), "\n");
   processes[token] = {spec, world_.Below(world_.OneIn(6) ? 30 : 3)};
 }

@@ -91,8 +91,10 @@ void Promises::CheckBreaches() {
 void Promises::CheckDevices() {
   std::set<std::string> held;
   for (const db::LaneRecord& lane : db::OpenLanes(*db_)) {
-    for (const v1::Device& device : lane.devices.devices()) {
-      world_.Require(held.insert(device.id()).second, device.id(), " is in two lanes");
+    for (const db::LaneNode& node : lane.nodes) {
+      for (const v1::Device& device : node.devices.devices()) {
+        world_.Require(held.insert(device.id()).second, device.id(), " is in two lanes");
+      }
     }
   }
   world_.Require(db_->Int("SELECT count(*) FROM held_devices") == std::ssize(held),
@@ -101,7 +103,7 @@ void Promises::CheckDevices() {
 
 void Promises::CheckAttempts(bool all) {
   db::Rows rows = db_->Query(
-      "SELECT t.token, a.state, a.run_id, a.number FROM tasks t "
+      "SELECT t.token, a.state, a.run_id, a.number, t.node_rank, a.blamed_rank FROM tasks t "
       "JOIN attempts a ON a.id = t.attempt_id");
   while (rows.Next()) {
     const std::string token = rows.Text();
@@ -115,17 +117,18 @@ void Promises::CheckAttempts(bool all) {
     if (state != v1::STATE_RUNNING) truth.final_state = state;
     world_.Require(state != v1::STATE_SUCCEEDED || truth.succeeded, "task ", token,
                    " shows as succeeded, and did not");
-    world_.Require(!truth.succeeded || (state != v1::STATE_FAILED && state != v1::STATE_TIMED_OUT),
-                   "task ", token, " succeeded, and shows as failed");
-    const int64_t run_id = rows.Int();
-    CheckLog(run_id, rows.As<int>(), state, token);
+    v1::ReadOutputRequest log;
+    log.set_run_id(rows.Int());
+    log.set_attempt(rows.As<int>());
+    log.set_node_rank(rows.As<int>());
+    const bool blamed = rows.As<int>() == log.node_rank() &&
+                        (state == v1::STATE_FAILED || state == v1::STATE_TIMED_OUT);
+    world_.Require(!truth.succeeded || !blamed, "task ", token, " succeeded, and shows as failed");
+    CheckLog(log, state, token);
   }
 }
 
-void Promises::CheckLog(int64_t run_id, int attempt, int state, const std::string& token) {
-  v1::ReadOutputRequest request;
-  request.set_run_id(run_id);
-  request.set_attempt(attempt);
+void Promises::CheckLog(const v1::ReadOutputRequest& request, int state, const std::string& token) {
   server::OutputReader reader = Must(server::OutputReader::Open(server_.data(), request));
   const std::string& written = world_.tasks[token].log;
   std::string stored;
@@ -144,14 +147,18 @@ void Promises::CheckResults() {
         "SELECT l.token, t.token, a.state FROM cases c "
         "JOIN lanes l ON l.id = (SELECT max(id) FROM lanes WHERE case_id = c.id) "
         "JOIN attempts a ON a.lane_id = l.id JOIN runs r ON r.id = a.run_id AND r.kind = 3 "
-        "JOIN tasks t ON t.attempt_id = a.id WHERE c.job_id = ? AND c.number = ?",
+        "JOIN tasks t ON t.attempt_id = a.id AND t.node_rank = 0 "
+        "WHERE c.job_id = ? AND c.number = ? AND a.reason NOT LIKE 'set aside%'",
         result.job_id(), result.case_number());
     int count = 0;
     double lane = 0;
     double sum_of_tasks = 0;
     for (; rows.Next(); ++count) {
       lane = static_cast<double>(NumberOf(rows.Text()));
-      sum_of_tasks += static_cast<double>(NumberOf(rows.Text()));
+      const std::string token = rows.Text();
+      sum_of_tasks += static_cast<double>(NumberOf(token));
+      world_.Require(!world_.tasks[token].disturbed || result.disturbed(), "task ", token,
+                     " was disturbed, and its result does not say so");
       world_.Require(rows.Int() == v1::STATE_SUCCEEDED, "a result holds a run that failed");
     }
     const bool right = result.metric() == "task"
@@ -173,6 +180,9 @@ void Promises::CheckAtEnd() {
       {"lost to a removal", "SELECT 1 FROM attempts WHERE reason LIKE '%was removed'"},
       {"lost with its supervisor", "SELECT 1 FROM attempts WHERE reason LIKE '%supervisor died'"},
       {"run cancelled", "SELECT 1 FROM attempts WHERE state = 5"},
+      {"set aside", "SELECT 1 FROM attempts WHERE reason LIKE 'set aside%'"},
+      {"disturbed result", "SELECT 1 FROM points WHERE disturbed"},
+      {"failed by another node", "SELECT 1 FROM attempts WHERE state = 4 AND blamed_rank = 1"},
       {"out of lanes", "SELECT 1 FROM cases WHERE state = 4 AND losses = 3"},
       {"exclusive case succeeded",
        "SELECT 1 FROM jobs WHERE name = 'exclusive' AND cases_succeeded"},

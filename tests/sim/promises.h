@@ -27,7 +27,7 @@ class Promises {
   void CheckBreaches();
   void CheckDevices();
   void CheckAttempts(bool all);
-  void CheckLog(int64_t run_id, int attempt, int state, const std::string& token);
+  void CheckLog(const v1::ReadOutputRequest& request, int state, const std::string& token);
   void CheckResults();
 
   World& world_;

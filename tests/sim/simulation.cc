@@ -16,6 +16,7 @@ constexpr int kMostCalmSteps = 40'000;
 // An id's first letter is its model: a large GPU, a small one or a CPU slot.
 v1::Machine MachineWith(const std::vector<std::string>& ids) {
   v1::Machine machine;
+  machine.mutable_host()->set_address(ids[0]);
   for (const std::string& id : ids) {
     v1::Device& device = *machine.mutable_inventory()->add_devices();
     device.set_id(id);
@@ -44,7 +45,7 @@ class Simulation {
 
   Verdict Run() {
     for (int step = 0; step < kStormSteps && world_.broken.empty(); ++step) {
-      if (step % 200 == 0 && step < 800) users_.Submit();
+      if (step % 200 == 0 && step < 800) users_.Submit(/*two_nodes=*/agents_.size() > 1);
       if (!faults_.empty() && world_.OneIn(50)) {
         const Fault& fault = world_.Pick(faults_);
         if (fault.strike(world_.Pick(agents_))) world_.Reach(fault.name);

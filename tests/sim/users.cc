@@ -6,14 +6,20 @@
 
 namespace benchlane::sim {
 
-std::string Users::JobFile() {
+std::string Users::JobFile(bool two_nodes) {
   static constexpr std::array kResources = {
       "{}", "{}", "{devices: 2}", "{vendor: cpu}", "{agent: box1}", "{model: large}"};
   static constexpr std::array kPoints = {"[1]", "[1, 2]", "[1, 2, 3]"};
   const bool exclusive = world_.OneIn(8);
   // One call a statement, since the order of a call's arguments is the compiler's choice.
   std::string text = absl::StrCat("name: ", exclusive ? "exclusive" : "shared", "\nrun: bench\n");
-  absl::StrAppend(&text, "resources: ", exclusive ? "{exclusive: true}" : world_.Pick(kResources));
+  if (two_nodes && world_.OneIn(3)) {
+    absl::StrAppend(&text, "resources: {nodes: 2, exclusive: ", exclusive ? "true" : "false", "}");
+  } else {
+    absl::StrAppend(&text,
+                    "resources: ", exclusive ? "{exclusive: true}" : world_.Pick(kResources));
+  }
+  absl::StrAppend(&text, "\ninterference_budget: ", world_.Below(3));
   absl::StrAppend(&text, "\nmatrix: {point: ", world_.Pick(kPoints), "}");
   absl::StrAppend(&text, "\nrepeat: ", 1 + world_.Below(3));
   absl::StrAppend(&text, "\nwarmup: ", world_.OneIn(4) ? 1 : 0);
@@ -22,13 +28,13 @@ std::string Users::JobFile() {
   return text + "\nmetrics: {lane: {after: 'lane:'}, task: {after: 'task:', across: mean}}\n";
 }
 
-void Users::Submit() {
+void Users::Submit(bool two_nodes) {
   static constexpr std::array kNames = {"ann", "bo", "cy"};
   v1::SubmitRequest request;
   request.set_request_id(absl::StrCat("request-", ++submitted_));
   v1::JobDefinition::File& file = *request.mutable_definition()->add_files();
   file.set_name("job.yaml");
-  file.set_text(JobFile());
+  file.set_text(JobFile(two_nodes));
   // Few sources, so that jobs share workspaces.
   request.mutable_source()->set_manifest(std::string(64, world_.OneIn(4) ? 'a' : 'b'));
   Send(Must(server::MakeSubmission(world_.Pick(kNames), request)));

@@ -13,13 +13,14 @@ class Users {
   Users(World& world, Server& server, Network& network)
       : world_(world), server_(server), network_(network) {}
 
-  void Submit();
+  // With `two_nodes`, the job may ask for that many.
+  void Submit(bool two_nodes);
   // False if there is no job yet.
   bool Cancel();
   bool AllAcknowledged() const { return std::ssize(world_.acknowledged) == submitted_; }
 
  private:
-  std::string JobFile();
+  std::string JobFile(bool two_nodes);
   void Send(const server::Submission& submission);
 
   World& world_;

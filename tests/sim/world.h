@@ -23,6 +23,7 @@ struct TaskTruth {
   std::string log;
   // Its command ran to its end and exited with 0, under a supervisor.
   bool succeeded = false;
+  bool disturbed = false;
   // The running server has been told that it started.
   bool reported = false;
   // Its state in the database when it was first seen to have ended, or 0.

@@ -46,7 +46,7 @@ TEST(Job, OnlyRunIsRequired) {
   EXPECT_EQ(job.cases[0].ShortDebugString(),
             R"(resources { devices: 1 } variants { command { script: "true" )"
             R"(params { name: "variant" } timeout_ms: 43200000 } } repeat: 1 )"
-            R"(compare { tolerance: 0.02 })");
+            R"(compare { tolerance: 0.02 } interference_budget: 3)");
 }
 
 TEST(Job, EveryKeyReachesTheCase) {

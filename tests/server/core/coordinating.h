@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "db/results.h"
 #include "db/tokens.h"
 #include "lib/base/protocol.h"
 #include "server/core/coordinator.h"
@@ -83,8 +84,14 @@ class Coordinating : public testing::Test {
     return coordinator_->Submit(Must(MakeSubmission(user, request)));
   }
 
-  absl::Status Finish(char agent, const v1::WantedTask& task,
-                      const TaskReport& report = {{v1::STATE_SUCCEEDED}}) {
+  // `fields` are those of a TaskEnd, in text format.
+  static TaskReport Ending(const std::string& fields = "state: STATE_SUCCEEDED") {
+    TaskReport report;
+    EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(fields, &report.end));
+    return report;
+  }
+
+  absl::Status Finish(char agent, const v1::WantedTask& task, const TaskReport& report = Ending()) {
     return coordinator_->Finish(Id(agent), task.token(), report);
   }
 
@@ -94,6 +101,12 @@ class Coordinating : public testing::Test {
         database_->Get([&](db::Connection& db) { return db::ListCases(db, job_id, 0, false, 1); }));
     EXPECT_OK(coordinator_->ExplainWaits(cases));
     return absl::StrCat(v1::State_Name(cases.at(0).state()).substr(6), ": ", cases[0].reason());
+  }
+
+  std::vector<v1::Result> Results() {
+    const v1::ListResultsResponse all =
+        Must(database_->Get([&](db::Connection& db) { return db::ListResults(db, {}); }));
+    return {all.results().begin(), all.results().end()};
   }
 
   void Script(const std::string& sql) {

@@ -63,7 +63,7 @@ TEST_F(Coordinating, ACaseFailsWhenItHasLostThreeLanes) {
 TEST_F(Coordinating, AFailedRunIsNotTriedAgain) {
   Connect('a');
   ASSERT_OK(Submit());
-  ASSERT_OK(Finish('a', Tasks('a').at(0), {{v1::STATE_FAILED, "exit code 1"}}));
+  ASSERT_OK(Finish('a', Tasks('a').at(0), Ending("state: STATE_FAILED reason: 'exit code 1'")));
   EXPECT_EQ(FirstCase(), "FAILED: exit code 1");
   EXPECT_EQ(Tasks('a').size(), 0);
 }
@@ -85,7 +85,7 @@ TEST_F(Coordinating, ACancelledJobRunsUntilItsAgentHasStoppedIt) {
   ASSERT_OK(Submit());
   EXPECT_EQ(Must(coordinator_->Cancel(admin_, 1)).state(), v1::STATE_RUNNING);
   EXPECT_TRUE(Tasks('a').at(0).stop());
-  ASSERT_OK(Finish('a', Tasks('a').at(0), {{v1::STATE_CANCELLED}}));
+  ASSERT_OK(Finish('a', Tasks('a').at(0), Ending("state: STATE_CANCELLED")));
   EXPECT_EQ(FirstCase(), "CANCELLED: ");
 }
 
@@ -155,7 +155,8 @@ TEST_F(Coordinating, AWorkspaceIsNotPreparedAgainUnderACaseThatMeasuresInIt) {
   ASSERT_OK(Submit("r", "prepare: {build: make}"));
   ASSERT_OK(Submit("s", "prepare: {build: make}\nrepeat: 2"));
   ASSERT_OK(Finish('a', Tasks('a').at(0)));
-  ASSERT_OK(Finish('a', Tasks('a').at(0), {.end = {v1::STATE_LOST}, .workspace_missing = true}));
+  ASSERT_OK(Finish('a', Tasks('a').at(0),
+                   {.end = Ending("state: STATE_LOST").end, .workspace_missing = true}));
   for (int repeat = 0; repeat < 2; ++repeat) {
     ASSERT_EQ(Tasks('a').size(), 1);
     EXPECT_EQ(Tasks('a').at(0).spec().job_id(), 2);

@@ -13,6 +13,7 @@ namespace benchlane::server {
 // slot, "910B" an NPU and any other a GPU.
 inline Offer Box(const std::string& name, const std::vector<std::string>& models) {
   Offer offer{name};
+  offer.machine.mutable_host()->set_address(name + ".lan");
   for (int index = 0; const std::string& model : models) {
     v1::Device& device = *offer.machine.mutable_inventory()->add_devices();
     device.set_id(absl::StrCat(name, index));

@@ -2,6 +2,9 @@
 
 #include <csignal>
 
+#include "absl/strings/str_join.h"
+#include "google/protobuf/text_format.h"
+#include "server/core/built_in_metrics.h"
 #include "tests/support/testing.h"
 
 namespace benchlane::server {
@@ -21,8 +24,33 @@ std::string Judged(const v1::Outcome& outcome, bool timeout_succeeds = false) {
   command.set_timeout_ms(90'000);
   command.set_silence_ms(5000);
   command.set_timeout_succeeds(timeout_succeeds);
-  const db::AttemptEnd end = JudgeOutcome(outcome, command);
+  const disk::TaskEnd end = JudgeTask(outcome, {}, command);
+  return absl::StrCat(v1::State_Name(end.state()).substr(6), ": ", end.reason());
+}
+
+// Each is a TaskEnd in text format. Only the first gives metrics.
+std::vector<EndedNode> NodesThatEnded(const std::vector<std::string>& ends) {
+  std::vector<EndedNode> nodes;
+  for (int rank = 0; const std::string& text : ends) {
+    nodes.push_back({rank, absl::StrCat("n", rank), rank == 0});
+    EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &nodes[rank++].end));
+  }
+  return nodes;
+}
+
+std::string JudgedTogether(const std::vector<std::string>& ends) {
+  const db::AttemptEnd end = JudgeAttempt(NodesThatEnded(ends));
   return absl::StrCat(v1::State_Name(end.state).substr(6), ": ", end.reason);
+}
+
+std::string BuiltIn(const std::string& spec_text, const std::vector<std::string>& ends) {
+  v1::CaseSpec spec;
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(spec_text, &spec));
+  return absl::StrJoin(BuiltInMetrics(spec, NodesThatEnded(ends)), ", ",
+                       [](std::string* out, const analysis::MetricValue& metric) {
+                         absl::StrAppend(out, metric.name, "=", metric.value, metric.unit,
+                                         metric.across == v1::REDUCE_MIN ? " (min)" : "");
+                       });
 }
 
 TEST(Judge, SucceedsOnlyWhenTheCommandBeganAndExitedWithZero) {
@@ -60,19 +88,53 @@ TEST(Judge, NeverTrustsTheExitCodeOfAnInterruptedRun) {
   EXPECT_EQ(Judged(Ended(v1::Outcome::ENDING_UNSPECIFIED)), "FAILED: its reason");
 }
 
-TEST(Judge, AddsWallTimeAndMemoryInTheirUnits) {
-  v1::Outcome outcome = Ended(v1::Outcome::ENDING_EXITED);
-  outcome.set_peak_rss_kb(3072);
-  v1::MetricRule rule;
-  rule.set_name("wall_time");
-  rule.set_across(v1::REDUCE_MIN);
-  std::vector<analysis::MetricValue> metrics;
-  AddBuiltInMetrics(outcome, {rule}, metrics);
-  EXPECT_THAT(metrics, testing::ElementsAre(
-                           testing::FieldsAre("wall_time", 1.5, std::vector{1.5}, "s",
-                                              v1::BETTER_LOWER, v1::REDUCE_MIN, 0),
-                           testing::FieldsAre("peak_rss", 3, std::vector{3.0}, "MiB",
-                                              v1::BETTER_LOWER, v1::REDUCE_UNSPECIFIED, 0)));
+TEST(Judge, LosesARunWhoseDeviceBrokeHoweverItEnded) {
+  v1::Telemetry telemetry;
+  telemetry.add_disturbances()->set_kind(v1::Disturbance::KIND_DEVICE_FAULT);
+  telemetry.mutable_disturbances(0)->set_text("GPU 3 was lost");
+  for (const int code : {0, 1}) {
+    const disk::TaskEnd end = JudgeTask(Ended(v1::Outcome::ENDING_EXITED, code), telemetry, {});
+    EXPECT_EQ(end.state(), v1::STATE_LOST);
+    EXPECT_EQ(end.reason(), "GPU 3 was lost");
+  }
+}
+
+TEST(Judge, BlamesTheNodeThatFellFirstAndAFaultBeforeAFailure) {
+  const std::string late = "state: STATE_FAILED reason: 'reset' wall_ns: 9";
+  EXPECT_EQ(JudgedTogether(
+                {late, "state: STATE_FAILED reason: 'oom' wall_ns: 5", "state: STATE_CANCELLED"}),
+            "FAILED: n1: oom; then n0: reset");
+  EXPECT_EQ(JudgedTogether({late, "state: STATE_LOST reason: 'disk' wall_ns: 20"}),
+            "LOST: n1: disk");
+  EXPECT_EQ(JudgedTogether({"state: STATE_SUCCEEDED", "state: STATE_CANCELLED"}), "CANCELLED: ");
+}
+
+TEST(Judge, SparesOnlyAPeerThatFellWithATimeoutThatIsANormalEnd) {
+  const std::string time_up = "state: STATE_SUCCEEDED time_was_up: true wall_ns: 1000";
+  EXPECT_EQ(JudgedTogether({time_up, "state: STATE_FAILED wall_ns: 990"}), "SUCCEEDED: ");
+  EXPECT_EQ(JudgedTogether({time_up, "state: STATE_FAILED wall_ns: 100"}), "FAILED: n1: ");
+  EXPECT_EQ(JudgedTogether({"state: STATE_FAILED wall_ns: 990", time_up}), "FAILED: n0: ");
+}
+
+TEST(BuiltInMetrics, TakeTheFirstNodesTimeAndTheLargestMemory) {
+  EXPECT_EQ(BuiltIn("metrics {name: 'wall_time' across: REDUCE_MIN}",
+                    {"wall_ns: 1500000000 peak_rss_kb: 1024", "wall_ns: 7 peak_rss_kb: 3072"}),
+            "wall_time=1.5s (min), peak_rss=3MiB");
+}
+
+TEST(BuiltInMetrics, JoinTheDevicesOnlyIfEveryOneGaveTheFigure) {
+  const std::string whole =
+      "devices {peak_memory_mb: 10 mean_utilisation_pct: 100 energy_j: 5}"
+      "devices {peak_memory_mb: 30 mean_utilisation_pct: 50 energy_shared: true}";
+  const std::string base = "wall_time=0s, peak_rss=0MiB";
+  EXPECT_EQ(BuiltIn("resources {devices: 2}", {whole, whole}),
+            base + ", device_memory=30MiB, device_utilisation=75%, energy=10J");
+  EXPECT_EQ(BuiltIn("resources {devices: 2}",
+                    {whole, "devices {peak_memory_mb: 40} devices {peak_memory_mb: 1}"}),
+            base + ", device_memory=40MiB");
+  EXPECT_EQ(BuiltIn("resources {devices: 2}", {whole, ""}), base);
+  EXPECT_THAT(BuiltIn("resources {devices: 2} metrics {name: 'energy'}", {whole}),
+              testing::Not(testing::HasSubstr("energy")));
 }
 
 }  // namespace

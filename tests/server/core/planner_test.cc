@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "server/core/summary.h"
 #include "tests/support/testing.h"
 
 namespace benchlane::server {

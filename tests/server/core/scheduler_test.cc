@@ -26,7 +26,9 @@ class Scheduling : public testing::Test {
     std::vector<std::string> placed;
     while (const std::optional<Placement> next = scheduler_.PlaceNext()) {
       placed.push_back(absl::StrCat(next->case_id, ":"));
-      for (const v1::Device& device : next->devices.devices()) placed.back() += device.id();
+      for (const db::LaneNode& node : next->nodes) {
+        for (const v1::Device& device : node.devices.devices()) placed.back() += device.id();
+      }
     }
     return absl::StrJoin(placed, " ");
   }
@@ -64,7 +66,7 @@ TEST_F(Scheduling, ServesTheUserWhoHoldsFewestDevices) {
   Add(11);
   for (const int id : {20, 21}) Add(id, Wants(), "bo");
   EXPECT_EQ(Place(), "10:a0a1 20:a2 21:a3");
-  EXPECT_EQ(scheduler_.HolderOf("a2"), 2);
+  EXPECT_EQ(scheduler_.HolderOf("a2")->job_id, 2);
 }
 
 TEST_F(Scheduling, SmallCasesDoNotStarveALargeOne) {
@@ -145,6 +147,72 @@ TEST_F(Scheduling, DropsOnlyTheCancelledJobsCases) {
   EXPECT_EQ(Place(), "10:a0 30:a1");
 }
 
+TEST_F(Scheduling, GivesAllNodesOfOneModelOrNone) {
+  Join("a", {"H100"});
+  Join("b", {"A100"});
+  Add(10, Wants("nodes: 2"));
+  EXPECT_EQ(Place(), "");
+  EXPECT_EQ(scheduler_.WhyWaiting({.demand = Wants("nodes: 2")}),
+            "needs 2 nodes, each with 1 nvidia device, but the fleet has only 1 of one model");
+  Add(20);
+  EXPECT_EQ(Place(), "20:a0") << "a lane that cannot be keeps nothing back";
+  Join("c", {"A100"});
+  EXPECT_EQ(Place(), "10:b0c0");
+}
+
+TEST_F(Scheduling, NodesThatOfferTheSameDevicesTakeDifferentOnes) {
+  Offer twin = Box("a", {"H100", "H100"});
+  scheduler_.SetOffer("a", twin);
+  twin.name = "b";
+  scheduler_.SetOffer("b", twin);
+  Add(10, Wants("nodes: 2 devices: 2"));
+  Add(20, Wants("nodes: 2"));
+  EXPECT_EQ(Place(), "20:a0a1");
+}
+
+TEST_F(Scheduling, AStreamOfSmallCasesDoesNotStarveAFourNodeCase) {
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    scheduler_ = {};
+    for (const char* name : {"a", "b", "c", "d", "e", "f"}) Join(name, {"H100", "H100", "H100"});
+    std::mt19937 random(seed);
+    std::vector<int64_t> running;
+    int64_t next_id = 1000;
+    const auto refill = [&] {
+      for (int i = 0; i < 18; ++i) Add(next_id++, Wants(), seed % 2 == 0 ? "ann" : "bo");
+      while (const auto next = scheduler_.PlaceNext()) running.push_back(next->case_id);
+    };
+    refill();
+    ASSERT_EQ(running.size(), 18);
+    const int64_t large = next_id += 10;
+    Add(large, Wants("nodes: 4 devices: 3"));
+    next_id += 10;
+    int ended = 0;
+    for (; std::ranges::count(running, large) == 0; ++ended) {
+      ASSERT_LT(ended, 200) << "seed " << seed;
+      std::swap(running[random() % running.size()], running.back());
+      scheduler_.Release(running.back());
+      running.pop_back();
+      refill();
+    }
+    EXPECT_GE(ended, 12);
+  }
+}
+
+TEST_F(Scheduling, KeepsALaneOnOneNumaNodeAndOneCard) {
+  Offer offer = Box("a", std::vector<std::string>(8, "910B"));
+  for (v1::Device& chip : *offer.machine.mutable_inventory()->mutable_devices()) {
+    chip.set_numa_node(chip.index() / 4);
+    chip.set_card(chip.index() / 2);
+  }
+  scheduler_.SetOffer("a", offer);
+  Add(10);
+  Add(20, Wants("devices: 4"));
+  Add(30, Wants("devices: 2"));
+  EXPECT_EQ(Place(), "10:a0 20:a4a5a6a7 30:a2a3");
+  Add(40, Wants("devices: 5"));
+  EXPECT_EQ(Place(20), "40:a1a4a5a6a7");
+}
+
 TEST_F(Scheduling, RandomCasesAllRunAndNeverOverlap) {
   Join("a", {"H100", "H100", "H100", "H100", "cpu"});
   Join("b", {"A100", "A100", "H100", "H100", "cpu"});
@@ -157,6 +225,7 @@ TEST_F(Scheduling, RandomCasesAllRunAndNeverOverlap) {
       v1::Resources& resources = *demands[id].mutable_resources();
       resources.set_devices(1 + static_cast<int>(random() % 3));
       resources.set_exclusive(random() % 10 == 0);
+      if (resources.devices() < 3 && random() % 4 == 0) resources.set_nodes(2);
       if (resources.devices() == 1 && random() % 3 == 0) resources.set_vendor("cpu");
       Add(id, demands[id], absl::StrCat("user", random() % 3), id % 7 == 0 ? 1 : 0);
     }
@@ -166,16 +235,24 @@ TEST_F(Scheduling, RandomCasesAllRunAndNeverOverlap) {
     }
     while (const std::optional<Placement> next = scheduler_.PlaceNext()) {
       const v1::Resources& resources = demands[next->case_id].resources();
-      ASSERT_EQ(next->devices.devices_size(), resources.devices());
+      ASSERT_EQ(next->nodes.size(), std::max(resources.nodes(), 1));
       std::set<std::string> held;
+      std::set<std::string> barred;
       for (const auto& [other_id, other] : running) {
-        const bool exclusive = resources.exclusive() || demands[other_id].resources().exclusive();
-        ASSERT_FALSE(exclusive && other.agent_id == next->agent_id);
-        for (const v1::Device& device : other.devices.devices()) held.insert(device.id());
+        for (const db::LaneNode& node : other.nodes) {
+          if (resources.exclusive() || demands[other_id].resources().exclusive()) {
+            barred.insert(node.agent_id);
+          }
+          for (const v1::Device& device : node.devices.devices()) held.insert(device.id());
+        }
       }
-      for (const v1::Device& device : next->devices.devices()) {
-        ASSERT_TRUE(held.insert(device.id()).second);
-        ASSERT_EQ(device.model(), next->devices.devices(0).model());
+      for (const db::LaneNode& node : next->nodes) {
+        ASSERT_TRUE(barred.insert(node.agent_id).second);
+        ASSERT_EQ(node.devices.devices_size(), resources.devices());
+        for (const v1::Device& device : node.devices.devices()) {
+          ASSERT_TRUE(held.insert(device.id()).second);
+          ASSERT_EQ(device.model(), next->nodes[0].devices.devices(0).model());
+        }
       }
       running[next->case_id] = *next;
       ++placed;

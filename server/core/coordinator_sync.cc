@@ -1,0 +1,154 @@
+#include <algorithm>
+
+#include "lib/base/status.h"
+#include "lib/log/log.h"
+#include "server/core/coordinator.h"
+
+namespace benchlane::server {
+namespace {
+
+absl::Status CheckMachine(const v1::Machine& machine) {
+  if (machine.ByteSizeLong() > 512 << 10) return Invalid("the machine's description is too large");
+  std::set<std::string> ids;
+  for (const v1::Device& device : machine.inventory().devices()) {
+    if (device.id().empty() || device.model().empty() || !ids.insert(device.id()).second) {
+      return Invalid("every device needs a model and an id of its own");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Superseded() {
+  return absl::AbortedError("this stream no longer speaks for the agent");
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Lane>> Coordinator::FindLane(const std::string& agent_id,
+                                                            const std::string& token) {
+  ASSIGN_OR_RETURN(AgentBook* const agent, FindAgent(agent_id));
+  if (std::shared_ptr<Lane> lane = agent->FindLaneOfTask(token)) return lane;
+  return Precondition("that task has ended, or is not this agent's");
+}
+
+absl::Status Coordinator::StoreMachine(AgentBook& agent, const v1::SyncRequest& request) {
+  db::AgentRecord& record = agent.record;
+  const bool rebooted = record.boot_id != request.boot_id();
+  ASSIGN_OR_RETURN(std::vector<std::string> evicted, database_.Get([&](db::Connection& db) {
+    return db::ListWorkspaces(db, record.id);
+  }));
+  std::erase_if(evicted, [&](const std::string& key) {
+    // The message may be older than a lane's latest stage.
+    return std::ranges::count(request.workspaces(), key) != 0 ||
+           std::ranges::any_of(agent.lanes, [&](const auto& entry) {
+             return std::ranges::count(entry.second->workspaces, key) != 0;
+           });
+  });
+  if (!rebooted && evicted.empty() &&
+      record.machine.SerializeAsString() == request.machine().SerializeAsString()) {
+    return absl::OkStatus();
+  }
+  RETURN_IF_ERROR(CheckMachine(request.machine()));
+  absl::Status status = Apply([&](Change& change) {
+    if (rebooted) LoseAllLanes(change, agent, absl::StrCat("agent ", record.name, " rebooted"));
+    for (const std::string& key : evicted) db::SetStagesDone(change.db, record.id, key, 0);
+    record.boot_id = request.boot_id();
+    record.machine = request.machine();
+    db::PutAgent(change.db, record);
+    RefreshOffer(agent);
+    return absl::OkStatus();
+  });
+  // Only a reboot must be on record before the agent hears what to run. For the rest, a full disk
+  // must not cost an agent its lease.
+  return rebooted ? status : absl::OkStatus();
+}
+
+absl::Status Coordinator::Sync(const std::string& agent_id, int64_t session,
+                               const v1::SyncRequest& request) {
+  RETURN_IF_ERROR(CheckAgentProtocol(request.protocol()));
+  if (request.database_id() != database_.id()) {
+    return Precondition("the agent's tasks belong to another server's database");
+  }
+  const std::lock_guard lock(mutex_);
+  ASSIGN_OR_RETURN(AgentBook * agent, FindAgent(agent_id));
+  Presence& presence = presence_[agent_id];
+  if (session < presence.newest_session) return Superseded();
+  if (presence.session != 0 && agent->record.boot_id != request.boot_id()) {
+    return absl::UnavailableError("this agent is still connected from another machine or boot");
+  }
+  RETURN_IF_ERROR(StoreMachine(*agent, request));
+  ASSIGN_OR_RETURN(agent, FindAgent(agent_id));
+  if (presence.session == 0) LogInfo("agent ", agent->record.name, " is online");
+  if (presence.Absorb(session, request, *agent)) {
+    RefreshOffer(*agent);
+    Apply([](Change&) { return absl::OkStatus(); }).IgnoreError();  // Else Tick will place them.
+  }
+  if (books_ && !presence.ready.empty()) MeetReadyNodes(books_->agents.at(agent_id));
+  return absl::OkStatus();
+}
+
+void Coordinator::MeetReadyNodes(const AgentBook& agent) {
+  std::vector<std::pair<std::shared_ptr<Lane>, int>> complete;
+  for (const auto& [case_id, lane] : agent.lanes) {
+    if (!lane->Gathering()) continue;
+    std::vector<int> ports;
+    for (const db::TaskRecord& task : lane->attempt->tasks) {
+      const Presence& presence = presence_[lane->record.nodes[task.node_rank].agent_id];
+      const auto ready = presence.ready.find(task.token);
+      if (presence.session != 0 && ready != presence.ready.end()) ports.push_back(ready->second);
+    }
+    if (ports.size() == lane->record.nodes.size()) complete.emplace_back(lane, ports[0]);
+  }
+  if (complete.empty()) return;
+  Apply([&](Change& change) {
+    for (const auto& [lane, first_port] : complete) OpenRendezvous(change, *lane, first_port);
+    return absl::OkStatus();
+  }).IgnoreError();  // Else the next heartbeat tries again.
+}
+
+absl::StatusOr<v1::SyncResponse> Coordinator::Wanted(const std::string& agent_id, int64_t session) {
+  const std::lock_guard lock(mutex_);
+  ASSIGN_OR_RETURN(const AgentBook* agent, FindAgent(agent_id));
+  if (presence_[agent_id].session != session) return Superseded();
+  v1::SyncResponse wanted = MakeWanted(*books_, *agent, presence_[agent_id], settings_);
+  wanted.set_watched(watched_for_ > absl::ZeroDuration());
+  return wanted;
+}
+
+void Coordinator::Disconnect(const std::string& agent_id, int64_t session) {
+  const std::lock_guard lock(mutex_);
+  const auto presence = presence_.find(agent_id);
+  if (presence == presence_.end() || presence->second.session != session) return;
+  presence->second.session = 0;
+  if (const absl::StatusOr<AgentBook*> agent = FindAgent(agent_id); agent.ok()) {
+    LogInfo("agent ", (*agent)->record.name, " is offline");
+    RefreshOffer(**agent);
+  }
+}
+
+absl::StatusOr<ActiveTask> Coordinator::FindTask(const std::string& agent_id,
+                                                 const std::string& token) {
+  const std::lock_guard lock(mutex_);
+  ASSIGN_OR_RETURN(const std::shared_ptr<Lane> lane, FindLane(agent_id, token));
+  const db::RunSlot& slot = lane->attempt->slot;
+  return ActiveTask{lane->RunningOn(agent_id)->id,
+                    slot.kind,
+                    lane->CommandOf(slot),
+                    {lane->spec.metrics().begin(), lane->spec.metrics().end()},
+                    lane->SourceOf(lane->spec.variants(slot.variant)).manifest(),
+                    lane->DeviceCount(),
+                    lane->RankOf(agent_id),
+                    static_cast<int>(lane->record.nodes.size())};
+}
+
+absl::Status Coordinator::Finish(const std::string& agent_id, const std::string& token,
+                                 const TaskReport& report) {
+  const std::lock_guard lock(mutex_);
+  ASSIGN_OR_RETURN(const std::shared_ptr<Lane> lane, FindLane(agent_id, token));
+  return Apply([&](Change& change) {
+    EndTask(change, *lane, lane->RankOf(agent_id), report);
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace benchlane::server
