@@ -1,11 +1,14 @@
+#include "absl/time/clock.h"
 #include "client/commands/command.h"
+#include "client/view/fleet.h"
+#include "client/view/terminal.h"
 #include "client/view/words.h"
-#include "lib/format/devices.h"
 
 namespace benchlane::client {
 namespace {
 
 struct AgentsOptions {
+  bool watch = false;
   Format format = Format::kTable;
 };
 
@@ -15,77 +18,45 @@ struct ChangeAgentOptions {
   const char* done = "";
 };
 
-int64_t HolderOf(const v1::Agent& agent, const v1::Device& device) {
-  const auto holder = agent.holders().find(device.id());
-  return holder == agent.holders().end() ? 0 : holder->second;
+absl::StatusOr<std::vector<v1::Agent>> FetchAgents(Session& session, bool live) {
+  v1::ListAgentsRequest request;
+  request.set_live(live);
+  std::vector<v1::Agent> agents;
+  RETURN_IF_ERROR(session.ForEachPage(&Api::ListAgents, request, [&](const auto& page) {
+    agents.insert(agents.end(), page.agents().begin(), page.agents().end());
+  }));
+  return agents;
 }
 
-Json AgentJson(const v1::Agent& agent) {
-  const v1::Machine& machine = agent.machine();
-  Json devices = Json::array();
-  for (const v1::Device& device : machine.inventory().devices()) {
-    devices.push_back(DeviceJson(device));
-    devices.back()["job"] = HolderOf(agent, device) == 0 ? Json() : Json(HolderOf(agent, device));
-  }
-  const auto& notes = machine.inventory().notes();
-  return {{"name", agent.name()},
-          {"state", agent.state()},
-          {"problem", TextJson(agent.problem())},
-          {"host", machine.host().hostname()},
-          {"kernel", machine.host().kernel()},
-          {"version", machine.host().agent_version()},
-          {"labels", ParamsJson(machine.labels())},
-          {"devices", devices},
-          {"notes", std::vector<std::string>(notes.begin(), notes.end())}};
-}
-
-// A row for each run of devices that are alike and in the same use.
-void AddAgentRows(const v1::Agent& agent, TextTable& table) {
-  const Devices& devices = agent.machine().inventory().devices();
-  std::vector<std::string> row = {
-      agent.name(),   agent.state(), "", "", "", "", FormatParams(agent.machine().labels()),
-      agent.problem()};
-  if (devices.empty()) table.rows.push_back(row);
-  for (int first = 0, last = 0; first < devices.size(); first = ++last) {
-    const v1::Device& device = devices[first];
-    const auto looks = [&](const v1::Device& d) {
-      return std::tuple(d.model(), d.health(), d.problem(), HolderOf(agent, d));
-    };
-    while (last + 1 < devices.size() && looks(devices[last + 1]) == looks(device) &&
-           devices[last + 1].index() == devices[last].index() + 1) {
-      ++last;
+// Until it is interrupted. Into a pipe it writes the table whenever that has changed.
+absl::StatusOr<int> WatchAgents(Session& session) {
+  session.NeverGiveUp();
+  for (std::string shown;; absl::SleepFor(absl::Seconds(1))) {
+    ASSIGN_OR_RETURN(const std::vector<v1::Agent> agents, FetchAgents(session, /*live=*/true));
+    const std::string view = RenderLine(SummariseFleet(agents), Format::kTable) +
+                             RenderTable(LiveFleet(agents), Format::kTable);
+    const std::string frame = absl::StrCat(FormatTime(absl::ToUnixMillis(absl::Now())), "  ", view);
+    if (CanRedraw(STDOUT_FILENO)) {
+      RETURN_IF_ERROR(Print(FillScreen(frame, TerminalSize(STDOUT_FILENO))));
+    } else if (std::exchange(shown, view) != view) {
+      RETURN_IF_ERROR(Print(frame + "\n"));
     }
-    const int64_t job = HolderOf(agent, device);
-    row[2] = absl::StrCat(device.vendor(), ":", device.index(),
-                          last == first ? "" : absl::StrCat("-", devices[last].index()));
-    row[3] = device.model();
-    row[4] = device.health();
-    row[5] = job != 0                   ? absl::StrCat("job ", job)
-             : device.problem().empty() ? "free"
-                                        : "out of service";
-    absl::StrAppend(&row[7], row[7].empty() || device.problem().empty() ? "" : "; ",
-                    device.problem());
-    table.rows.push_back(std::exchange(row, std::vector<std::string>(row.size())));
   }
 }
 
 absl::StatusOr<int> AgentsCommand(const AgentsOptions& options) {
+  if (options.watch && options.format != Format::kTable) {
+    return Invalid(
+        "--watch draws a table; a program can call `agents --format json` again and again");
+  }
   ASSIGN_OR_RETURN(Session session, Session::Open());
-  Listing listing{
-      .example = AgentJson({}),
-      .table = {{"agent", "state", "devices", "model", "health", "use", "labels", "problem"}}};
-  RETURN_IF_ERROR(session.ForEachPage(&Api::ListAgents, v1::ListAgentsRequest(),
-                                      [&](const v1::ListAgentsResponse& page) {
-                                        for (const v1::Agent& agent : page.agents()) {
-                                          listing.records.push_back(AgentJson(agent));
-                                          AddAgentRows(agent, listing.table);
-                                        }
-                                      }));
-  if (listing.records.empty() && IsForPeople(options.format)) {
+  if (options.watch) return WatchAgents(session);
+  ASSIGN_OR_RETURN(const std::vector<v1::Agent> agents, FetchAgents(session, /*live=*/false));
+  if (agents.empty() && IsForPeople(options.format)) {
     Say("no agent has joined; on each machine run: benchlane-agent --access agent.access --state "
         "DIR");
   }
-  return PrintAndSucceed(Render(listing, options.format));
+  return PrintAndSucceed(Render(ListFleet(agents), options.format));
 }
 
 absl::StatusOr<int> ChangeAgentCommand(const ChangeAgentOptions& options) {
@@ -103,6 +74,8 @@ absl::StatusOr<int> ChangeAgentCommand(const ChangeAgentOptions& options) {
 void AddAgents(CommandLine& line) {
   auto added = line.Add("agents", "Show the fleet and its devices", AgentsCommand);
   AddFormatFlag(added.first, added.second.format);
+  added.first.add_flag("-w,--watch", added.second.watch,
+                       "Keep showing each device's load and who holds it, until Ctrl-C");
   const auto add_change = [&](const char* name, const char* help, const ChangeAgentOptions& fixed) {
     auto [command, options] = line.Add(added.first, name, help, ChangeAgentCommand);
     options = fixed;

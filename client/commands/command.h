@@ -76,6 +76,7 @@ void AddResults(CommandLine& line);
 void AddCompare(CommandLine& line);
 void AddParity(CommandLine& line);
 void AddAgents(CommandLine& line);
+void AddTelemetry(CommandLine& line);
 void AddParse(CommandLine& line);
 void AddLogin(CommandLine& line);
 void AddLocal(CommandLine& line);

@@ -28,21 +28,29 @@ absl::StatusOr<int> DownloadRun(Session& session, int64_t run_id, const fs::path
   ASSIGN_OR_RETURN(const v1::RunDetail detail, session.Call(&Api::GetRun, which));
   const std::string folder = absl::StrCat("run-", run_id, "/");
   const int attempts = detail.run().attempts_size();
-  const auto save = [&](const std::string& name, int attempt, const std::string& artifact) {
+  const auto save = [&](int node, const std::string& name, int attempt,
+                        const std::string& artifact) {
     v1::ReadOutputRequest request;
     request.set_run_id(run_id);
     request.set_attempt(attempt);
+    request.set_node_rank(node);
     request.set_artifact(artifact);
-    return SaveInside(out, folder + name,
+    return SaveInside(out,
+                      absl::StrCat(folder, node == 0 ? "" : absl::StrCat("node-", node, "/"), name),
                       [&](const ByteSink& sink) { return ReadOutput(session, request, sink); });
   };
-  for (int attempt = 1; attempt <= attempts; ++attempt) {
-    RETURN_IF_ERROR(
-        save(attempt == attempts ? "output.log" : absl::StrCat("attempt-", attempt, ".log"),
-             attempt, ""));
+  for (const v1::Attempt& attempt : detail.run().attempts()) {
+    const int number = attempt.number();
+    for (const v1::Task& task : attempt.tasks()) {
+      RETURN_IF_ERROR(
+          save(task.node_rank(),
+               number == attempts ? "output.log" : absl::StrCat("attempt-", number, ".log"), number,
+               ""));
+    }
   }
   for (const v1::Artifact& artifact : detail.artifacts()) {
-    RETURN_IF_ERROR(save("artifacts/" + artifact.name(), attempts, artifact.name()));
+    RETURN_IF_ERROR(
+        save(artifact.node_rank(), "artifacts/" + artifact.name(), attempts, artifact.name()));
   }
   Json record = RunJson(detail.run());
   record["command"] = CommandJson(detail.command());

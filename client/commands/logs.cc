@@ -1,6 +1,10 @@
+#include <algorithm>
+#include <optional>
+
 #include "client/commands/command.h"
 #include "client/view/log_follower.h"
 #include "client/view/words.h"
+#include "lib/spec/lane.h"
 
 namespace benchlane::client {
 namespace {
@@ -9,6 +13,7 @@ struct LogsOptions {
   std::string job;
   int64_t run = 0;
   int attempt = 0;
+  std::optional<int> node;
   bool follow = false;
 };
 
@@ -17,13 +22,18 @@ class LogPrinter {
  public:
   explicit LogPrinter(bool headings) : headings_(headings) {}
 
-  void Begin(const v1::Run& run) {
-    if (run.id() == last_run_) Say("run ", run.id(), " was lost; its next attempt's log follows");
+  // `task` is given where the run has several.
+  void Begin(const v1::Run& run, const v1::Task* task = nullptr) {
+    if (run.id() == last_run_ && task == nullptr)
+      Say("run ", run.id(), " was lost; its next attempt's log follows");
     last_run_ = run.id();
-    headings_ |= run.kind() == v1::RUN_KIND_PREPARE;
+    headings_ |= run.kind() == v1::RUN_KIND_PREPARE || task != nullptr;
     if (!headings_) return;
-    const std::string heading = absl::StrCat("==> run ", run.id(), ": ", NameRunKind(run), " of ",
-                                             NameCase(run.case_number(), run.params()), " <==");
+    const std::string heading = absl::StrCat(
+        "==> run ", run.id(), ": ", NameRunKind(run), " of ",
+        NameCase(run.case_number(), run.params()),
+        task == nullptr ? "" : absl::StrCat(", node ", task->node_rank(), " (", task->agent(), ")"),
+        " <==");
     Write((line_open_ ? "\n" : "") + Printable(heading) + "\n").IgnoreError();
   }
 
@@ -38,6 +48,24 @@ class LogPrinter {
   int64_t last_run_ = 0;
 };
 
+// The logs of an attempt's nodes, one after another.
+absl::Status PrintAttempt(Session& session, const v1::Run& run, const v1::Attempt& attempt,
+                          const LogsOptions& options, LogPrinter& printer) {
+  for (const v1::Task& task : attempt.tasks()) {
+    if (options.node && task.node_rank() != *options.node) continue;
+    const bool several = !options.node && (attempt.tasks_size() > 1 || task.node_rank() != 0);
+    if (several || options.run == 0) printer.Begin(run, several ? &task : nullptr);
+    v1::ReadOutputRequest request;
+    request.set_run_id(run.id());
+    request.set_attempt(attempt.number());
+    request.set_node_rank(task.node_rank());
+    request.set_follow(options.follow);
+    RETURN_IF_ERROR(ReadOutput(session, request,
+                               [&](absl::string_view bytes) { return printer.Write(bytes); }));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status PrintOneLog(Session& session, const LogsOptions& options) {
   v1::GetRunRequest which;
   which.set_run_id(options.run);
@@ -49,26 +77,39 @@ absl::Status PrintOneLog(Session& session, const LogsOptions& options) {
                      "; `benchlane status ", job.id(), "` lists this job's runs");
     }
   }
-  v1::ReadOutputRequest request;
-  request.set_run_id(options.run);
-  // Fixed now, so that a broken stream does not resume in another attempt's log.
-  request.set_attempt(options.attempt == 0 ? detail.run().attempts_size() : options.attempt);
-  request.set_follow(options.follow);
-  return ReadOutput(session, request, Print);
+  const v1::Run& run = detail.run();
+  if (options.attempt > run.attempts_size()) {
+    return NotFound("run ", run.id(), " has no attempt ", options.attempt);
+  }
+  const v1::Attempt& attempt =
+      options.attempt == 0 ? LastAttempt(run) : run.attempts(options.attempt - 1);
+  if (options.node &&
+      std::ranges::count(attempt.tasks(), *options.node, &v1::Task::node_rank) == 0) {
+    return NotFound("run ", run.id(), " did not run on node ", *options.node);
+  }
+  LogPrinter printer(false);
+  return PrintAttempt(session, run, attempt, options, printer);
 }
 
 absl::Status PrintJobLogs(Session& session, const LogsOptions& options) {
   ASSIGN_OR_RETURN(const v1::Job job, session.FindJob(options.job));
   bool several = job.cases() > 1;
-  if (!several) {
-    ASSIGN_OR_RETURN(const std::vector<v1::Case> cases, FetchCases(session, job.id(), false));
-    several = !cases.empty() && cases[0].runs_planned() > 1;
+  if (!several || options.node) {
+    ASSIGN_OR_RETURN(const std::vector<v1::Case> cases,
+                     FetchCases(session, job.id(), false, /*with_specs=*/options.node.has_value()));
+    several |= !cases.empty() && cases[0].runs_planned() > 1;
+    if (options.node && std::ranges::none_of(cases, [&](const v1::Case& item) {
+          return *options.node < spec::NodeCount(item.spec().resources());
+        })) {
+      return NotFound("job ", job.id(), " has no node ", *options.node, "; ranks count from 0");
+    }
   }
   LogPrinter printer(several);
   const ByteSink write = [&](absl::string_view bytes) { return printer.Write(bytes); };
   if (options.follow) {
     LogFollower logs(session, job.id(),
-                     {[&](const v1::Run& run, const v1::Attempt&) { printer.Begin(run); }, write});
+                     {[&](const v1::Run& run, const v1::Attempt&) { printer.Begin(run); }, write},
+                     options.node);
     return WatchJob(session, job.id(), [&](const v1::JobProgress&) { return logs.CatchUp(); })
         .status();
   }
@@ -76,11 +117,7 @@ absl::Status PrintJobLogs(Session& session, const LogsOptions& options) {
   if (runs.empty())
     Say("job ", job.id(), " has no run yet; `benchlane status ", job.id(), "` says why");
   for (const v1::Run& run : runs) {
-    printer.Begin(run);
-    v1::ReadOutputRequest request;
-    request.set_run_id(run.id());
-    request.set_attempt(run.attempts_size());
-    RETURN_IF_ERROR(ReadOutput(session, request, write));
+    RETURN_IF_ERROR(PrintAttempt(session, run, LastAttempt(run), options, printer));
   }
   return absl::OkStatus();
 }
@@ -104,6 +141,9 @@ void AddLogs(CommandLine& line) {
   command.add_option("--attempt", options.attempt, "An earlier attempt of that run, from 1")
       ->check(CLI::PositiveNumber)
       ->needs(run);
+  command.add_option("--node", options.node, "Of a run on several nodes, only this one's, from 0")
+      ->check(CLI::NonNegativeNumber)
+      ->type_name("RANK");
   command.add_flag("-f,--follow", options.follow, "Keep printing until the end");
 }
 

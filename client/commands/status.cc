@@ -18,7 +18,7 @@ TextTable CaseTable(const std::vector<v1::Case>& cases) {
     table.rows.push_back({absl::StrCat(item.number()), FormatParams(item.params()),
                           rpc::NameOf(item.state()),
                           absl::StrCat(item.runs_done(), "/", item.runs_planned()),
-                          placed ? FormatLane(item.agent(), item.devices()) : "",
+                          placed ? FormatLane(item.agent(), item.devices(), item.nodes_size()) : "",
                           placed ? item.devices(0).model() : "", item.reason()});
   }
   return table;
@@ -29,10 +29,18 @@ std::string RemarksOn(const v1::Run& run) {
   for (const v1::Attempt& attempt : run.attempts()) {
     if (attempt.reason().empty()) continue;
     const bool last = attempt.number() == run.attempts_size();
-    remarks.push_back((last ? "" : absl::StrCat("attempt ", attempt.number(), " was lost: ")) +
-                      attempt.reason());
+    remarks.push_back(last
+                          ? attempt.reason()
+                          : absl::StrCat("attempt ", attempt.number(), " ", DescribeLoss(attempt)));
   }
   const v1::Attempt& last = LastAttempt(run);
+  for (const std::string& met : last.disturbances()) {
+    if (last.state() != v1::STATE_LOST) remarks.push_back("disturbed: " + met);
+  }
+  if (const v1::Contention& met = FirstTask(last).contention();
+      met.others_cpus() > met.cpu_count() / 4.0 && FirstTask(last).wall_seconds() >= 1) {
+    remarks.push_back(DescribeContention(met));
+  }
   remarks.insert(remarks.end(), last.notes().begin(), last.notes().end());
   if (run.superseded() && run.kind() == v1::RUN_KIND_MEASURE &&
       run.state() == v1::STATE_SUCCEEDED) {
@@ -49,7 +57,9 @@ TextTable RunTable(const std::vector<v1::Run>& runs) {
         {absl::StrCat(run.id()), absl::StrCat(run.case_number()), NameRunKind(run),
          rpc::NameOf(run.state()), task.has_exit_code() ? absl::StrCat(task.exit_code()) : "",
          task.has_wall_seconds() ? FormatSpan(absl::Seconds(task.wall_seconds())) : "",
-         task.agent(), RemarksOn(run)});
+         absl::StrJoin(LastAttempt(run).tasks(), ",",
+                       [](std::string* out, const v1::Task& each) { *out += each.agent(); }),
+         RemarksOn(run)});
   }
   return table;
 }

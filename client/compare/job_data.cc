@@ -26,9 +26,12 @@ absl::StatusOr<JobData> JobData::Fetch(Session& session, const v1::Job& job) {
     ASSIGN_OR_RETURN(const v1::Job parent, session.FindJob(absl::StrCat(job.parent_id())));
     ASSIGN_OR_RETURN(const JobData earlier, Fetch(session, parent));
     for (const v1::Case& item : earlier.cases_) {
-      if (item.state() == v1::STATE_SUCCEEDED) cases.push_back(item);
+      if (item.state() != v1::STATE_SUCCEEDED) continue;
+      cases.push_back(item);
+      for (auto [entry, end] = earlier.by_case_.equal_range(item.number()); entry != end; ++entry) {
+        results.push_back(*entry->second);
+      }
     }
-    results.insert(results.end(), earlier.results_.begin(), earlier.results_.end());
     std::ranges::sort(cases, {}, &v1::Case::number);
     if (parent.cases_succeeded() > 0) {
       Say("with ", Count(parent.cases_succeeded(), "case"), " from job ", parent.id());

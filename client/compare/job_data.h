@@ -12,7 +12,7 @@ namespace benchlane::client {
 struct Side {
   const v1::Case* item = nullptr;
   std::string variant;
-  // By metric. Empty unless the case succeeded.
+  // By metric. Empty unless the case's measurements succeeded.
   std::map<std::string, const v1::Result*> results;
 
   const v1::Result* Find(const std::string& metric) const;

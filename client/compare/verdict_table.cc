@@ -50,6 +50,7 @@ Json VerdictJson(const VerdictRow& row) {
                      {"baseline_n", CountOf(match.baseline, row.metric)},
                      {"n", CountOf(match.side, row.metric)},
                      {"verdict", row.word()},
+                     {"disturbed", row.disturbed},
                      {"reason", row.none ? Json(row.none->reason) : Json()}});
   return record;
 }
@@ -90,7 +91,8 @@ std::vector<std::string> VerdictCells(const VerdictRow& row, bool one_metric) {
           FormatRatio(found.ratio),
           found.interval
               ? FormatRatio(found.interval->low) + " to " + FormatRatio(found.interval->high)
-              : "too few runs",
+          : row.disturbed ? "disturbed"
+                          : "too few runs",
           match.paired ? absl::StrCat(runs)
                        : absl::StrCat(CountOf(match.baseline, row.metric), "+", runs),
           row.word(),

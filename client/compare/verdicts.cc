@@ -4,6 +4,7 @@
 #include <set>
 
 #include "lib/analysis/judged_metric.h"
+#include "lib/analysis/names.h"
 #include "lib/analysis/resolution.h"
 #include "lib/base/text.h"
 
@@ -31,6 +32,12 @@ std::string WhyIncomplete(const Side& side, const std::string& name, const std::
   const v1::Result* result = side.Find(metric);
   const v1::Result* every_run = side.Find("wall_time");
   if (result == nullptr) return absl::StrCat(name, " has no ", metric);
+  if (analysis::IsProfileMetric(metric)) {
+    const int profiled = side.item->spec().profile_repeat();
+    if (profiled == 0 || result->n() == profiled) return "";
+    return absl::StrCat("only ", result->n(), " of the ", profiled, " profile runs of ", name,
+                        " have ", metric);
+  }
   if (every_run == nullptr || result->n() == every_run->n()) return "";
   return absl::StrCat("only ", result->n(), " of the ", every_run->n(), " runs of ", name, " have ",
                       metric);
@@ -62,10 +69,15 @@ void JudgeRow(VerdictRow& row) {
   const auto compare = match.paired ? analysis::ComparePaired : analysis::CompareUnpaired;
   const absl::StatusOr<analysis::Comparison> comparison =
       compare(SampleValues(baseline), SampleValues(side), row.question);
-  if (comparison.ok()) {
-    row.comparison = *comparison;
-  } else {
+  if (!comparison.ok()) {
     row.none = {"failed", std::string(comparison.status().message())};
+    return;
+  }
+  row.comparison = *comparison;
+  row.disturbed = baseline.disturbed() || side.disturbed();
+  if (row.disturbed) {
+    row.comparison->interval.reset();
+    row.comparison->verdict = analysis::Verdict::kInconclusive;
   }
 }
 
@@ -130,8 +142,8 @@ absl::StatusOr<int> ExitCodeOf(const std::vector<VerdictRow>& rows, Gate gate) {
   bool unbounded = false;
   for (const VerdictRow& row : rows) {
     const std::string word = row.word();
-    if (word == "failed" || word == "cancelled" || (word == "pending" && gate != Gate::kNone))
-      return 1;
+    if (word == "failed" || word == "cancelled") return 1;
+    if ((word == "pending" || row.disturbed) && gate != Gate::kNone) return 1;
     closed |= gate != Gate::kNone && word == "worse";
     closed |= gate == Gate::kStrict && (word == "inconclusive" || word == "missing");
     unbounded |= gate != Gate::kNone && row.comparison && !row.comparison->interval;

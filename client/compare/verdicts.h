@@ -42,6 +42,8 @@ struct VerdictRow {
   // Exactly one of the two is set.
   std::optional<analysis::Comparison> comparison;
   std::optional<NoVerdict> none;
+  // Interference is in a side's result, so the comparison has a ratio and no interval.
+  bool disturbed = false;
 
   std::string word() const { return none ? none->word : analysis::NameOf(comparison->verdict); }
 };
@@ -50,8 +52,8 @@ struct VerdictRow {
 absl::StatusOr<std::vector<VerdictRow>> JudgeMatches(const std::vector<Match>& matches,
                                                      const Judging& judging);
 
-// 1 if a side failed or has no result, else 3 if the gate closes, else 0. A gate that had too
-// few runs to close is an error.
+// 1 if a side failed, has no result or, under a gate, is disturbed; else 3 if the gate closes; else
+// 0. A gate that had too few runs to close is an error.
 absl::StatusOr<int> ExitCodeOf(const std::vector<VerdictRow>& rows, Gate gate);
 
 }  // namespace benchlane::client

@@ -1,7 +1,5 @@
 #include "client/view/follow.h"
 
-#include <sys/ioctl.h>
-
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -12,7 +10,7 @@
 #include "client/link/queries.h"
 #include "client/view/log_follower.h"
 #include "client/view/progress.h"
-
+#include "client/view/terminal.h"
 #include "client/view/words.h"
 #include "lib/base/process.h"
 
@@ -41,7 +39,7 @@ void ShowBytes(absl::string_view bytes) { WriteAll(STDERR_FILENO, bytes).IgnoreE
 class Display {
  public:
   Display(Session& session, bool bars)
-      : session_(session), bars_(bars && isatty(STDERR_FILENO) != 0 && GetEnv("TERM") != "dumb") {
+      : session_(session), bars_(bars && CanRedraw(STDERR_FILENO)) {
     session.AnnounceTo([this](const std::string& news) {
       const std::lock_guard lock(mutex_);
       Draw({});
@@ -83,17 +81,11 @@ class Display {
     const std::string stall = WhyStalled(progress_);
     if (bars_) {
       Draw(ProgressLines(progress_, pace_, Monotonic() - received_,
-                         std::clamp(Size().ws_row - 5, 0, 8)));
+                         std::clamp(TerminalSize(STDERR_FILENO).ws_row - 5, 0, 8)));
     } else if (stall != stall_said_ && Monotonic() - stalled_since_ > absl::Seconds(1)) {
       stall_said_ = stall;
       if (!stall.empty()) Say(stall);
     }
-  }
-
-  static winsize Size() {
-    winsize size = {};
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col < 10) size = {24, 80};
-    return size;
   }
 
   // Replaces the lines drawn last. None may wrap, or the count would be wrong.
@@ -101,7 +93,7 @@ class Display {
     if (lines == drawn_) return;
     std::string screen = drawn_.empty() ? "" : absl::StrCat("\r\x1b[", drawn_.size(), "A\x1b[J");
     for (const std::string& line : lines)
-      screen += Shorten(Printable(line), Size().ws_col - 1) + "\n";
+      screen += Shorten(Printable(line), TerminalSize(STDERR_FILENO).ws_col - 1) + "\n";
     ShowBytes(screen);
     drawn_ = lines;
   }
@@ -144,8 +136,8 @@ absl::StatusOr<v1::Job> WatchWithLog(Session& session, int64_t job_id, bool& fai
                       const v1::Task& task = FirstTask(attempt);
                       Say("--- run ", run.id(), ": ", NameRunKind(run),
                           attempt.number() > 1 ? absl::StrCat(", attempt ", attempt.number()) : "",
-                          ", on ", FormatLane(task.agent(), task.devices()));
-                      shown.insert(run.id());
+                          ", on ", FormatLane(task.agent(), task.devices(), attempt.tasks_size()));
+                      if (attempt.tasks_size() == 1) shown.insert(run.id());
                     },
                     [&](absl::string_view bytes) {
                       line_open = bytes.back() != '\n';
@@ -173,8 +165,7 @@ absl::Status SayNotes(Session& session, int64_t job_id) {
       if (run.kind() == v1::RUN_KIND_PREPARE || attempt.state() != v1::STATE_SUCCEEDED) {
         notes.assign(attempt.notes().begin(), attempt.notes().end());
       }
-      if (attempt.state() == v1::STATE_LOST)
-        notes.push_back("an attempt was lost: " + attempt.reason());
+      if (attempt.state() == v1::STATE_LOST) notes.push_back("an attempt " + DescribeLoss(attempt));
       for (const std::string& note : notes) {
         if (said.size() < 10 && said.insert(note).second) Say("note: run ", run.id(), ": ", note);
       }

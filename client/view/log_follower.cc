@@ -1,5 +1,7 @@
 #include "client/view/log_follower.h"
 
+#include <algorithm>
+
 #include "client/link/queries.h"
 
 namespace benchlane::client {
@@ -11,10 +13,12 @@ absl::Status LogFollower::CatchUp() {
     attempts_seen_[run.id()] = run.attempts_size();
     // Only the latest: one that was lost before it could be shown has been replaced.
     const v1::Attempt& attempt = *run.attempts().rbegin();
+    if (node_ && std::ranges::count(attempt.tasks(), *node_, &v1::Task::node_rank) == 0) continue;
     hooks_.begin(run, attempt);
     v1::ReadOutputRequest request;
     request.set_run_id(run.id());
     request.set_attempt(attempt.number());
+    if (node_) request.set_node_rank(*node_);
     request.set_follow(true);
     RETURN_IF_ERROR(ReadOutput(session_, request, hooks_.bytes));
   }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 
 #include "client/link/session.h"
 
@@ -15,8 +16,9 @@ class LogFollower {
     ByteSink bytes;
   };
 
-  LogFollower(Session& session, int64_t job_id, Hooks hooks)
-      : session_(session), job_id_(job_id), hooks_(std::move(hooks)) {}
+  // Without `node`, it follows each attempt's first.
+  LogFollower(Session& session, int64_t job_id, Hooks hooks, std::optional<int> node = std::nullopt)
+      : session_(session), job_id_(job_id), hooks_(std::move(hooks)), node_(node) {}
 
   // Follows to its end every attempt that has started and was not yet shown.
   absl::Status CatchUp();
@@ -25,6 +27,7 @@ class LogFollower {
   Session& session_;
   const int64_t job_id_;
   const Hooks hooks_;
+  const std::optional<int> node_;
   int64_t cursor_ = 0;
   std::map<int64_t, int> attempts_seen_;  // By run.
 };

@@ -88,10 +88,11 @@ std::vector<std::string> ProgressLines(const v1::JobProgress& progress, const Pa
     const std::string doing = !item.reason().empty() ? item.reason()
                               : item.stage().empty() ? rpc::NameOf(item.run_kind())
                                                      : "prepare " + item.stage();
-    lines.push_back(absl::StrCat(
-        "  ", Bar(FractionOf(item), 10), " ", item.runs_done(), "/", item.runs_planned(), " ",
-        doing, ", ", Seconds(Since(item.started_at_ms(), progress, age)), ", ",
-        NameCase(item.number(), item.params()), " on ", FormatLane(item.agent(), item.devices())));
+    lines.push_back(absl::StrCat("  ", Bar(FractionOf(item), 10), " ", item.runs_done(), "/",
+                                 item.runs_planned(), " ", doing, ", ",
+                                 Seconds(Since(item.started_at_ms(), progress, age)), ", ",
+                                 NameCase(item.number(), item.params()), " on ",
+                                 FormatLane(item.agent(), item.devices(), item.nodes_size())));
   }
   if (progress.running_count() > shown) {
     lines.push_back(absl::StrCat("  and ", progress.running_count() - shown, " more running"));
@@ -108,7 +109,7 @@ std::string FinishedLine(const v1::Case& item, int64_t position, int64_t cases) 
       "[", position, "/", cases, "] ", NameCase(item.number(), item.params()), " ",
       rpc::NameOf(item.state()), " in ",
       FormatElapsed(item.started_at_ms(), std::max(item.started_at_ms(), item.finished_at_ms())),
-      " on ", FormatLane(item.agent(), item.devices()),
+      " on ", FormatLane(item.agent(), item.devices(), item.nodes_size()),
       item.reason().empty() ? "" : ": " + item.reason());
 }
 

@@ -48,7 +48,8 @@ Json ResultJson(const v1::Result& result) {
       {"agent", result.agent()},
       {"device_model", result.device_model()},
       {"devices", result.devices()},
-      {"notes", std::vector<std::string>(result.notes().begin(), result.notes().end())}});
+      {"disturbed", result.disturbed()},
+      {"notes", TextsJson(result.notes())}});
   return record;
 }
 

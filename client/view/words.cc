@@ -1,7 +1,9 @@
 #include "client/view/words.h"
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -20,18 +22,40 @@ Json DevicesJson(const Devices& devices) {
   return list;
 }
 
-Json AttemptJson(const v1::Attempt& attempt) {
-  const v1::Task& task = FirstTask(attempt);
-  return {{"number", attempt.number()},
-          {"state", rpc::NameOf(attempt.state())},
-          {"reason", TextJson(attempt.reason())},
-          {"agent", task.agent()},
+Json ContentionJson(const v1::Task& task) {
+  if (!task.has_contention()) return nullptr;
+  const v1::Contention& met = task.contention();
+  return {{"cpus", met.cpus()},
+          {"pinned", met.pinned()},
+          {"others_cpus", met.has_others_cpus() ? JsonNumber(met.others_cpus()) : Json()},
+          {"steal_pct", met.has_steal_pct() ? JsonNumber(met.steal_pct()) : Json()}};
+}
+
+Json TaskJson(const v1::Task& task) {
+  return {{"agent", task.agent()},
           {"host", task.host().hostname()},
           {"cpu", task.host().cpu()},
           {"kernel", task.host().kernel()},
           {"devices", DevicesJson(task.devices())},
-          {"started_at", TimeJson(attempt.started_at_ms())},
-          {"finished_at", TimeJson(attempt.finished_at_ms())}};
+          {"contention", ContentionJson(task)}};
+}
+
+Json AttemptJson(const v1::Attempt& attempt) {
+  Json record = {{"number", attempt.number()},
+                 {"state", rpc::NameOf(attempt.state())},
+                 {"reason", TextJson(attempt.reason())},
+                 {"disturbances", TextsJson(attempt.disturbances())}};
+  record.update(TaskJson(FirstTask(attempt)));
+  record["started_at"] = TimeJson(attempt.started_at_ms());
+  record["finished_at"] = TimeJson(attempt.finished_at_ms());
+  record["nodes"] = Json::array();
+  for (const v1::Task& task : attempt.tasks()) {
+    Json node = {{"rank", task.node_rank()},
+                 {"exit_code", task.has_exit_code() ? Json(task.exit_code()) : Json()}};
+    node.update(TaskJson(task));
+    record["nodes"].push_back(std::move(node));
+  }
+  return record;
 }
 
 }  // namespace
@@ -58,12 +82,31 @@ std::string FormatDevices(const std::string& model, int count) {
   return absl::StrCat(count, " x ", model);
 }
 
-std::string FormatLane(const std::string& agent, const Devices& devices) {
+std::string FormatLane(const std::string& agent, const Devices& devices, int nodes) {
   if (devices.empty()) return agent;
   return absl::StrCat(agent, " ", devices[0].vendor(), ":",
-                      absl::StrJoin(devices, ",", [](std::string* out, const v1::Device& device) {
-                        absl::StrAppend(out, device.index());
-                      }));
+                      absl::StrJoin(devices, ",",
+                                    [](std::string* out, const v1::Device& device) {
+                                      absl::StrAppend(out, device.index());
+                                    }),
+                      nodes > 1 ? " and " + Count(nodes - 1, "more node") : "");
+}
+
+std::string DescribeLoss(const v1::Attempt& attempt) {
+  return absl::StartsWith(attempt.reason(), "set aside") ? "was " + attempt.reason()
+                                                         : "was lost: " + attempt.reason();
+}
+
+std::string DescribeContention(const v1::Contention& met) {
+  std::vector<std::string> parts;
+  if (met.has_others_cpus()) {
+    parts.push_back(absl::StrFormat("other processes kept %.1f of its %s busy", met.others_cpus(),
+                                    Count(met.cpu_count(), "CPU")));
+  }
+  if (met.steal_pct() >= 0.05) {
+    parts.push_back(absl::StrFormat("a hypervisor took %.1f%% of their time", met.steal_pct()));
+  }
+  return absl::StrJoin(parts, ", and ");
 }
 
 std::string FormatCommit(const std::string& commit, bool dirty) {
@@ -119,6 +162,10 @@ Json TimeJson(int64_t ms) {
 
 Json TextJson(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+Json TextsJson(const google::protobuf::RepeatedPtrField<std::string>& texts) {
+  return std::vector<std::string>(texts.begin(), texts.end());
+}
+
 Json JobJson(const v1::Job& job) {
   return {{"id", job.id()},
           {"name", job.name()},
@@ -148,7 +195,8 @@ Json CaseJson(const v1::Case& item) {
           {"reason", TextJson(item.reason())},
           {"agent", TextJson(item.agent())},
           {"device_model", item.devices().empty() ? Json() : Json(item.devices(0).model())},
-          {"devices", item.devices_size()},
+          {"devices", item.devices_size() * std::max(item.nodes_size(), 1)},
+          {"nodes", TextsJson(item.nodes())},
           {"runs_done", item.runs_done()},
           {"runs_planned", item.runs_planned()},
           {"failed_run", item.failed_run_id() == 0 ? Json() : Json(item.failed_run_id())}};
@@ -170,7 +218,8 @@ Json RunJson(const v1::Run& run) {
           {"agent", task.agent()},
           {"exit_code", task.has_exit_code() ? Json(task.exit_code()) : Json()},
           {"reason", TextJson(attempt.reason())},
-          {"notes", std::vector<std::string>(attempt.notes().begin(), attempt.notes().end())},
+          {"notes", TextsJson(attempt.notes())},
+          {"disturbances", TextsJson(attempt.disturbances())},
           {"wall_time", task.has_wall_seconds() ? Json(task.wall_seconds()) : Json()},
           {"superseded", run.superseded()},
           {"commit", TextJson(run.source().commit())},

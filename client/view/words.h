@@ -20,8 +20,12 @@ std::string NameCase(int64_t number, const Params& params);
 std::string NameRunKind(const v1::Run& run);
 // "2 x NVIDIA A100".
 std::string FormatDevices(const std::string& model, int count);
-// "gpu-box nvidia:0,1".
-std::string FormatLane(const std::string& agent, const Devices& devices);
+// "gpu-box nvidia:0,1", or "gpu-box nvidia:0,1 and 3 more nodes".
+std::string FormatLane(const std::string& agent, const Devices& devices, int nodes);
+// "was lost: ..." or "was set aside: ...".
+std::string DescribeLoss(const v1::Attempt& attempt);
+// "other processes kept 1.5 of its 16 CPUs busy". Empty if that is unknown.
+std::string DescribeContention(const v1::Contention& met);
 // "1a2b3c4d", with "+dirty" if so. Empty without a commit.
 std::string FormatCommit(const std::string& commit, bool dirty);
 // "job 7 (resnet) failed: 3 of 4 cases succeeded, 1 failed".
@@ -39,6 +43,7 @@ Json ParamsJson(const Params& params);
 Json TimeJson(int64_t ms);
 // Null if it is empty.
 Json TextJson(const std::string& text);
+Json TextsJson(const google::protobuf::RepeatedPtrField<std::string>& texts);
 Json JobJson(const v1::Job& job);
 Json CaseJson(const v1::Case& item);
 Json RunJson(const v1::Run& run);

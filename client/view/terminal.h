@@ -1,0 +1,21 @@
+#pragma once
+
+#include <sys/ioctl.h>
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace benchlane::client {
+
+// Whether lines on this descriptor can be drawn again.
+bool CanRedraw(int fd);
+
+// 24 by 80 where it does not tell.
+winsize TerminalSize(int fd);
+
+// `text` from the top of the screen, in place of all that was there. What does not fit is cut, and
+// the last line then says how many more there are.
+std::string FillScreen(absl::string_view text, winsize size);
+
+}  // namespace benchlane::client
