@@ -42,13 +42,17 @@ int64_t FindJobByRequest(Connection& c, const std::string& user, const std::stri
 
 int64_t InsertJob(Connection& c, const v1::Job& job, const std::string& request_id,
                   const v1::JobDefinition& definition) {
+  const std::string& origin = job.origin();
+  const bool in_trend = origin == "retry"
+                            ? c.Int("SELECT in_trend FROM jobs WHERE id = ?", job.parent_id()) != 0
+                            : origin != "against" && origin != "confirm" && origin != "bisect";
   const int64_t id = c.Insert(
       "INSERT INTO jobs (user, request_id, name, origin, parent_id, priority, state, source, "
-      "created_at, cases, variants, baseline) "
-      "VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?)",
+      "created_at, cases, variants, baseline, in_trend) "
+      "VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)",
       job.user(), request_id, job.name(), job.origin(), job.parent_id(), job.priority(),
       v1::STATE_QUEUED, job.source(), job.created_at_ms(), job.cases(), job.variants(),
-      job.baseline());
+      job.baseline(), in_trend);
   c.Exec("INSERT INTO job_definitions VALUES (?, ?)", id, definition);
   return id;
 }

@@ -28,3 +28,19 @@ proto_library(messages cpp .pb v1/model v1/user_service v1/agent_service disk/re
 proto_library(services grpc .grpc.pb v1/user_service v1/agent_service)
 target_link_libraries(messages PUBLIC spec_proto profile_proto telemetry_proto)
 target_link_libraries(services PUBLIC messages)
+
+proto_library(history_messages cpp .pb v1/history)
+proto_library(history_service grpc .grpc.pb v1/history)
+target_link_libraries(history_messages PUBLIC spec_proto)
+target_link_libraries(history_service PUBLIC history_messages)
+
+proto_library(tracking_messages cpp .pb v1/tracking disk/tracking_records)
+proto_library(tracking_service grpc .grpc.pb v1/tracking)
+target_link_libraries(tracking_messages PUBLIC messages)
+target_link_libraries(tracking_service PUBLIC tracking_messages)
+
+# Every generated header, for the linters.
+add_custom_target(protos)
+get_directory_property(libraries BUILDSYSTEM_TARGETS)
+list(REMOVE_ITEM libraries protos)
+add_dependencies(protos ${libraries})

@@ -19,7 +19,7 @@ files '*.sh' .ci/run | xargs -0 shellcheck
 files '*.py' ':!tests' | xargs -0 -n 1 "$tools/bin/mypy" --no-error-summary
 
 cmake --preset default >/dev/null
-cmake --build build --target services
+cmake --build build --target protos
 # Every unit that the build compiles, which is every source file.
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build --quiet --config-file=.clang-tidy \

@@ -47,13 +47,18 @@ class Session {
   absl::Status Persist(
       absl::FunctionRef<absl::Status(Api&, grpc::ClientContext&, bool& progress)> attempt);
 
-  template <typename Request, typename Response>
-  absl::StatusOr<Response> Call(grpc::Status (Api::*method)(grpc::ClientContext*, const Request&,
-                                                            Response*),
+  // A method of any of the server's services.
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                             Response*),
                                 const Request& request) {
     Response response;
     RETURN_IF_ERROR(Persist([&](Api& api, grpc::ClientContext& context, bool&) {
-      return rpc::FromGrpc((api.*method)(&context, request, &response));
+      if constexpr (std::is_same_v<Stub, Api>) {
+        return rpc::FromGrpc((api.*method)(&context, request, &response));
+      } else {
+        return rpc::FromGrpc((Stub(channel_).*method)(&context, request, &response));
+      }
     }));
     return response;
   }

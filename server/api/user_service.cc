@@ -1,8 +1,6 @@
 #include "benchlane/v1/user_service.grpc.pb.h"
-#include "server/api/auth.h"
-#include "server/api/calls.h"
-#include "server/api/pump.h"
 #include "server/api/services.h"
+#include "server/api/unary.h"
 #include "server/storage/output_reader.h"
 #include "server/storage/sources.h"
 #include "server/storage/upkeep.h"
@@ -89,12 +87,6 @@ class OutputStream : public Follower<v1::OutputPiece> {
   std::optional<OutputReader> reader_;
 };
 
-#define BENCHLANE_UNARY(method, Request, Response, role)                        \
-  grpc::Status method(grpc::ServerContext* context, const v1::Request* request, \
-                      v1::Response* response) override {                        \
-    return rpc::ToGrpc(Answer(*context, v1::role, *request, *response));        \
-  }
-
 class UserService final
     : public v1::UserService::WithCallbackMethod_WatchJob<
           v1::UserService::WithCallbackMethod_ReadOutput<v1::UserService::Service>> {
@@ -138,7 +130,7 @@ class UserService final
     return rpc::ToGrpc([&]() -> absl::Status {
       BlobUpload upload(backend_.data);
       for (v1::BlobBatch batch;;) {
-        RETURN_IF_ERROR(Admit(*context, v1::ROLE_USER).status());
+        RETURN_IF_ERROR(Admit(backend_, *context, v1::ROLE_USER).status());
         RETURN_IF_ERROR(upload.Add(batch));
         if (!reader->Read(&batch)) return upload.Finish();
       }
@@ -148,33 +140,18 @@ class UserService final
   grpc::Status Backup(grpc::ServerContext* context, const v1::BackupRequest*,
                       grpc::ServerWriter<v1::BackupPiece>* writer) override {
     return rpc::ToGrpc([&]() -> absl::Status {
-      ASSIGN_OR_RETURN(const v1::Token caller, Admit(*context, v1::ROLE_ADMIN));
+      ASSIGN_OR_RETURN(const v1::Token caller, Admit(backend_, *context, v1::ROLE_ADMIN));
       RecordAct(backend_, caller.name(), "backup", "");
       return server::Backup(backend_.data, [&](const v1::BackupPiece& piece) -> absl::Status {
-        RETURN_IF_ERROR(Admit(*context, v1::ROLE_ADMIN).status());
+        RETURN_IF_ERROR(Admit(backend_, *context, v1::ROLE_ADMIN).status());
         return writer->Write(piece) ? absl::OkStatus() : absl::CancelledError();
       });
     }());
   }
 
  private:
-  absl::StatusOr<v1::Token> Admit(const grpc::ServerContext& context, v1::Role role) {
-    backend_.called = true;
-    return Authorise(backend_.data.database(), SecretOf(context), role);
-  }
-
-  template <typename Request, typename Response>
-  absl::Status Answer(const grpc::ServerContext& context, v1::Role role, const Request& request,
-                      Response& response) {
-    ASSIGN_OR_RETURN(const v1::Token caller, Admit(context, role));
-    ASSIGN_OR_RETURN(response, Handle(Call{backend_, caller}, request));
-    return absl::OkStatus();
-  }
-
   Backend& backend_;
 };
-
-#undef BENCHLANE_UNARY
 
 }  // namespace
 

@@ -52,23 +52,6 @@ absl::Status ClaimWorkdirs(const Submission& submission, const v1::CaseSpec& spe
   return absl::OkStatus();
 }
 
-absl::Status AddCase(Submission& submission, int64_t number, const v1::CaseSpec& spec) {
-  disk::Demand demand;
-  *demand.mutable_resources() = spec.resources();
-  RETURN_IF_ERROR(ClaimWorkdirs(submission, spec, demand));
-  for (const v1::Binding& variable : submission.environment.variables()) {
-    if (variable.name() == spec::kCudaVisible) demand.set_cuda_visible(variable.value());
-    if (variable.name() == spec::kAscendVisible) demand.set_ascend_visible(variable.value());
-  }
-  disk::Params params;
-  *params.mutable_params() = spec.params();
-  submission.cases.push_back({number, RunsPlanned(spec), params.SerializeAsString(),
-                              demand.SerializeAsString(), spec.SerializeAsString()});
-  submission.job.set_cases(std::ssize(submission.cases));
-  submission.job.set_variants(spec.variants_size());
-  return absl::OkStatus();
-}
-
 absl::Status CheckShippedSource(const char* field, const v1::Source& source, bool shipped) {
   if (shipped ? !IsSha256(source.manifest()) : !source.manifest().empty()) {
     return Invalid(field, ".manifest must be a SHA-256 if the job ships a folder, and else empty");
@@ -120,6 +103,23 @@ void CompleteCases(const v1::SubmitRequest& request, const Commits& commits,
 }
 
 }  // namespace
+
+absl::Status AddCase(Submission& submission, int64_t number, const v1::CaseSpec& spec) {
+  disk::Demand demand;
+  *demand.mutable_resources() = spec.resources();
+  RETURN_IF_ERROR(ClaimWorkdirs(submission, spec, demand));
+  for (const v1::Binding& variable : submission.environment.variables()) {
+    if (variable.name() == spec::kCudaVisible) demand.set_cuda_visible(variable.value());
+    if (variable.name() == spec::kAscendVisible) demand.set_ascend_visible(variable.value());
+  }
+  disk::Params params;
+  *params.mutable_params() = spec.params();
+  submission.cases.push_back({number, RunsPlanned(spec), params.SerializeAsString(),
+                              demand.SerializeAsString(), spec.SerializeAsString()});
+  submission.job.set_cases(std::ssize(submission.cases));
+  submission.job.set_variants(spec.variants_size());
+  return absl::OkStatus();
+}
 
 absl::StatusOr<Submission> MakeSubmission(const std::string& user, const v1::SubmitRequest& request,
                                           const RefResolver& resolve) {

@@ -19,6 +19,8 @@ struct Submission {
   std::vector<db::NewCase> cases;
 };
 
+absl::Status AddCase(Submission& submission, int64_t number, const v1::CaseSpec& spec);
+
 // Gives the commit of each ref of a repository.
 using RefResolver = std::function<absl::StatusOr<std::vector<std::string>>(
     const std::string& url, const std::vector<std::string>& refs)>;

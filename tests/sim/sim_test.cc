@@ -67,7 +67,8 @@ TEST(Simulation, KeepsEveryPromiseThroughEveryKindOfFault) {
         "refused: the agent no longer has its files", "one device on two agents",
         // The work.
         "run failed", "run timed out", "stage failed", "large log", "several devices",
-        "exclusive case succeeded", "out of lanes", "succeeded after measuring on another lane"}) {
+        "exclusive case succeeded", "out of lanes", "succeeded after measuring on another lane",
+        "several nodes", "failed by another node", "set aside", "disturbed result"}) {
     EXPECT_GT(tally[name], 0) << "no seed reached: " << name;
   }
 }

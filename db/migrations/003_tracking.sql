@@ -1,0 +1,49 @@
+-- A job that compares commits, or a retry of one, says nothing of the trend.
+ALTER TABLE jobs ADD COLUMN in_trend INTEGER NOT NULL DEFAULT 1;
+UPDATE jobs SET in_trend = 0 WHERE length(baseline) > 0;
+
+ALTER TABLE series ADD COLUMN muted INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE schedules (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  name TEXT NOT NULL UNIQUE,
+  manifest TEXT NOT NULL,  -- Of a frozen snapshot, which no prune may take; else empty.
+  record BLOB NOT NULL  -- ScheduleRecord
+);
+
+CREATE TABLE inquiries (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  user TEXT NOT NULL,
+  request_id TEXT NOT NULL,
+  name TEXT NOT NULL,
+  open INTEGER NOT NULL,
+  inquiry BLOB NOT NULL,  -- Inquiry
+  record BLOB NOT NULL,  -- InquiryRecord, less its inquiry.
+  UNIQUE (user, request_id)
+);
+CREATE INDEX open_inquiries ON inquiries (id) WHERE open;
+
+-- What an inquiry into a night made of one series.
+CREATE TABLE findings (
+  series_id INTEGER NOT NULL REFERENCES series,
+  bad_point_id INTEGER NOT NULL,
+  good_point_id INTEGER NOT NULL,
+  inquiry_id INTEGER NOT NULL REFERENCES inquiries,
+  confirmed INTEGER,  -- NULL until both ends have been measured.
+  ratio REAL,  -- Bad over good, as measured then.
+  culprit TEXT NOT NULL,  -- A commit, or empty.
+  PRIMARY KEY (series_id, bad_point_id)
+) WITHOUT ROWID;
+
+CREATE TABLE webhooks (name TEXT PRIMARY KEY, url TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE alerts (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  webhook TEXT NOT NULL REFERENCES webhooks ON DELETE CASCADE,
+  body TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  tries INTEGER NOT NULL DEFAULT 0,
+  state TEXT NOT NULL DEFAULT 'waiting',
+  error TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX waiting_alerts ON alerts (id) WHERE state = 'waiting';
