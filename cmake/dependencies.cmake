@@ -7,6 +7,7 @@ find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
 if(NOT BENCHLANE_CLIENT_ONLY)
   find_package(SQLite3 REQUIRED)
+  find_package(CURL REQUIRED)
   find_package(spdlog CONFIG REQUIRED)
 endif()
 

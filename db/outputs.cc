@@ -74,6 +74,9 @@ References ListReferences(Connection& c, int64_t finished_by) {
       if (!source.manifest().empty()) references.manifests.insert(source.manifest());
     }
   }
+  for (Rows rows = c.Query("SELECT manifest FROM schedules WHERE manifest != ''"); rows.Next();) {
+    references.manifests.insert(rows.Text());
+  }
   return references;
 }
 

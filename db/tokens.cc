@@ -40,6 +40,12 @@ void RevokeToken(Connection& c, int64_t id, int64_t now) {
   c.Exec("UPDATE tokens SET revoked_at = ? WHERE id = ?", now, id);
 }
 
+bool MaySubmit(Connection& c, const std::string& user) {
+  return c.Int(
+             "SELECT count(*) FROM tokens WHERE name = ? AND revoked_at IS NULL AND role IN (?, ?)",
+             user, v1::ROLE_ADMIN, v1::ROLE_USER) != 0;
+}
+
 std::optional<AgentLogin> FindAgentBySecret(Connection& c, const std::string& hash) {
   Rows rows = c.Query(
       "SELECT a.id, a.removed FROM agents a JOIN tokens t ON t.id = a.token_id "

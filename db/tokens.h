@@ -15,6 +15,9 @@ std::optional<v1::Token> FindToken(Connection& c, const std::string& hash);
 std::vector<v1::Token> ListTokens(Connection& c);
 void RevokeToken(Connection& c, int64_t id, int64_t now);
 
+// Whether the user has a token in force that may submit.
+bool MaySubmit(Connection& c, const std::string& user);
+
 struct AgentLogin {
   std::string id;
   bool removed = false;

@@ -8,7 +8,7 @@ declare -A groups=(
     protobuf-compiler-grpc libprotobuf-dev libgrpc++-dev libabsl-dev libc-ares-dev libre2-dev
     libssl-dev libsqlite3-dev libcli11-dev libyaml-cpp-dev libspdlog-dev nlohmann-json3-dev
     libboost-math-dev libzstd-dev zlib1g-dev libcurl4-openssl-dev libxlsxwriter-dev tzdata
-     libgtest-dev libgmock-dev"
+    libgtest-dev libgmock-dev"
   [demo]="python3 python3-numpy"
   [test]="python3-pytest python3-grpcio python3-protobuf python3-torch python3-torchvision
     libfaketime"

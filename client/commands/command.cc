@@ -92,6 +92,13 @@ void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request) {
   });
 }
 
+void AddStandingJobFlags(CommandLine& line, CLI::App& command, JobRequest& request) {
+  AddJobFlags(line, command, request);
+  command.footer("");
+  command.get_option("FILE")->description("The job file")->required();
+  for (const char* flag : {"--keep", "--against"}) command.remove_option(command.get_option(flag));
+}
+
 void AddGateFlag(CLI::App& command, Gate& gate) {
   const std::string help = "Exit with 3 on `worse`; with --gate=strict, on `inconclusive` too";
   command.add_flag("--gate{worse}", help)

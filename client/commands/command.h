@@ -57,6 +57,9 @@ CLI::Option* AddJobArgument(CLI::App& command, std::string& job);
 // FILE, the words after `--`, and the flags that change a job.
 void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request);
 
+// The same, for a job that the server runs later: a file is required, and there is no --against.
+void AddStandingJobFlags(CommandLine& line, CLI::App& command, JobRequest& request);
+
 // --gate and --gate=strict.
 void AddGateFlag(CLI::App& command, Gate& gate);
 
@@ -84,5 +87,9 @@ void AddToken(CommandLine& line);
 void AddAudit(CommandLine& line);
 void AddBackup(CommandLine& line);
 void AddPrune(CommandLine& line);
+void AddSchedule(CommandLine& line);
+void AddBisect(CommandLine& line);
+void AddInquiries(CommandLine& line);
+void AddWebhook(CommandLine& line);
 
 }  // namespace benchlane::client

@@ -92,7 +92,7 @@ absl::Status ShipSources(Session& session, const JobRequest& request,
 
 }  // namespace
 
-absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request, Gate gate) {
+absl::StatusOr<Session> SendJob(const JobRequest& request, Gate gate, JobSender send) {
   v1::SubmitRequest submit;
   submit.set_protocol(kProtocol);
   submit.set_gate(gate != Gate::kNone);
@@ -111,12 +111,27 @@ absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request,
   for (int tries = 1;; ++tries) {
     const absl::Status shipped =
         outline.source.empty() ? absl::OkStatus() : ShipSources(session, request, outline, submit);
-    absl::StatusOr<v1::Job> job = shipped.ok() ? session.Call(&Api::Submit, submit) : shipped;
-    if (job.ok()) return std::pair(std::move(session), *std::move(job));
+    const absl::Status sent = shipped.ok() ? send(session, submit) : shipped;
+    if (sent.ok()) return session;
     // A file may have changed under us, or a prune taken files that no job named yet.
-    const bool passing = absl::IsAborted(job.status()) || absl::IsFailedPrecondition(job.status());
-    if (!passing || tries == 3) return job.status();
+    if (!(absl::IsAborted(sent) || absl::IsFailedPrecondition(sent)) || tries == 3) return sent;
   }
+}
+
+absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request, Gate gate) {
+  v1::Job job;
+  const auto submit = [&](Session& session, const v1::SubmitRequest& whole) -> absl::Status {
+    ASSIGN_OR_RETURN(job, session.Call(&Api::Submit, whole));
+    return absl::OkStatus();
+  };
+  ASSIGN_OR_RETURN(Session session, SendJob(request, gate, submit));
+  return std::pair(std::move(session), std::move(job));
+}
+
+absl::StatusOr<fs::path> ShippedFolder(const JobRequest& request) {
+  ASSIGN_OR_RETURN(const v1::JobDefinition definition, ReadDefinition(request));
+  ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, Gate::kNone));
+  return outline.source.empty() ? fs::path() : SourceFolder(definition, outline);
 }
 
 absl::Status CheckWithoutServer(const JobRequest& request, const v1::JobDefinition& definition,

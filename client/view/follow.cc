@@ -20,18 +20,6 @@ namespace {
 // A signal handler can reach nothing but a global.
 char detach_message[200];
 
-void DetachOnInterrupt(int64_t job_id) {
-  std::snprintf(detach_message, sizeof detach_message,
-                "\ndetached; the job goes on. `benchlane wait %1$lld` follows it again, and "
-                "`benchlane cancel %1$lld` ends it\n",
-                static_cast<long long>(job_id));
-  signal(SIGINT, [](int) {
-    [[maybe_unused]] const ssize_t written =
-        write(STDERR_FILENO, detach_message, std::strlen(detach_message));
-    _exit(130);
-  });
-}
-
 void ShowBytes(absl::string_view bytes) { WriteAll(STDERR_FILENO, bytes).IgnoreError(); }
 
 // Progress on standard error: redrawn bars on a terminal, else a line now and then. A thread of its
@@ -176,9 +164,20 @@ absl::Status SayNotes(Session& session, int64_t job_id) {
 
 }  // namespace
 
+void DetachOnInterrupt(const std::string& message) {
+  std::snprintf(detach_message, sizeof detach_message, "\n%s\n", message.c_str());
+  signal(SIGINT, [](int) {
+    [[maybe_unused]] const ssize_t written =
+        write(STDERR_FILENO, detach_message, std::strlen(detach_message));
+    _exit(130);
+  });
+}
+
 absl::StatusOr<Followed> FollowJob(Session& session, const v1::Job& job,
                                    const FollowOptions& options) {
-  DetachOnInterrupt(job.id());
+  DetachOnInterrupt(absl::StrCat("detached; the job goes on. `benchlane wait ", job.id(),
+                                 "` follows it again, and `benchlane cancel ", job.id(),
+                                 "` ends it"));
   session.NeverGiveUp();
   v1::Job ended;
   bool failure_shown = false;

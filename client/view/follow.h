@@ -23,4 +23,7 @@ struct Followed {
 absl::StatusOr<Followed> FollowJob(Session& session, const v1::Job& job,
                                    const FollowOptions& options);
 
+// From now on Ctrl-C says this and ends the program with 130.
+void DetachOnInterrupt(const std::string& message);
+
 }  // namespace benchlane::client

@@ -29,7 +29,7 @@ CREATE TABLE findings (
   bad_point_id INTEGER NOT NULL,
   good_point_id INTEGER NOT NULL,
   inquiry_id INTEGER NOT NULL REFERENCES inquiries,
-  confirmed INTEGER,  -- NULL until both ends have been measured.
+  confirmed INTEGER,  -- NULL until measuring both ends has decided it.
   ratio REAL,  -- Bad over good, as measured then.
   culprit TEXT NOT NULL,  -- A commit, or empty.
   PRIMARY KEY (series_id, bad_point_id)

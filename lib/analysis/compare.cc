@@ -196,6 +196,11 @@ absl::StatusOr<Comparison> CompareUnpaired(const std::vector<double>& baseline,
   return ComparisonOf(a, b, radius, question);
 }
 
+bool ShowsAChange(const Comparison& comparison) {
+  return comparison.interval && comparison.verdict != Verdict::kSame &&
+         (comparison.interval->low > 1 || comparison.interval->high < 1);
+}
+
 absl::StatusOr<bool> IsKnownWithin(const std::vector<double>& values, double tolerance,
                                    double tick) {
   RETURN_IF_ERROR(CheckRatioValues(values, "the metric"));

@@ -66,6 +66,9 @@ absl::StatusOr<Comparison> CompareUnpaired(const std::vector<double>& baseline,
                                            const std::vector<double>& variant,
                                            const Question& question);
 
+// Whether the interval leaves out 1, and is not wholly within the tolerance.
+bool ShowsAChange(const Comparison& comparison);
+
 // For `repeat: auto` without variants: whether an interval that holds at every count lies within
 // `tolerance` of the values' centre, on both sides.
 absl::StatusOr<bool> IsKnownWithin(const std::vector<double>& values, double tolerance,

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
@@ -106,6 +107,40 @@ absl::StatusOr<std::vector<std::string>> ResolveRefs(const std::string& url,
   std::vector<std::string> commits;
   for (const std::string& ref : refs) {
     ASSIGN_OR_RETURN(commits.emplace_back(), git.CommitOf(ref, Printable(url)));
+  }
+  return commits;
+}
+
+absl::StatusOr<std::vector<CommitLine>> ListCommits(const std::string& good, const std::string& bad,
+                                                    const fs::path& mirror, int limit) {
+  if (!IsCommitHash(good) || !IsCommitHash(bad)) return Invalid("the ends must be whole hashes");
+  GitRunner git(mirror, kResolveTimeout);
+  git.SetVariable("GIT_DIR", ".");
+  std::vector<CommitLine> commits;
+  const auto add = [&](int most, const char* which, const std::string& range) -> absl::Status {
+    ASSIGN_OR_RETURN(
+        const std::string lines,
+        git.Run({"log", "--first-parent", which, "--reverse", "--no-show-signature",
+                 "--format=%H%x00%an%x00%s", absl::StrCat("--max-count=", most), range, "--"},
+                "cannot list the commits"));
+    for (const absl::string_view line : absl::StrSplit(lines, '\n', absl::SkipEmpty())) {
+      std::vector<std::string> fields = absl::StrSplit(line, '\0');
+      fields.resize(3);
+      commits.push_back({fields[0], Shorten(fields[1], 60), Shorten(fields[2], 120)});
+    }
+    return absl::OkStatus();
+  };
+  const std::string ends = absl::StrCat(good.substr(0, 8), " and ", bad.substr(0, 8));
+  if (good == bad) return Invalid("the good and the bad commit are the same, ", good.substr(0, 8));
+  if (!git.Run({"merge-base", "--is-ancestor", good, bad}, "").ok()) {
+    return Invalid("of ", ends, ", the first is no ancestor of the second; the good commit is the ",
+                   "older one, whichever way the metric moved");
+  }
+  RETURN_IF_ERROR(add(1, "--no-walk", good));
+  // Where `good` came in by a merge, the first parents before that do not hold it.
+  RETURN_IF_ERROR(add(limit + 1, "--ancestry-path", absl::StrCat(good, "..", bad)));
+  if (std::ssize(commits) > limit + 1) {
+    return Invalid("more commits than the limit of ", limit, " lie between ", ends);
   }
   return commits;
 }

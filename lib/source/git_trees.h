@@ -17,6 +17,17 @@ absl::StatusOr<std::vector<std::string>> ResolveRefs(const std::string& url,
                                                      const std::vector<std::string>& refs,
                                                      const fs::path& mirror);
 
+struct CommitLine {
+  std::string hash;
+  std::string author;
+  std::string subject;
+};
+
+// For the server: `good`, and then the commits that lead from it to `bad` along first parents. Both
+// are hashes in `mirror`, where ResolveRefs has fetched them. At most `limit` may follow `good`.
+absl::StatusOr<std::vector<CommitLine>> ListCommits(const std::string& good, const std::string& bad,
+                                                    const fs::path& mirror, int limit);
+
 // For the agent: makes `folder`, which does not exist, a checkout of `commit` with its submodules
 // and a `.git` that stays valid when the folder is moved or copied. `launcher` goes before git's
 // own words, to run it as another user.

@@ -8,6 +8,7 @@
 #include "server/api/notifier.h"
 #include "server/core/coordinator.h"
 #include "server/storage/intake.h"
+#include "server/tracking/tracker.h"
 
 namespace benchlane::server {
 
@@ -19,13 +20,12 @@ struct Backend {
   Notifier notifier;
   Coordinator coordinator;
   Intake intake;
+  Mirrors mirrors;
+  Tracker tracker;
   const int max_followers;
   // The address and certificate for new access files. The mutex is held until they are known.
   std::mutex advertised_mutex;
   rpc::Access advertised;
-
-  // Held while a git mirror is in use.
-  std::mutex git_mutex;
 
   std::atomic<int> followers = 0;
   std::atomic<bool> closing = false;

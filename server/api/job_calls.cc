@@ -1,7 +1,6 @@
 #include "db/jobs.h"
 #include "lib/base/protocol.h"
 #include "lib/base/status.h"
-#include "lib/source/git_trees.h"
 #include "server/api/calls.h"
 #include "server/storage/sources.h"
 
@@ -44,13 +43,8 @@ absl::StatusOr<v1::BlobList> Handle(const Call& call, const v1::BlobList& reques
 
 absl::StatusOr<v1::Job> Handle(const Call& call, const v1::SubmitRequest& request) {
   RETURN_IF_ERROR(CheckClientProtocol(request.protocol()));
-  const auto resolve = [&](const std::string& url, const std::vector<std::string>& refs) {
-    const std::lock_guard one_fetch(call.backend.git_mutex);
-    return source::ResolveRefs(url, refs,
-                               call.backend.data.git_mirrors() / Sha256Hex(url).substr(0, 32));
-  };
   ASSIGN_OR_RETURN(const Submission submission,
-                   MakeSubmission(call.caller.name(), request, resolve));
+                   MakeSubmission(call.caller.name(), request, call.backend.mirrors.Resolver()));
   return SubmitWithSource(call.backend, submission);
 }
 

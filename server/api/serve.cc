@@ -95,7 +95,8 @@ void KeepTime(Backend& backend, const ServerOptions& options, const sigset_t& st
       pruner.Post([&] { PruneByRetention(backend, *options.retention); });
       until_prune = std::clamp(*options.retention / 10, absl::Seconds(1), absl::Hours(1));
     }
-    const bool idle = !backend.called.exchange(false) && backend.coordinator.Idle();
+    const bool idle =
+        !backend.called.exchange(false) && backend.coordinator.Idle() && backend.tracker.Idle();
     idle_for = idle ? idle_for + kTick : absl::ZeroDuration();
     if (options.idle_exit && idle_for >= *options.idle_exit) {
       return LogInfo("idle for ", FormatSpan(idle_for));
@@ -144,6 +145,7 @@ absl::Status Serve(ServerOptions options) {
     backend.advertised.certificate = pair.certificate;
   }
 
+  const std::unique_ptr<grpc::Service> tracking = MakeTrackingService(backend);
   const std::unique_ptr<grpc::Service> users = MakeUserService(backend);
   const std::unique_ptr<grpc::Service> agents = MakeAgentService(backend);
   grpc::ServerBuilder builder;
@@ -151,6 +153,7 @@ absl::Status Serve(ServerOptions options) {
   int port = 0;
   builder.AddListeningPort(options.listen, credentials, &port);
   builder.RegisterService(users.get()).RegisterService(agents.get());
+  builder.RegisterService(tracking.get());
   // The port is known only once calls can arrive, so CreateToken waits for the address.
   std::unique_lock address_unknown(backend.advertised_mutex);
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
@@ -165,6 +168,7 @@ absl::Status Serve(ServerOptions options) {
   if (status.ok()) {
     LogInfo("listening as ", backend.advertised.address, "; admin.access and agent.access are in ",
             data->root().native());
+    backend.tracker.Start();
     KeepTime(backend, options, stop_signals);
     LogInfo("stopping; runs on agents go on");
   }

@@ -139,8 +139,9 @@ db::AttemptEnd JudgeAttempt(const std::vector<EndedNode>& nodes) {
 
 bool IsSpoiled(const db::AttemptEnd& attempt, const std::vector<EndedNode>& nodes) {
   if (attempt.state == v1::STATE_SUCCEEDED) return !attempt.disturbances.empty();
-  // A foreign process can take the memory that a run needs; a slow clock makes none fail.
-  return attempt.state == v1::STATE_FAILED && std::ranges::any_of(nodes, [](const EndedNode& node) {
+  // A foreign process can take the memory or the time that a run needs.
+  return (attempt.state == v1::STATE_FAILED || attempt.state == v1::STATE_TIMED_OUT) &&
+         std::ranges::any_of(nodes, [](const EndedNode& node) {
            return std::ranges::count(node.end.disturbances(), v1::Disturbance::KIND_FOREIGN_PROCESS,
                                      &v1::Disturbance::kind) != 0;
          });

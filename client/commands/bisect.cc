@@ -1,0 +1,73 @@
+#include "absl/strings/str_replace.h"
+#include "benchlane/v1/tracking.grpc.pb.h"
+#include "client/commands/command.h"
+#include "client/link/submit.h"
+#include "client/view/inquiry.h"
+#include "lib/source/git.h"
+
+namespace benchlane::client {
+namespace {
+
+struct BisectOptions {
+  JobRequest job;
+  std::string good;
+  std::string bad;
+  bool detach = false;
+  Format format = Format::kTable;
+};
+
+// A job that ships a repository's top folder gets that repository as its source.
+absl::Status SearchOwnRepository(const fs::path& folder, BisectOptions& options) {
+  if (source::FindWorkTree(folder) != folder) {
+    return Invalid(options.job.file, " ships ", folder.native(), ", which is not the top of a git ",
+                   "repository; give it `source: {git: URL}`, in the file or by --with");
+  }
+  const source::GitRunner git(folder, absl::Minutes(1));
+  ASSIGN_OR_RETURN(options.good, git.CommitOf(options.good, folder.native()));
+  ASSIGN_OR_RETURN(options.bad, git.CommitOf(options.bad, folder.native()));
+  Json keys = options.job.flags.empty() ? Json::object() : Json::parse(options.job.flags);
+  keys["source"] = {{"git", absl::StrReplaceAll(folder.native(), {{"$", "$$"}})}};
+  options.job.flags = keys.dump(-1, ' ', false, Json::error_handler_t::replace);
+  Say("the source is the commits of ", folder.native(), ", a path that the server and its agents ",
+      "must reach; files that are not committed take no part");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> BisectCommand(const BisectOptions& given) {
+  BisectOptions options = given;
+  ASSIGN_OR_RETURN(const fs::path folder, ShippedFolder(options.job));
+  if (!folder.empty()) RETURN_IF_ERROR(SearchOwnRepository(folder, options));
+  v1::StartBisectRequest request;
+  request.set_good(ToUtf8(options.good));
+  request.set_bad(ToUtf8(options.bad));
+  v1::Inquiry started;
+  const auto start = [&](Session& session, const v1::SubmitRequest& job) -> absl::Status {
+    *request.mutable_job() = job;
+    ASSIGN_OR_RETURN(started, session.Call(&v1::TrackingService::Stub::StartBisect, request));
+    return absl::OkStatus();
+  };
+  ASSIGN_OR_RETURN(Session session, SendJob(options.job, Gate::kNone, start));
+  Say("inquiry ", started.id(), " (", started.name(), "): ", Count(started.commits(), "commit"));
+  if (!options.detach) return FollowInquiry(session, started.id(), options.format);
+  return PrintAndSucceed(options.format == Format::kTable ? absl::StrCat(started.id(), "\n")
+                                                          : RenderInquiry(started, options.format));
+}
+
+}  // namespace
+
+void AddBisect(CommandLine& line) {
+  auto [command, options] =
+      line.Add("bisect", "Find the commit that moved a job's metric; the server does the work",
+               BisectCommand);
+  AddStandingJobFlags(line, command, options.job);
+  command.add_option("--good", options.good, "A commit from before the change")
+      ->required()
+      ->type_name("REF");
+  command.add_option("--bad", options.bad, "A later one, from after it")
+      ->required()
+      ->type_name("REF");
+  command.add_flag("--detach", options.detach, "Print the inquiry's id, and do not wait");
+  AddFormatFlag(command, options.format);
+}
+
+}  // namespace benchlane::client

@@ -1,0 +1,128 @@
+#include "db/inquiries.h"
+
+#include <algorithm>
+
+#include "db/page.h"
+
+namespace benchlane::db {
+namespace {
+
+constexpr int kTrendPoints = 200;
+
+void PutFindings(Connection& c, const disk::InquiryRecord& record) {
+  const v1::Inquiry& inquiry = record.inquiry();
+  for (int i = 0; i < record.recipes_size(); ++i) {
+    const disk::InquiryRecord::Recipe& recipe = record.recipes(i);
+    const v1::Subject& subject = inquiry.subjects(i);
+    if (recipe.series_id() == 0) continue;
+    const bool known = subject.has_ratio() && !recipe.undecided();
+    c.Exec("REPLACE INTO findings VALUES (?, ?, ?, ?, ?, ?, ?)", recipe.series_id(),
+           recipe.bad_point_id(), recipe.good_point_id(), inquiry.id(),
+           known ? std::optional(subject.reproduced()) : std::nullopt,
+           known ? std::optional(subject.ratio()) : std::nullopt,
+           i == 0 ? inquiry.culprit().hash() : "");
+  }
+}
+
+}  // namespace
+
+int64_t FindInquiryByRequest(Connection& c, const std::string& user,
+                             const std::string& request_id) {
+  return c.Int("SELECT id FROM inquiries WHERE user = ? AND request_id = ?", user, request_id);
+}
+
+void InsertInquiry(Connection& c, const std::string& request_id, disk::InquiryRecord& record) {
+  v1::Inquiry& inquiry = *record.mutable_inquiry();
+  inquiry.set_id(c.Insert("INSERT INTO inquiries VALUES (NULL, ?, ?, ?, 1, x'', x'')",
+                          inquiry.user(), request_id, inquiry.name()));
+  UpdateInquiry(c, record);
+}
+
+void UpdateInquiry(Connection& c, const disk::InquiryRecord& record) {
+  disk::InquiryRecord rest = record;
+  rest.clear_inquiry();
+  c.Exec("UPDATE inquiries SET open = ?, inquiry = ?, record = ? WHERE id = ?",
+         record.inquiry().finished_at_ms() == 0, record.inquiry(), rest, record.inquiry().id());
+  PutFindings(c, record);
+}
+
+std::optional<disk::InquiryRecord> GetInquiry(Connection& c, int64_t id) {
+  Rows rows = c.Query("SELECT record, inquiry FROM inquiries WHERE id = ?", id);
+  if (!rows.Next()) return std::nullopt;
+  disk::InquiryRecord record;
+  rows.Into(record);
+  rows.Into(*record.mutable_inquiry());
+  return record;
+}
+
+v1::ListInquiriesResponse ListInquiries(Connection& c, const v1::ListInquiriesRequest& request) {
+  const int64_t last = request.id() != 0      ? request.id()
+                       : request.after() == 0 ? INT64_MAX
+                                              : request.after() - 1;
+  Rows rows = c.Query(
+      "SELECT inquiry FROM inquiries WHERE id BETWEEN ? AND ? AND ? IN ('', name) ORDER BY id DESC",
+      request.id(), last, request.name());
+  v1::ListInquiriesResponse response;
+  for (v1::Inquiry& inquiry : ReadPage(std::move(rows), [](Rows& row) {
+         v1::Inquiry read;
+         row.Into(read);
+         return read;
+       })) {
+    *response.add_inquiries() = std::move(inquiry);
+  }
+  if (request.id() == 0 && response.ByteSizeLong() >= kPageBytes) {
+    response.set_next(response.inquiries().rbegin()->id());
+  }
+  return response;
+}
+
+std::vector<int64_t> OpenInquiries(Connection& c) {
+  std::vector<int64_t> ids;
+  Rows rows = c.Query("SELECT id FROM inquiries WHERE open ORDER BY id");
+  while (rows.Next()) ids.push_back(rows.Int());
+  return ids;
+}
+
+std::vector<v1::Inquiry> InquiriesOfNights(Connection& c, const std::string& name) {
+  std::vector<v1::Inquiry> inquiries;
+  Rows rows = c.Query(
+      "SELECT inquiry FROM inquiries WHERE name = ? AND request_id LIKE 'night-%' ORDER BY id DESC "
+      "LIMIT 50",
+      name);
+  while (rows.Next()) rows.Into(inquiries.emplace_back());
+  return inquiries;
+}
+
+Trend TrendUpTo(Connection& c, int64_t case_id, const std::string& variant,
+                const std::string& metric) {
+  Rows own = c.Query(
+      "SELECT s.id, p.finished_at, p.id, p.dirty FROM cases k JOIN points p ON p.job_id = k.job_id "
+      "AND p.case_id = k.id JOIN series s ON s.id = p.series_id "
+      "WHERE k.id = ? AND s.variant = ? AND s.metric = ? AND NOT s.muted AND NOT p.disturbed",
+      case_id, variant, metric);
+  if (!own.Next()) return {};
+  Trend trend{own.Int()};
+  const int64_t finished_at = own.Int();
+  const int64_t point_id = own.Int();
+  for (Rows rows = c.Query(
+           "SELECT p.id, p.value, iif(p.dirty, '', p.git_commit), j.origin = 'import' OR "
+           "'schedule' IN (j.origin, (SELECT origin FROM jobs WHERE id = j.parent_id)) "
+           "FROM points p JOIN jobs j ON j.id = p.job_id WHERE p.series_id = ? AND j.in_trend AND "
+           "(p.finished_at, p.id) <= (?, ?) AND NOT p.disturbed AND "
+           "(NOT p.dirty OR (? AND j.origin = 'schedule')) ORDER BY p.finished_at DESC, p.id DESC "
+           "LIMIT ?",
+           trend.series_id, finished_at, point_id, own.As<bool>(), kTrendPoints);
+       rows.Next();) {
+    trend.points.push_back({rows.Int(), rows.Real(), rows.Text(), rows.As<bool>()});
+  }
+  std::ranges::reverse(trend.points);
+  for (Rows rows = c.Query("SELECT good_point_id, bad_point_id, confirmed FROM findings "
+                           "WHERE series_id = ? AND confirmed IS NOT NULL",
+                           trend.series_id);
+       rows.Next();) {
+    trend.findings.push_back({rows.Int(), rows.Int(), rows.As<bool>()});
+  }
+  return trend;
+}
+
+}  // namespace benchlane::db

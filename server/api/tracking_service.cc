@@ -1,0 +1,105 @@
+#include "benchlane/v1/tracking.grpc.pb.h"
+#include "db/alerts.h"
+#include "db/inquiries.h"
+#include "db/tokens.h"
+#include "lib/base/text.h"
+#include "re2/re2.h"
+#include "server/api/services.h"
+#include "server/api/unary.h"
+#include "server/tracking/webhook.h"
+#include "server/tracking/wording.h"
+
+namespace benchlane::server {
+
+absl::StatusOr<v1::Schedule> Handle(const Call& call, const v1::AddScheduleRequest& request) {
+  return call.backend.tracker.AddSchedule(call.caller, request);
+}
+
+absl::StatusOr<v1::ListSchedulesResponse> Handle(const Call& call,
+                                                 const v1::ListSchedulesRequest& request) {
+  return call.backend.tracker.ListSchedules(request.after());
+}
+
+absl::StatusOr<v1::Schedule> Handle(const Call& call, const v1::ChangeScheduleRequest& request) {
+  return call.backend.tracker.ChangeSchedule(call.caller, request);
+}
+
+absl::StatusOr<v1::Inquiry> Handle(const Call& call, const v1::StartBisectRequest& request) {
+  return call.backend.tracker.StartBisect(call.caller, request);
+}
+
+absl::StatusOr<v1::ListInquiriesResponse> Handle(const Call& call,
+                                                 const v1::ListInquiriesRequest& request) {
+  return call.database().Get([&](db::Connection& db) { return db::ListInquiries(db, request); });
+}
+
+absl::StatusOr<v1::Inquiry> Handle(const Call& call, const v1::CancelInquiryRequest& request) {
+  return call.backend.tracker.CancelInquiry(call.caller, request.id());
+}
+
+absl::StatusOr<v1::ListWebhooksResponse> Handle(const Call& call, const v1::ListWebhooksRequest&) {
+  ASSIGN_OR_RETURN(std::vector<v1::Webhook> all, call.database().Get(db::ListWebhooks));
+  v1::ListWebhooksResponse response;
+  for (v1::Webhook& webhook : all) {
+    webhook.set_host(HostOfWebhook(webhook.host()).value_or(""));
+    *response.add_webhooks() = std::move(webhook);
+  }
+  return response;
+}
+
+absl::StatusOr<v1::ListWebhooksResponse> Handle(const Call& call,
+                                                const v1::ChangeWebhookRequest& request) {
+  using Request = v1::ChangeWebhookRequest;
+  const std::string& name = request.name();
+  // The message does not repeat it, since it may be an address given in the wrong place.
+  if (!RE2::FullMatch(name, R"([\w.-]{1,64})")) {
+    return Invalid(R"(a webhook's name is 1 to 64 letters, digits, ".", "_" and "-")");
+  }
+  const bool sets = request.change() == Request::CHANGE_SET;
+  if (sets) RETURN_IF_ERROR(HostOfWebhook(request.url()).status());
+  ASSIGN_OR_RETURN(const std::string url, call.database().Get([&](db::Connection& db) {
+    return db::WebhookUrl(db, name);
+  }));
+  if (!sets && url.empty()) return NotFound("no webhook is named ", Quoted(name));
+  if (request.change() == Request::CHANGE_TEST) {
+    const absl::Status sent = PostToWebhook(url, AlertOfTest(call.caller.name()));
+    if (!sent.ok()) return Precondition("the message did not arrive: ", sent.message());
+  } else if (sets || request.change() == Request::CHANGE_REMOVE) {
+    RETURN_IF_ERROR(call.database().Write([&](db::Connection& db) {
+      sets ? db::PutWebhook(db, name, request.url()) : db::DeleteWebhook(db, name);
+      db::RecordEvent(db, call.backend.coordinator.settings().clock(), call.caller.name(),
+                      sets ? "webhook add" : "webhook remove", name);
+      return absl::OkStatus();
+    }));
+  } else {
+    return Invalid("the change must be set, remove or test");
+  }
+  return Handle(call, v1::ListWebhooksRequest());
+}
+
+namespace {
+
+class TrackingService final : public v1::TrackingService::Service {
+ public:
+  explicit TrackingService(Backend& backend) : backend_(backend) {}
+
+  BENCHLANE_UNARY(AddSchedule, AddScheduleRequest, Schedule, ROLE_USER)
+  BENCHLANE_UNARY(ListSchedules, ListSchedulesRequest, ListSchedulesResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(ChangeSchedule, ChangeScheduleRequest, Schedule, ROLE_USER)
+  BENCHLANE_UNARY(StartBisect, StartBisectRequest, Inquiry, ROLE_USER)
+  BENCHLANE_UNARY(ListInquiries, ListInquiriesRequest, ListInquiriesResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(CancelInquiry, CancelInquiryRequest, Inquiry, ROLE_USER)
+  BENCHLANE_UNARY(ChangeWebhook, ChangeWebhookRequest, ListWebhooksResponse, ROLE_ADMIN)
+  BENCHLANE_UNARY(ListWebhooks, ListWebhooksRequest, ListWebhooksResponse, ROLE_VIEWER)
+
+ private:
+  Backend& backend_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeTrackingService(Backend& backend) {
+  return std::make_unique<TrackingService>(backend);
+}
+
+}  // namespace benchlane::server

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "benchlane/disk/tracking_records.pb.h"
+#include "db/sqlite.h"
+#include "server/storage/mirrors.h"
+
+// The two ways in which an inquiry begins. Neither stores it.
+namespace benchlane::server {
+
+// How many variants of cases one inquiry measures.
+inline constexpr int kMaxSubjects = 20;
+
+// For a schedule's finished job, if any of its judged metrics is suspect. Of more suspects than an
+// inquiry takes, the worst go first and the rest on a later night.
+std::optional<disk::InquiryRecord> OpenForNight(db::Connection& db, const v1::Schedule& schedule,
+                                                const v1::Job& night);
+
+absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,
+                                                const v1::StartBisectRequest& request,
+                                                Mirrors& mirrors);
+
+// Lists the commits between the ends of the first subject, unless it has them.
+absl::Status ListSuspectCommits(Mirrors& mirrors, disk::InquiryRecord& record);
+
+}  // namespace benchlane::server
