@@ -6,6 +6,9 @@
 // Where a series of nightly values stepped to another level.
 namespace benchlane::analysis {
 
+// The `least_share` that changes are listed with, unless another is asked for.
+inline constexpr double kDefaultLeastShare = 0.005;
+
 struct ChangePoint {
   // Of the first value after the step.
   size_t index = 0;
