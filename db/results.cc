@@ -11,27 +11,6 @@
 namespace benchlane::db {
 namespace {
 
-int64_t FindOrStartSeries(Connection& c, const v1::Result& result) {
-  disk::Params sorted;
-  *sorted.mutable_params() = result.params();
-  std::sort(sorted.mutable_params()->begin(), sorted.mutable_params()->end(),
-            [](const v1::Param& a, const v1::Param& b) { return a.name() < b.name(); });
-  const auto with_key = [&](const char* sql) {
-    return c.Int(sql, result.name(), result.metric(), sorted, result.variant(),
-                 result.device_model(), result.devices());
-  };
-  if (const int64_t id = with_key(
-          "SELECT id FROM series WHERE name = ? AND metric = ? AND params = ? AND variant = ? AND "
-          "device_model = ? AND devices = ?")) {
-    return id;
-  }
-  const int64_t id = with_key("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id");
-  for (const v1::Param& param : sorted.params()) {
-    c.Exec("INSERT INTO series_params VALUES (?, ?, ?)", param.name(), param.value(), id);
-  }
-  return id;
-}
-
 // The request's filter as SQL, and the texts that its placeholders take.
 struct ResultFilter {
   std::string sql;
@@ -153,6 +132,29 @@ std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::st
   disk::Steps steps;
   rows.Into(steps);
   return steps;
+}
+
+int64_t FindOrStartSeries(Connection& c, const v1::Result& result) {
+  disk::Params sorted;
+  *sorted.mutable_params() = result.params();
+  std::sort(sorted.mutable_params()->begin(), sorted.mutable_params()->end(),
+            [](const v1::Param& a, const v1::Param& b) { return a.name() < b.name(); });
+  const auto with_key = [&](const char* sql) {
+    return c.Int(sql, result.name(), result.metric(), sorted, result.variant(),
+                 result.device_model(), result.devices());
+  };
+  if (const int64_t id = with_key(
+          "SELECT id FROM series WHERE name = ? AND metric = ? AND params = ? AND variant = ? AND "
+          "device_model = ? AND devices = ?")) {
+    return id;
+  }
+  const int64_t id = with_key(
+      "INSERT INTO series (name, metric, params, variant, device_model, devices) "
+      "VALUES (?, ?, ?, ?, ?, ?) RETURNING id");
+  for (const v1::Param& param : sorted.params()) {
+    c.Exec("INSERT INTO series_params VALUES (?, ?, ?)", param.name(), param.value(), id);
+  }
+  return id;
 }
 
 void InsertResult(Connection& c, int64_t case_id, const v1::Result& result) {

@@ -21,6 +21,9 @@ std::vector<analysis::MetricValue> MetricsOfAttempt(Connection& c, int64_t attem
 // Of the run's latest attempt.
 std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::string& metric);
 
+// The id of the series that the result belongs to.
+int64_t FindOrStartSeries(Connection& c, const v1::Result& result);
+
 // Adds a point to the result's series, which it starts if need be.
 void InsertResult(Connection& c, int64_t case_id, const v1::Result& result);
 
