@@ -146,11 +146,13 @@ absl::Status Serve(ServerOptions options) {
 
   const std::unique_ptr<grpc::Service> users = MakeUserService(backend);
   const std::unique_ptr<grpc::Service> agents = MakeAgentService(backend);
+  const std::unique_ptr<grpc::Service> history = MakeHistoryService(backend);
   grpc::ServerBuilder builder;
   Configure(builder);
   int port = 0;
   builder.AddListeningPort(options.listen, credentials, &port);
   builder.RegisterService(users.get()).RegisterService(agents.get());
+  builder.RegisterService(history.get());
   // The port is known only once calls can arrive, so CreateToken waits for the address.
   std::unique_lock address_unknown(backend.advertised_mutex);
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();

@@ -10,5 +10,6 @@ namespace benchlane::server {
 
 std::unique_ptr<grpc::Service> MakeUserService(Backend& backend);
 std::unique_ptr<grpc::Service> MakeAgentService(Backend& backend);
+std::unique_ptr<grpc::Service> MakeHistoryService(Backend& backend);
 
 }  // namespace benchlane::server

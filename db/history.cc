@@ -1,0 +1,146 @@
+#include "db/history.h"
+
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "benchlane/disk/records.pb.h"
+
+namespace benchlane::db {
+namespace {
+
+constexpr char kSelectSeriesKeys[] =
+    "SELECT id, name, metric, params, variant, device_model, devices, muted FROM series WHERE ";
+
+v1::Series ReadSeriesKey(Rows& row) {
+  v1::Series series;
+  disk::Params params;
+  series.set_id(row.Int());
+  series.set_name(row.Text());
+  series.set_metric(row.Text());
+  row.Into(params);
+  series.mutable_params()->Swap(params.mutable_params());
+  series.set_variant(row.Text());
+  series.set_device_model(row.Text());
+  series.set_devices(row.Int());
+  series.set_muted(row.As<bool>());
+  return series;
+}
+
+StoredPoint ReadStoredPoint(Rows& row) {
+  StoredPoint stored;
+  v1::Point& point = stored.point;
+  point.set_id(row.Int());
+  point.set_job_id(row.Int());
+  point.set_case_number(row.Int());
+  point.set_value(row.Real());
+  point.set_n(row.Int());
+  point.set_min(row.Real());
+  point.set_max(row.Real());
+  if (const double stddev = row.Real(); point.n() > 1) point.set_stddev(stddev);
+  point.set_finished_at_ms(row.Int());
+  point.set_commit(row.Text());
+  point.set_dirty(row.As<bool>());
+  point.set_disturbed(row.As<bool>());
+  point.set_agent(row.Text());
+  stored.case_id = row.Int();
+  stored.lane_id = row.Int();
+  stored.unit = row.Text();
+  stored.better = row.As<v1::Better>();
+  return stored;
+}
+
+}  // namespace
+
+std::optional<v1::Series> SeriesOfPoint(Connection& c, int64_t point_id) {
+  Rows rows =
+      c.Query(absl::StrCat(kSelectSeriesKeys, "id = (SELECT series_id FROM points WHERE id = ?)"),
+              point_id);
+  return rows.Next() ? std::optional(ReadSeriesKey(rows)) : std::nullopt;
+}
+
+void ForEachSeries(Connection& c, const std::string& name, int64_t first_id,
+                   absl::FunctionRef<bool(v1::Series)> visit) {
+  Rows rows = c.Query(absl::StrCat(kSelectSeriesKeys, name.empty() ? "? = ''" : "name = ?",
+                                   " AND id >= ? ORDER BY id"),
+                      name, first_id);
+  while (rows.Next() && visit(ReadSeriesKey(rows))) continue;
+}
+
+std::vector<std::string> MetricsOfName(Connection& c, const std::string& name) {
+  std::vector<std::string> metrics;
+  Rows rows = c.Query("SELECT DISTINCT metric FROM series WHERE name = ?", name);
+  while (rows.Next()) metrics.push_back(rows.Text());
+  return metrics;
+}
+
+void SetMuted(Connection& c, int64_t series_id, bool muted) {
+  c.Exec("UPDATE series SET muted = ? WHERE id = ?", muted, series_id);
+}
+
+std::vector<StoredPoint> PointsOfSeries(Connection& c, int64_t series_id, bool with_dirty) {
+  Rows rows = c.Query(
+      "SELECT p.id, p.job_id, c.number, p.value, p.n, p.min, p.max, p.stddev, p.finished_at, "
+      "p.git_commit, p.dirty, p.disturbed, p.agent, p.case_id, c.lane_id, p.unit, p.better "
+      "FROM points p JOIN jobs j ON j.id = p.job_id LEFT JOIN cases c ON c.id = p.case_id "
+      "WHERE p.series_id = ? AND j.in_trend AND (? OR NOT p.dirty) ORDER BY p.finished_at, p.id",
+      series_id, with_dirty);
+  std::vector<StoredPoint> points;
+  while (rows.Next()) points.push_back(ReadStoredPoint(rows));
+  return points;
+}
+
+std::vector<LaneNode> NamedNodesOfLane(Connection& c, int64_t lane_id) {
+  std::vector<LaneNode> nodes;
+  Rows rows = c.Query(
+      "SELECT a.name, n.devices, n.host FROM lane_nodes n JOIN agents a ON a.id = n.agent_id "
+      "WHERE n.lane_id = ? ORDER BY n.node_rank",
+      lane_id);
+  while (rows.Next()) {
+    LaneNode& node = nodes.emplace_back();
+    node.agent_id = rows.Text();
+    rows.Into(node.devices);
+    rows.Into(node.host);
+  }
+  return nodes;
+}
+
+std::vector<StoredFinding> FindingsOfSeries(Connection& c, int64_t series_id) {
+  std::vector<StoredFinding> findings;
+  Rows row = c.Query(
+      "SELECT good_point_id, bad_point_id, inquiry_id, confirmed, ratio, culprit FROM findings "
+      "WHERE series_id = ? ORDER BY bad_point_id",
+      series_id);
+  while (row.Next()) {
+    findings.push_back({.good_point_id = row.Int(), .bad_point_id = row.Int()});
+    v1::NightFinding& finding = findings.back().finding;
+    finding.set_inquiry_id(row.Int());
+    if (const auto confirmed = row.OptionalInt()) finding.set_confirmed(*confirmed != 0);
+    if (const double ratio = row.Real(); !std::isnan(ratio)) finding.set_ratio(ratio);
+    finding.set_culprit(row.Text());
+  }
+  return findings;
+}
+
+std::vector<StoredAcknowledgement> AcknowledgementsOfSeries(Connection& c, int64_t series_id) {
+  std::vector<StoredAcknowledgement> all;
+  Rows row = c.Query(
+      "SELECT id, finished_at, point_id, rose, acknowledgement FROM acknowledgements "
+      "WHERE series_id = ? ORDER BY id",
+      series_id);
+  while (row.Next()) {
+    all.push_back({row.Int(), row.Int(), row.Int(), row.As<bool>()});
+    row.Into(all.back().acknowledgement);
+  }
+  return all;
+}
+
+void InsertAcknowledgement(Connection& c, int64_t series_id, const StoredAcknowledgement& stored) {
+  c.Exec("INSERT INTO acknowledgements VALUES (NULL, ?, ?, ?, ?, ?)", series_id,
+         stored.finished_at_ms, stored.point_id, stored.rose, stored.acknowledgement);
+}
+
+void DeleteAcknowledgement(Connection& c, int64_t id) {
+  c.Exec("DELETE FROM acknowledgements WHERE id = ?", id);
+}
+
+}  // namespace benchlane::db

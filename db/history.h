@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "benchlane/v1/history.pb.h"
+#include "db/lanes.h"
+#include "db/sqlite.h"
+
+namespace benchlane::db {
+
+// Series come without their points, and so without unit, direction and `incidental`.
+std::optional<v1::Series> SeriesOfPoint(Connection& c, int64_t point_id);
+// By id, from `first_id` on, until `visit` returns false. An empty `name` stands for any.
+void ForEachSeries(Connection& c, const std::string& name, int64_t first_id,
+                   absl::FunctionRef<bool(v1::Series)> visit);
+std::vector<std::string> MetricsOfName(Connection& c, const std::string& name);
+void SetMuted(Connection& c, int64_t series_id, bool muted);
+
+struct StoredPoint {
+  // Without marks.
+  v1::Point point;
+  // Both are 0 if it was imported.
+  int64_t case_id = 0;
+  int64_t lane_id = 0;
+  std::string unit;
+  v1::Better better = v1::BETTER_UNSPECIFIED;
+};
+
+// Those of jobs that count towards the trend, oldest first. Disturbed ones are among them.
+std::vector<StoredPoint> PointsOfSeries(Connection& c, int64_t series_id, bool with_dirty);
+
+// By rank, with each agent's name in place of its id.
+std::vector<LaneNode> NamedNodesOfLane(Connection& c, int64_t lane_id);
+
+struct StoredFinding {
+  int64_t good_point_id = 0;
+  int64_t bad_point_id = 0;
+  v1::NightFinding finding;
+};
+std::vector<StoredFinding> FindingsOfSeries(Connection& c, int64_t series_id);
+
+struct StoredAcknowledgement {
+  int64_t id = 0;
+  // Of the first point after the change, as it stood then.
+  int64_t finished_at_ms = 0;
+  int64_t point_id = 0;
+  bool rose = false;
+  v1::Acknowledgement acknowledgement;
+};
+std::vector<StoredAcknowledgement> AcknowledgementsOfSeries(Connection& c, int64_t series_id);
+void InsertAcknowledgement(Connection& c, int64_t series_id, const StoredAcknowledgement& stored);
+void DeleteAcknowledgement(Connection& c, int64_t id);
+
+}  // namespace benchlane::db

@@ -1,0 +1,78 @@
+#include "benchlane/v1/history.grpc.pb.h"
+#include "server/api/services.h"
+#include "server/api/unary.h"
+#include "server/history/changes.h"
+#include "server/history/trend.h"
+
+namespace benchlane::server {
+namespace {
+
+Actor ActorOf(const Call& call) {
+  return {call.caller.name(), call.backend.coordinator.settings().clock()};
+}
+
+// The answer of `body`, from a transaction that is undone if there is none.
+template <typename Body>
+auto InTransaction(const Call& call, bool writes, Body body) {
+  std::invoke_result_t<Body, db::Connection&> answer;
+  const auto run = [&](db::Connection& db) { return (answer = body(db)).status(); };
+  const absl::Status status = writes ? call.database().Write(run) : call.database().Read(run);
+  if (!status.ok()) answer = status;
+  return answer;
+}
+
+template <typename Request>
+absl::Status CheckSelectionSize(const Request& request) {
+  if (request.where_size() + request.metrics_size() <= 200) return absl::OkStatus();
+  return Invalid("a query may name at most 200 parameter values and metrics");
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ListSeriesResponse> Handle(const Call& call,
+                                              const v1::ListSeriesRequest& request) {
+  RETURN_IF_ERROR(CheckSelectionSize(request));
+  return InTransaction(call, /*writes=*/false,
+                       [&](db::Connection& db) { return ListSeries(db, request); });
+}
+
+absl::StatusOr<v1::ListChangesResponse> Handle(const Call& call,
+                                               const v1::ListChangesRequest& request) {
+  RETURN_IF_ERROR(CheckSelectionSize(request));
+  if (request.after() < 0) return Invalid("`after` must be the `next` of an earlier page");
+  return InTransaction(call, /*writes=*/false,
+                       [&](db::Connection& db) { return ListChanges(db, request); });
+}
+
+absl::StatusOr<v1::Change> Handle(const Call& call, const v1::AcknowledgeRequest& request) {
+  return InTransaction(call, /*writes=*/true,
+                       [&](db::Connection& db) { return Acknowledge(db, ActorOf(call), request); });
+}
+
+absl::StatusOr<v1::Series> Handle(const Call& call, const v1::MuteRequest& request) {
+  return InTransaction(call, /*writes=*/true,
+                       [&](db::Connection& db) { return Mute(db, ActorOf(call), request); });
+}
+
+namespace {
+
+class HistoryService final : public v1::HistoryService::Service {
+ public:
+  explicit HistoryService(Backend& backend) : backend_(backend) {}
+
+  BENCHLANE_UNARY(ListSeries, ListSeriesRequest, ListSeriesResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(ListChanges, ListChangesRequest, ListChangesResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(Acknowledge, AcknowledgeRequest, Change, ROLE_USER)
+  BENCHLANE_UNARY(Mute, MuteRequest, Series, ROLE_USER)
+
+ private:
+  Backend& backend_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeHistoryService(Backend& backend) {
+  return std::make_unique<HistoryService>(backend);
+}
+
+}  // namespace benchlane::server

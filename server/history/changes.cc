@@ -1,0 +1,135 @@
+#include "server/history/changes.h"
+
+#include <algorithm>
+
+#include "db/page.h"
+#include "db/tokens.h"
+#include "lib/analysis/changes.h"
+#include "lib/base/status.h"
+#include "server/history/marks.h"
+#include "server/history/steps.h"
+#include "server/history/trend.h"
+
+namespace benchlane::server {
+namespace {
+
+constexpr size_t kMaxNoteBytes = 1000;
+// A page ends after so many points, to keep the read short.
+constexpr size_t kPointsAPage = 200'000;
+// A cursor is a series' id times this, plus how many of its changes were passed.
+constexpr int64_t kCursorBase = int64_t{1} << 24;
+
+template <typename Request>
+absl::StatusOr<double> LeastShareOf(const Request& request) {
+  if (!request.has_least_share()) return analysis::kDefaultLeastShare;
+  if (request.least_share() >= 0) return request.least_share();
+  return Invalid("the least size of a change must be 0 or more");
+}
+
+std::vector<SeriesStep> StepsOf(db::Connection& db, const SeriesRecord& record,
+                                double least_share) {
+  return FindSteps(record.points, least_share, db::FindingsOfSeries(db, record.series.id()),
+                   db::AcknowledgementsOfSeries(db, record.series.id()));
+}
+
+v1::Change DescribeStep(db::Connection& db, const SeriesRecord& record, const SeriesStep& step) {
+  const db::StoredPoint &before = record.points[step.before], &after = record.points[step.after];
+  v1::Change change;
+  *change.mutable_series() = record.series;
+  *change.mutable_before() = before.point;
+  *change.mutable_after() = after.point;
+  AddMarks(SettingOf(db, record.series, before), SettingOf(db, record.series, after),
+           *change.mutable_after());
+  change.set_index(step.after);
+  change.set_ratio(step.level_after / step.level_before);
+  change.set_level_before(step.level_before);
+  change.set_level_after(step.level_after);
+  change.set_detected(step.detected);
+  if (step.finding) *change.mutable_finding() = *step.finding;
+  if (step.acknowledged) *change.mutable_acknowledgement() = step.acknowledged->acknowledgement;
+  return change;
+}
+
+absl::Status NoSuchChange(int64_t id) {
+  return NotFound("there is no change ", id, "; `benchlane changes --all` lists them");
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Connection& db,
+                                                    const v1::ListChangesRequest& request) {
+  ASSIGN_OR_RETURN(const double least_share, LeastShareOf(request));
+  const int64_t first_id = request.after() / kCursorBase;
+  v1::ListChangesResponse page;
+  size_t bytes = 0, points = 0;
+  db::ForEachSeries(db, request.name(), first_id, [&](v1::Series key) {
+    const int64_t id = key.id();
+    if (!IsSelected(key, request.metrics(), request.where())) return true;
+    if (points >= kPointsAPage) {
+      page.set_next(id * kCursorBase);
+      return false;
+    }
+    const SeriesRecord record = LoadSeries(db, std::move(key), request.with_dirty());
+    points += record.points.size();
+    if (record.series.incidental() && !request.with_incidental() && request.metrics().empty()) {
+      return true;
+    }
+    const std::vector<SeriesStep> steps = StepsOf(db, record, least_share);
+    for (int64_t i = id == first_id ? request.after() % kCursorBase : 0; i < std::ssize(steps);
+         ++i) {
+      if (record.points[steps[i].after].point.finished_at_ms() < request.since_ms()) continue;
+      if (bytes >= db::kPageBytes) {
+        page.set_next(id * kCursorBase + i);
+        return false;
+      }
+      bytes += (*page.add_changes() = DescribeStep(db, record, steps[i])).ByteSizeLong();
+    }
+    return true;
+  });
+  return page;
+}
+
+absl::StatusOr<v1::Change> Acknowledge(db::Connection& db, const Actor& actor,
+                                       const v1::AcknowledgeRequest& request) {
+  ASSIGN_OR_RETURN(const double least_share, LeastShareOf(request));
+  if (request.note().size() > kMaxNoteBytes) {
+    return Invalid("a note may have at most ", kMaxNoteBytes, " bytes");
+  }
+  const std::optional<v1::Series> key = db::SeriesOfPoint(db, request.point_id());
+  if (!key) return NoSuchChange(request.point_id());
+  const SeriesRecord record = LoadSeries(db, *key, request.with_dirty());
+  const auto named = std::ranges::find(record.points, request.point_id(),
+                                       [](const db::StoredPoint& p) { return p.point.id(); });
+  std::vector<SeriesStep> steps = StepsOf(db, record, least_share);
+  SeriesStep* step = StepNear(steps, named - record.points.begin(), std::nullopt);
+  if (named == record.points.end() || step == nullptr) return NoSuchChange(request.point_id());
+
+  const v1::Point& after = record.points[step->after].point;
+  if (step->acknowledged) db::DeleteAcknowledgement(db, step->acknowledged->id);
+  step->acknowledged.reset();
+  if (!request.undo()) {
+    db::StoredAcknowledgement stored{0, after.finished_at_ms(), after.id(), step->rose()};
+    stored.acknowledgement.set_user(actor.user);
+    stored.acknowledgement.set_at_ms(actor.now_ms);
+    stored.acknowledgement.set_note(request.note());
+    db::InsertAcknowledgement(db, key->id(), stored);
+    step->acknowledged = std::move(stored);
+  }
+  db::RecordEvent(db, actor.now_ms, actor.user, request.undo() ? "unacknowledge" : "acknowledge",
+                  absl::StrCat("change ", after.id(), " in ", key->metric(), " of ", key->name()));
+  return DescribeStep(db, record, *step);
+}
+
+absl::StatusOr<v1::Series> Mute(db::Connection& db, const Actor& actor,
+                                const v1::MuteRequest& request) {
+  std::optional<v1::Series> series = db::SeriesOfPoint(db, request.point_id());
+  if (!series) return NoSuchChange(request.point_id());
+  db::SetMuted(db, series->id(), request.muted());
+  series->set_muted(request.muted());
+  db::RecordEvent(db, actor.now_ms, actor.user, request.muted() ? "mute" : "unmute",
+                  absl::StrCat(series->metric(), " of ", series->name(), ", the series of point ",
+                               request.point_id()));
+  return *std::move(series);
+}
+
+}  // namespace benchlane::server

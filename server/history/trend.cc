@@ -1,0 +1,111 @@
+#include "server/history/trend.h"
+
+#include <algorithm>
+
+#include "db/cases.h"
+#include "db/page.h"
+#include "lib/analysis/judged_metric.h"
+#include "lib/analysis/names.h"
+#include "lib/base/status.h"
+#include "server/history/marks.h"
+
+namespace benchlane::server {
+namespace {
+
+// Whether benchlane records it without being asked.
+bool IsSideMetric(const std::string& metric) {
+  return analysis::IsBuiltInMetric(metric) || analysis::IsDeviceCost(metric) ||
+         analysis::IsProfileMetric(metric) || metric == "device_utilisation" ||
+         metric == "tensor_activity" || metric == "fp16_activity" || metric == "fp32_activity" ||
+         metric == "fp64_activity";
+}
+
+bool IsIncidental(db::Connection& db, const v1::Series& series, int64_t latest_case_id) {
+  if (!IsSideMetric(series.metric())) return false;
+  if (latest_case_id == 0) {
+    return series.metric() != "wall_time" ||
+           !std::ranges::all_of(db::MetricsOfName(db, series.name()), IsSideMetric);
+  }
+  const v1::CaseSpec spec = db::GetCaseSpec(db, latest_case_id);
+  return std::ranges::count(spec.metrics(), series.metric(), &v1::MetricRule::name) == 0 &&
+         analysis::JudgedMetric(spec, [](const std::string&) { return true; }) != series.metric();
+}
+
+// Adds the points from `first` on while there is room. Returns whether all of them fitted.
+bool AddPointsToPage(db::Connection& db, SeriesRecord record, size_t first, size_t& bytes,
+                     v1::ListSeriesResponse& page) {
+  if (first == record.points.size()) return true;
+  v1::Series& series = *page.add_series() = record.series;
+  bytes += series.ByteSizeLong();
+  // A disturbed point is no part of the trend, so what changed with it is marked on the next too.
+  const auto earlier = std::find_if(record.points.rend() - first, record.points.rend(),
+                                    [](const db::StoredPoint& p) { return !p.point.disturbed(); });
+  std::optional<Setting> before;
+  if (earlier != record.points.rend()) before = SettingOf(db, series, *earlier);
+  for (size_t i = first; i < record.points.size(); ++i) {
+    Setting setting = SettingOf(db, series, record.points[i]);
+    v1::Point& point = *series.add_points() = std::move(record.points[i].point);
+    if (before) AddMarks(*before, setting, point);
+    if (!point.disturbed()) before = std::move(setting);
+    bytes += point.ByteSizeLong();
+    if (bytes >= db::kPageBytes) {
+      page.set_next(point.id());
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+SeriesRecord LoadSeries(db::Connection& db, v1::Series key, bool with_dirty) {
+  SeriesRecord record{std::move(key)};
+  record.points = db::PointsOfSeries(db, record.series.id(), with_dirty);
+  int64_t latest_case_id = 0;
+  for (const db::StoredPoint& stored : record.points) {
+    if (!stored.unit.empty()) record.series.set_unit(stored.unit);
+    if (stored.better != v1::BETTER_UNSPECIFIED) record.series.set_better(stored.better);
+    if (stored.case_id != 0) latest_case_id = stored.case_id;
+  }
+  record.series.set_incidental(IsIncidental(db, record.series, latest_case_id));
+  return record;
+}
+
+bool IsSelected(const v1::Series& series,
+                const google::protobuf::RepeatedPtrField<std::string>& metrics,
+                const google::protobuf::RepeatedPtrField<v1::Param>& where) {
+  if (!metrics.empty() && std::ranges::count(metrics, series.metric()) == 0) return false;
+  return std::ranges::all_of(where, [&](const v1::Param& condition) {
+    const auto param = std::ranges::find(series.params(), condition.name(), &v1::Param::name);
+    return param != series.params().end() &&
+           std::ranges::any_of(where, [&](const v1::Param& option) {
+             return option.name() == param->name() && option.value() == param->value();
+           });
+  });
+}
+
+// The cursor is the last point that was sent, which holds its place while others are added.
+absl::StatusOr<v1::ListSeriesResponse> ListSeries(db::Connection& db,
+                                                  const v1::ListSeriesRequest& request) {
+  const std::optional<v1::Series> resumed = db::SeriesOfPoint(db, request.after());
+  if (request.after() != 0 && !resumed) {
+    return Precondition("the history changed while it was being read; ask again");
+  }
+  v1::ListSeriesResponse page;
+  size_t bytes = 0;
+  db::ForEachSeries(db, request.name(), resumed ? resumed->id() : 0, [&](v1::Series key) {
+    if (!IsSelected(key, request.metrics(), request.where())) return true;
+    SeriesRecord record = LoadSeries(db, std::move(key), request.with_dirty());
+    size_t first = 0;
+    for (size_t i = 0; i < record.points.size(); ++i) {
+      const v1::Point& point = record.points[i].point;
+      if (point.id() == request.after() || point.finished_at_ms() < request.since_ms()) {
+        first = i + 1;
+      }
+    }
+    return AddPointsToPage(db, std::move(record), first, bytes, page);
+  });
+  return page;
+}
+
+}  // namespace benchlane::server
