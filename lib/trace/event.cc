@@ -12,35 +12,6 @@
 namespace benchlane::trace {
 namespace {
 
-// Unlike ==, this compiles to a few instructions, and it runs for every key of a trace.
-template <size_t kSize>
-bool IsKey(absl::string_view key, const char (&word)[kSize]) {
-  return key.size() == kSize - 1 && std::memcmp(key.data(), word, kSize - 1) == 0;
-}
-
-inline absl::string_view* FieldOf(Event& event, absl::string_view key) {
-  if (IsKey(key, "ph")) return &event.ph;
-  if (IsKey(key, "ts")) return &event.ts;
-  if (IsKey(key, "cat")) return &event.cat;
-  if (IsKey(key, "pid")) return &event.pid;
-  if (IsKey(key, "tid")) return &event.tid;
-  if (IsKey(key, "dur")) return &event.dur;
-  if (IsKey(key, "name")) return &event.name;
-  return nullptr;
-}
-
-inline absl::string_view* FieldOf(Event::Args& args, absl::string_view key) {
-  if (IsKey(key, "name") || IsKey(key, "labels")) return &args.text;
-  if (IsKey(key, "device")) return &args.device;
-  if (IsKey(key, "block")) return &args.block;
-  if (IsKey(key, "registers per thread")) return &args.registers;
-  if (IsKey(key, "shared memory")) return &args.shared_memory;
-  if (IsKey(key, "est. achieved occupancy %")) return &args.estimate;
-  if (IsKey(key, "Task Type")) return &args.task_type;
-  if (IsKey(key, "connection_id")) return &args.connection;
-  return nullptr;
-}
-
 // Takes the commas, brackets and braces off the end of a value, and counts the braces.
 int TrimClosers(absl::string_view& value) {
   const size_t end = value.find_last_not_of(",}] \t\r\n") + 1;
@@ -51,16 +22,27 @@ int TrimClosers(absl::string_view& value) {
 
 }  // namespace
 
-bool ReadEvent(JsonCursor& cursor, Event& event) {
-  absl::string_view ignored;
-  const auto read_into = [&](absl::string_view* field) {
-    return cursor.Value(field != nullptr ? *field : ignored);
-  };
-  return cursor.Members([&](absl::string_view key) {
-    if (!IsKey(key, "args") || cursor.Peek() != '{') return read_into(FieldOf(event, key));
-    return cursor.Members(
-        [&](absl::string_view arg) { return read_into(FieldOf(event.args, arg)); });
-  });
+absl::string_view* FieldOf(Event& event, absl::string_view key) {
+  if (key == "ph") return &event.ph;
+  if (key == "ts") return &event.ts;
+  if (key == "cat") return &event.cat;
+  if (key == "pid") return &event.pid;
+  if (key == "tid") return &event.tid;
+  if (key == "dur") return &event.dur;
+  if (key == "name") return &event.name;
+  return nullptr;
+}
+
+absl::string_view* FieldOf(Event::Args& args, absl::string_view key) {
+  if (key == "name" || key == "labels") return &args.text;
+  if (key == "device") return &args.device;
+  if (key == "block") return &args.block;
+  if (key == "registers per thread") return &args.registers;
+  if (key == "shared memory") return &args.shared_memory;
+  if (key == "est. achieved occupancy %") return &args.estimate;
+  if (key == "Task Type") return &args.task_type;
+  if (key == "connection_id") return &args.connection;
+  return nullptr;
 }
 
 std::optional<Event> SalvageEvent(absl::string_view text) {

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
-#include "lib/trace/json_cursor.h"
 
 namespace benchlane::trace {
 
@@ -20,10 +19,11 @@ struct Event {
   } args;
 };
 
-// Reads the object at the cursor.
-bool ReadEvent(JsonCursor& cursor, Event& event);
+// Where a key's value goes; null for one that we do not use.
+absl::string_view* FieldOf(Event& event, absl::string_view key);
+absl::string_view* FieldOf(Event::Args& args, absl::string_view key);
 
-// Picks the fields out of an event that ReadEvent refused, such as one with a stray quote. Nothing
+// Picks the fields out of an event that cannot be parsed, such as one with a stray quote. Nothing
 // if a part of it is missing, since the last number may then have lost digits.
 std::optional<Event> SalvageEvent(absl::string_view text);
 

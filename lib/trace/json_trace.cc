@@ -12,8 +12,6 @@ namespace {
 // What stays of searched text, in case a match lies across the end of a chunk.
 constexpr size_t kOverlapBytes = 4096;
 
-absl::Status NoEvents() { return NotFound("not a trace: it has no trace events"); }
-
 bool MayFollowEvent(char byte) {
   return byte == ',' || byte == ']' || byte == '[' || byte == '{' || byte == '}' || byte == '\0';
 }
@@ -26,22 +24,27 @@ size_t Search(const RE2& pattern, const std::string& text, size_t from, re2::Str
 
 }  // namespace
 
-absl::Status JsonTrace::Add(absl::string_view bytes) {
-  bytes_ += bytes.size();
+void JsonTrace::Add(absl::string_view bytes) {
+  // Pieces of this size stay in the processor's cache between their copying and their reading.
+  constexpr size_t kPieceBytes = size_t{64} << 10;
+  for (; bytes.size() > kPieceBytes; bytes.remove_prefix(kPieceBytes)) {
+    Add(bytes.substr(0, kPieceBytes));
+  }
   text_.append(bytes.data(), bytes.size());
-  if (text_.size() < retry_size_) return absl::OkStatus();
+  if (text_.size() < retry_size_) return;
   while (Step()) {
   }
   text_.erase(0, std::exchange(at_, 0));
   retry_size_ = 2 * text_.size();
-  return recording_.events == 0 && bytes_ > kMaxPreambleBytes ? NoEvents() : absl::OkStatus();
 }
 
 absl::Status JsonTrace::Finish() {
   finished_ = true;
   while (Step()) {
   }
-  if (recording_.events == 0 && event_lists_ == 0) return NoEvents();
+  if (recording_.events == 0 && event_lists_ == 0) {
+    return NotFound("not a trace: it has no trace events");
+  }
   recording_.cut_short |= !closed_;
   if (event_lists_ > 1) {
     recording_.warnings.push_back(
@@ -126,16 +129,16 @@ bool JsonTrace::ReadEvents() {
       place_ = Place::kOutside;
       return true;
     }
-    Event event;
+    const Event* event = reader_.Read(cursor);
     // What follows is checked too: a stray quote before a brace makes an event seem to end early.
-    const bool sound = ReadEvent(cursor, event) && MayFollowEvent(cursor.Peek());
+    const bool sound = event != nullptr && MayFollowEvent(cursor.Peek());
     if (MayContinue(cursor)) return false;
     if (!sound) {
       place_ = Place::kInDamage;
       closed_ = false;
       return true;
     }
-    RecordEvent(event, recording_);
+    RecordEvent(*event, recording_);
     at_ = cursor.offset();
     closed_ = false;
   }

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "lib/trace/json_cursor.h"
+#include "lib/trace/event_reader.h"
 #include "lib/trace/recording.h"
 
 namespace benchlane::trace {
@@ -14,8 +14,8 @@ class JsonTrace {
  public:
   explicit JsonTrace(Recording& recording) : recording_(recording) {}
 
-  // Both give NOT_FOUND once it is clear that this is no trace.
-  absl::Status Add(absl::string_view bytes);
+  void Add(absl::string_view bytes);
+  // NOT_FOUND if this was no trace.
   absl::Status Finish();
 
  private:
@@ -33,11 +33,11 @@ class JsonTrace {
   bool MayContinue(const JsonCursor& cursor) const;
 
   Recording& recording_;
+  EventReader reader_;
   std::string text_;
   size_t at_ = 0;
   // An unfinished item is read again only when the text has doubled, which keeps the work linear.
   size_t retry_size_ = 0;
-  int64_t bytes_ = 0;
   Place place_ = Place::kStart;
   int event_lists_ = 0;
   // The last thing in the list of events was its closing bracket.

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/trace/ascend.h"
@@ -22,6 +23,13 @@ absl::Status NoHeader() {
 
 absl::Status Resaved(absl::string_view what) {
   return Invalid(what, "; a spreadsheet does that on saving, so use the profiler's own file");
+}
+
+// A table that has been through pandas may write 50 as "50.0".
+std::optional<int64_t> WholeNumber(absl::string_view text) {
+  int64_t number = 0;
+  if (!absl::SimpleAtoi(absl::StripSuffix(text, ".0"), &number)) return std::nullopt;
+  return number;
 }
 
 // The fields of a line, without their quotes and outer spaces. False if a quote stays open.
@@ -139,8 +147,10 @@ absl::Status KernelCsv::ReadRow(const analysis::Line& line) {
   const absl::string_view core = columns.core ? absl::string_view(fields_[*columns.core]) : "";
   const bool collective = IsHcclName(name) || core == "HCCL" || core == "COMMUNICATION";
   Label label{.name = name, .work = collective ? Work::kCommunication : Work::kCompute};
-  if (columns.device && !absl::SimpleAtoi(fields_[*columns.device], &label.lane)) label.lane = 0;
-  if (columns.step) RecordStep(fields_[*columns.step], recording_);
+  if (columns.device) label.lane = WholeNumber(fields_[*columns.device]).value_or(0);
+  if (const auto step = columns.step ? WholeNumber(fields_[*columns.step]) : std::nullopt) {
+    RecordStep(*step, recording_);
+  }
   RecordWork(label, *span, recording_);
   return absl::OkStatus();
 }

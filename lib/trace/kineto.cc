@@ -30,9 +30,8 @@ Category CategoryOf(absl::string_view cat) {
       {"gpu_memset", Category::kFill},
       {"memset", Category::kFill}};
   for (const auto& [name, category] : kCategories) {
-    if (cat.size() == name.size() && (cat == name || absl::EqualsIgnoreCase(cat, name))) {
-      return category;
-    }
+    if (cat.size() != name.size() || (cat[0] | ' ') != name[0]) continue;
+    if (cat == name || absl::EqualsIgnoreCase(cat, name)) return category;
   }
   return Category::kOther;
 }
@@ -95,7 +94,7 @@ void RecordDeviceEvent(const Event& event, Category category, Recording& recordi
 
 void RecordOperator(const Event& event, Recording& recording) {
   absl::string_view name = event.name;
-  if (absl::ConsumePrefix(&name, "ProfilerStep#")) return RecordStep(name, recording);
+  if (absl::ConsumePrefix(&name, "ProfilerStep#")) return RecordStep(IntegerOr(name, 0), recording);
   // The times are read in any case, so that the count of skipped events does not depend on order.
   std::optional<Span> span = ReadSpan(event.ts, event.dur, recording);
   if (!span || !recording.operators) return;
@@ -114,8 +113,9 @@ void RecordRuntimeCall(absl::string_view name, Recording& recording) {
 void RecordEvent(const Event& event, Recording& recording) {
   if (event.ph.empty() && (event.ts.empty() || event.dur.empty())) return;
   ++recording.events;
-  if (event.ph == "M") return RecordProcess(event, recording);
-  if (event.ph != "X" && !event.ph.empty()) return;
+  const char phase = event.ph.empty() ? 'X' : event.ph[0];
+  if (phase == 'M') return RecordProcess(event, recording);
+  if (phase != 'X') return;
   // The profiler from before Kineto, which builds without it still use.
   if (event.pid == "CPU functions") return RecordOperator(event, recording);
   if (event.pid == "CUDA functions") recording.launched = true;

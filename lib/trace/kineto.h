@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/trace/event.h"
+#include "lib/trace/json_cursor.h"
 #include "lib/trace/recording.h"
 
 // What the parts of a PyTorch trace mean.

@@ -28,6 +28,7 @@ struct Label {
   template <typename State>
   friend State AbslHashValue(State state, const Label& label) {
     const Launch& launch = label.launch;
+    if (label.work == Work::kOperator) return State::combine(std::move(state), label.name);
     return State::combine(std::move(state), label.name, label.lane, launch.threads,
                           launch.registers, launch.shared_bytes, launch.estimate);
   }

@@ -8,8 +8,7 @@ namespace benchlane::trace {
 
 // Of a longer event, only the two ends are read.
 inline constexpr size_t kMaxEventBytes = size_t{4} << 20;
-// A file that has shown no event by then is no trace.
-inline constexpr int64_t kMaxPreambleBytes = int64_t{64} << 20;
+// Uncompressed: of one file, and of all those of one run.
 inline constexpr int64_t kMaxTraceBytes = int64_t{64} << 30;
 
 inline constexpr size_t kMaxNameBytes = size_t{16} << 10;

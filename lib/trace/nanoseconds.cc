@@ -7,6 +7,8 @@
 namespace benchlane::trace {
 namespace {
 
+constexpr uint64_t kBound = uint64_t{1} << 62;
+
 absl::string_view TakeDigits(absl::string_view& text) {
   size_t count = 0;
   while (count < text.size() && absl::ascii_isdigit(text[count])) ++count;
@@ -15,10 +17,29 @@ absl::string_view TakeDigits(absl::string_view& text) {
   return digits;
 }
 
+// The usual form, in one pass: up to 16 digits and up to 3 decimals. kBound for any other.
+uint64_t PlainNanoseconds(absl::string_view text) {
+  uint64_t value = 0;
+  size_t point = text.size();
+  for (size_t i = 0; i < text.size(); ++i) {
+    const unsigned digit = text[i] - '0';
+    if (digit <= 9) {
+      value = 10 * value + digit;
+    } else if (text[i] == '.' && point == text.size()) {
+      point = i;
+    } else {
+      return kBound;
+    }
+  }
+  const size_t decimals = point == text.size() ? 0 : text.size() - point - 1;
+  constexpr uint64_t kScales[] = {1000, 100, 10, 1};
+  return point == 0 || point > 16 || decimals > 3 ? kBound : value * kScales[decimals];
+}
+
 }  // namespace
 
 std::optional<int64_t> ParseMicroseconds(absl::string_view text) {
-  constexpr uint64_t kBound = uint64_t{1} << 62;
+  if (const uint64_t ns = PlainNanoseconds(text); ns < kBound) return ns;
   const bool negative = absl::ConsumePrefix(&text, "-");
   absl::string_view whole = TakeDigits(text);
   const absl::string_view fraction = absl::ConsumePrefix(&text, ".") ? TakeDigits(text) : "";

@@ -70,11 +70,11 @@ std::optional<std::string> WhyNotComparable(const v1::Profile& profile) {
 }
 
 Bound BoundOf(const v1::Timeline& timeline) {
-  return std::ranges::max(
-      {Bound{"compute", timeline.compute_ns()},
-       Bound{"communication", timeline.exposed_communication_ns()},
-       Bound{"copies", timeline.exposed_memory_ns()}, Bound{"host", timeline.idle_ns()}},
-      {}, &Bound::ns);
+  const Bound parts[] = {{"compute", timeline.compute_ns()},
+                         {"communication", timeline.exposed_communication_ns()},
+                         {"copies", timeline.exposed_memory_ns()},
+                         {"host", timeline.idle_ns()}};
+  return *std::ranges::max_element(parts, {}, &Bound::ns);
 }
 
 void TrimProfile(size_t bytes, v1::Profile& profile) {

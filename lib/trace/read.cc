@@ -41,20 +41,25 @@ class Head {
 // Hands uncompressed text to the reader of its form.
 class TraceText {
  public:
-  explicit TraceText(Recording& recording) : recording_(recording) {}
+  TraceText(Recording& recording, int64_t& bytes_left)
+      : recording_(recording), bytes_left_(bytes_left) {}
 
   absl::Status Add(absl::string_view bytes) {
-    bytes_ += bytes.size();
-    if (bytes_ > kMaxTraceBytes) return Invalid("it is larger than ", FormatBytes(kMaxTraceBytes));
-    if (!json_ && !csv_) RETURN_IF_ERROR(Choose(bytes));
-    return json_ ? json_->Add(bytes) : csv_->Add(bytes);
+    bytes_left_ -= std::ssize(bytes);
+    if (bytes_left_ < 0) return Invalid("it passes the limit of ", FormatBytes(kMaxTraceBytes));
+    if (!json_ && !csv_ && !bytes.empty()) RETURN_IF_ERROR(Choose(bytes));
+    if (csv_) return csv_->Add(bytes);
+    if (json_) json_->Add(bytes);
+    return absl::OkStatus();
   }
 
-  absl::Status Finish() { return json_ ? json_->Finish() : csv_->Finish(); }
+  absl::Status Finish() {
+    if (json_) return json_->Finish();
+    return csv_ ? csv_->Finish() : NotFound("not a trace: it is empty");
+  }
 
  private:
   absl::Status Choose(absl::string_view& head) {
-    if (head.empty()) return NotFound("not a trace: it is empty");
     const bool wide = head.size() >= 4 && ((head[0] == 0 && head[1] != 0 && head[2] == 0) ||
                                            (head[1] == 0 && head[2] != 0 && head[3] == 0));
     if (wide || absl::StartsWith(head, "\xff\xfe") || absl::StartsWith(head, "\xfe\xff")) {
@@ -71,13 +76,13 @@ class TraceText {
   }
 
   Recording& recording_;
+  int64_t& bytes_left_;
   std::optional<JsonTrace> json_;
   std::optional<KernelCsv> csv_;
-  int64_t bytes_ = 0;
 };
 
-absl::Status Record(const analysis::ByteSource& source, Recording& recording) {
-  TraceText text(recording);
+absl::Status Record(const analysis::ByteSource& source, int64_t& bytes_left, Recording& recording) {
+  TraceText text(recording, bytes_left);
   Head text_head([&](absl::string_view bytes) { return text.Add(bytes); });
   const ByteSink to_text = [&](absl::string_view bytes) { return text_head.Add(bytes); };
   std::optional<Gunzip> gunzip;
@@ -95,7 +100,7 @@ absl::Status Record(const analysis::ByteSource& source, Recording& recording) {
   const absl::Status read =
       source([&](absl::string_view bytes) { return refusal = file_head.Add(bytes); });
   RETURN_IF_ERROR(refusal);
-  RETURN_IF_ERROR(read);
+  if (!read.ok()) return absl::DataLossError(read.message());
   RETURN_IF_ERROR(file_head.Flush());
   recording.cut_short = gunzip && !gunzip->whole();
   absl::Status status = text_head.Flush();
@@ -109,9 +114,19 @@ absl::Status Record(const analysis::ByteSource& source, Recording& recording) {
 }  // namespace
 
 absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source) {
+  int64_t bytes_left = kMaxTraceBytes;
+  return ReadTrace(source, bytes_left);
+}
+
+absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source, int64_t& bytes_left) {
   Recording recording;
-  RETURN_IF_ERROR(Record(source, recording));
+  RETURN_IF_ERROR(Record(source, bytes_left, recording));
   return Summarise(recording);
+}
+
+bool IsOtherJson(const absl::StatusOr<v1::Profile>& result) {
+  if (!result.ok()) return absl::IsNotFound(result.status());
+  return result->kind() == v1::Profile::KIND_UNSPECIFIED && !result->cut_short();
 }
 
 }  // namespace benchlane::trace

@@ -10,7 +10,13 @@ namespace benchlane::trace {
 // is told from the content. A trace with no device work and no operators has no `kind`.
 //
 // NOT_FOUND: it is no trace. INVALID_ARGUMENT: it may be one, but cannot be used, and the message
-// says why. The source's own errors come back as they are, and may have those codes too.
+// says why. DATA_LOSS: the source failed, and the message is its own.
 absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source);
+
+// The same, for files that share one limit on their uncompressed bytes.
+absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source, int64_t& bytes_left);
+
+// Whether the file was no trace, or another tool's: nothing to speak of where it lies among traces.
+bool IsOtherJson(const absl::StatusOr<v1::Profile>& result);
 
 }  // namespace benchlane::trace

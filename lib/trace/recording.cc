@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/numbers.h"
 #include "lib/trace/nanoseconds.h"
 
 namespace benchlane::trace {
@@ -32,12 +31,9 @@ void RecordWork(const Label& label, Span span, Recording& recording) {
   recording.work.spans.Add(span);
 }
 
-void RecordStep(absl::string_view number, Recording& recording) {
+void RecordStep(int64_t number, Recording& recording) {
   constexpr size_t kMaxSteps = 1'000'000;
-  int64_t step = 0;
-  if (recording.steps.size() < kMaxSteps && absl::SimpleAtoi(number, &step)) {
-    recording.steps.insert(step);
-  }
+  if (recording.steps.size() < kMaxSteps) recording.steps.insert(number);
 }
 
 }  // namespace benchlane::trace

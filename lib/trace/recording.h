@@ -61,6 +61,6 @@ std::optional<Span> ReadSpan(absl::string_view start, absl::string_view duration
 void RecordWork(const Label& label, Span span, Recording& recording);
 
 // Takes a profiler step's number.
-void RecordStep(absl::string_view number, Recording& recording);
+void RecordStep(int64_t number, Recording& recording);
 
 }  // namespace benchlane::trace

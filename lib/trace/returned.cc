@@ -59,23 +59,6 @@ void AddProfileMetrics(ReturnedTraces& traces) {
   AddMean("operators", "ms", v1::BETTER_LOWER, host, traces.profiles.size(), traces);
 }
 
-// The outer error is the source's, and the inner one is about the content.
-absl::StatusOr<absl::StatusOr<v1::Profile>> ReadReturnedTrace(const analysis::ReturnedFile& file) {
-  absl::Status unreadable;
-  absl::StatusOr<v1::Profile> profile = ReadTrace([&](const ByteSink& sink) {
-    bool refused = false;
-    absl::Status status = file.bytes([&](absl::string_view bytes) {
-      absl::Status taken = sink(bytes);
-      refused = !taken.ok();
-      return taken;
-    });
-    if (!refused) unreadable = status;
-    return status;
-  });
-  RETURN_IF_ERROR(Annotate(unreadable, file.name));
-  return absl::StatusOr<absl::StatusOr<v1::Profile>>(absl::in_place, std::move(profile));
-}
-
 void LimitNotes(std::vector<std::string>& notes) {
   if (notes.size() > kMaxReturnedNotes) {
     const size_t dropped = notes.size() - kMaxReturnedNotes;
@@ -98,24 +81,19 @@ absl::StatusOr<ReturnedTraces> ReadReturnedTraces(
       kMaxReturnedProfileBytes,
       kMaxReturnedBytes / std::clamp<size_t>(candidates.files.size(), 1, kMaxReturnedTraces));
   // Why the run's figures are not whole.
-  std::string flaw;
+  std::string flaw, unread;
+  int64_t bytes_left = kMaxTraceBytes;
   for (const Candidate& candidate : candidates.files) {
     const std::string name = Shorten(names[candidate.index], 200);
-    ASSIGN_OR_RETURN(absl::StatusOr<v1::Profile> profile,
-                     ReadReturnedTrace(files[candidate.index]));
-    if (absl::IsNotFound(profile.status()) && !candidate.expected) continue;
+    absl::StatusOr<v1::Profile> profile = ReadTrace(files[candidate.index].bytes, bytes_left);
+    if (absl::IsDataLoss(profile.status())) return Annotate(profile.status(), name);
+    if (!candidate.expected && IsOtherJson(profile)) continue;
     if (!profile.ok()) {
-      traces.notes.push_back(absl::StrCat(name, ": ", profile.status().message()));
-      if (candidate.expected) flaw = name + " is unusable";
-      continue;
-    }
-    // Another tool's Chrome trace.
-    if (profile->kind() == v1::Profile::KIND_UNSPECIFIED && !candidate.expected &&
-        !profile->cut_short()) {
+      unread = absl::StrCat(name, ": ", profile.status().message());
       continue;
     }
     if (traces.profiles.size() == kMaxReturnedTraces) {
-      flaw = absl::StrCat("only the first ", kMaxReturnedTraces, " traces were read");
+      unread = absl::StrCat("the limit is ", kMaxReturnedTraces);
       break;
     }
     profile->set_file(names[candidate.index]);
@@ -127,6 +105,7 @@ absl::StatusOr<ReturnedTraces> ReadReturnedTraces(
     if (const auto why = WhyNotComparable(*profile)) flaw = absl::StrCat(name, ": ", *why);
     traces.profiles.push_back(*std::move(profile));
   }
+  if (!unread.empty()) flaw = absl::StrCat(kUnreadTraces, ": ", unread);
   if (!flaw.empty()) {
     traces.notes.insert(traces.notes.begin(), "no profile metric was recorded: " + flaw);
   } else if (traces.profiles.empty()) {

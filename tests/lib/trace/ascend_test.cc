@@ -74,7 +74,7 @@ TEST(Ascend, ADisagreementWithItsOwnAnalysisIsReported) {
 constexpr char kKernelTable[] =
     "Step Id,Name,Accelerator Core,Start Time(us),Duration(us),Input Shapes\r\n"
     "5,MatMul,AI_CORE,1736405443881410.321\t,50.621,\"\"\"2,3\"\"\"\r\n"
-    "6,allGather,HCCL,1736405443881450.322\t,20,N/A\r\n";
+    "6.0,allGather,HCCL,1736405443881450.322\t,20,N/A\r\n";
 
 TEST(KernelTable, ItGivesAllButTheCopies) {
   for (const std::string& text :

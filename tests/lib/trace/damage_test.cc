@@ -133,6 +133,13 @@ TEST(Saving, ACutGzipKeepsItsEventsAndADamagedOneIsRefused) {
   EXPECT_THAT(ErrorOf(ReadTrace(Pieces(packed))), HasSubstr("gzip data is damaged"));
 }
 
+TEST(Saving, TheLimitCountsUncompressedBytes) {
+  const auto source = Pieces(Gzipped(Kineto({Kernel("k", 1, 1)}) + std::string(60'000, ' ')));
+  int64_t bytes_left = 100'000;
+  EXPECT_OK(ReadTrace(source, bytes_left));
+  EXPECT_THAT(ErrorOf(ReadTrace(source, bytes_left)), HasSubstr("passes the limit"));
+}
+
 TEST(Saving, WhatIsNoTraceIsRefused) {
   for (const char* text : {"", " \n", "[]", "[1, 2]", R"([{"name": "a"}])", R"({"loss": [1]})",
                            "[INFO] start", "step 1 loss 2\n", R"({"s": "\"traceEvents\": ["})"}) {

@@ -73,6 +73,18 @@ TEST(Kineto, FractionalEpochTimesAreExact) {
   EXPECT_THAT(Spelt(profile.all().kernels()), ElementsAre("k 5 2"));
 }
 
+TEST(Kineto, AnEventInheritsNothingFromOneOfTheSameLayout) {
+  const auto with_args = [](const char* args) {
+    return absl::StrCat(R"({"ph": "X", "cat": "kernel", "ts": 1, "dur": 1, "args": )", args, "}");
+  };
+  const v1::Profile profile = Analysed(
+      Kineto({with_args("null"), with_args(R"({"device": 1})"), with_args(R"({"device": 2})"),
+              with_args(R"({"devise": 3})"), with_args("{}")},
+             "", std::string(200, ' ')));
+  ASSERT_EQ(profile.devices_size(), 3);
+  EXPECT_EQ(profile.devices(0).compute_count(), 3);
+}
+
 TEST(Kineto, EachDeviceHasATimelineAndMetadataMayComeLast) {
   const v1::Profile profile = Analysed(
       Kineto({Kernel("a", 10, 10, "", 1), Kernel("b", 15, 20, R"("device": 3)")}, "",

@@ -80,7 +80,8 @@ TEST(Returned, AnIncompleteTraceKeepsTheRunOutOfTheHistory) {
     const ReturnedTraces traces =
         Returned({{"0.pt.trace.json", whole}, {"1.pt.trace.json", flawed}});
     EXPECT_THAT(traces.metrics, IsEmpty());
-    EXPECT_THAT(traces.notes.at(0), HasSubstr("no profile metric was recorded: 1.pt.trace.json"));
+    EXPECT_THAT(traces.notes.at(0),
+                ::testing::ContainsRegex("^no profile metric was recorded: .*1.pt.trace.json"));
   }
 }
 
