@@ -23,6 +23,9 @@ void FuzzIgnore(absl::string_view input);
 void FuzzSpan(absl::string_view input);
 void FuzzText(absl::string_view input);
 void FuzzCsv(absl::string_view input);
+void FuzzTrace(absl::string_view input);
+// The rows of a kernel_details.csv, without its header.
+void FuzzKernelCsv(absl::string_view input);
 
 struct Target {
   // Also its folder in seeds/.
@@ -35,12 +38,14 @@ inline constexpr Target kTargets[] = {
     {"glob", FuzzGlob},
     {"ignore", FuzzIgnore},
     {"job", FuzzJob},
+    {"kernel_csv", FuzzKernelCsv},
     {"log", FuzzLog},
     {"manifest", FuzzManifest},
     {"metrics_json", FuzzMetricsJson},
     {"npu_smi", FuzzNpuSmi},
     {"span", FuzzSpan},
     {"text", FuzzText},
+    {"trace", FuzzTrace},
     {"visibility", FuzzVisibility},
 };
 
