@@ -7,13 +7,13 @@ int main(int argc, char** argv) {
   benchlane::rpc::InitProcess();
   client::CommandLine line;
   for (const auto add :
-       {client::AddRun,       client::AddSubmit,  client::AddWait,      client::AddCancel,
-        client::AddRetry,     client::AddJobs,    client::AddStatus,    client::AddLogs,
-        client::AddDownload,  client::AddResults, client::AddCompare,   client::AddParity,
-        client::AddSchedule,  client::AddBisect,  client::AddInquiries, client::AddWebhook,
-        client::AddTelemetry, client::AddAgents,  client::AddParse,     client::AddLogin,
-        client::AddLocal,     client::AddToken,   client::AddAudit,     client::AddBackup,
-        client::AddPrune}) {
+       {client::AddRun,      client::AddSubmit,    client::AddWait,    client::AddCancel,
+        client::AddRetry,    client::AddJobs,      client::AddStatus,  client::AddLogs,
+        client::AddDownload, client::AddResults,   client::AddCompare, client::AddParity,
+        client::AddProfile,  client::AddSchedule,  client::AddBisect,  client::AddInquiries,
+        client::AddWebhook,  client::AddTelemetry, client::AddAgents,  client::AddParse,
+        client::AddLogin,    client::AddLocal,     client::AddToken,   client::AddAudit,
+        client::AddBackup,   client::AddPrune}) {
     add(line);
   }
   return line.Run(argc, argv);

@@ -3,6 +3,7 @@
 #include "client/commands/command.h"
 #include "client/compare/differences.h"
 #include "client/compare/overhead_table.h"
+#include "client/compare/profile_diffs.h"
 #include "client/compare/verdict_table.h"
 #include "client/view/report.h"
 #include "client/view/words.h"
@@ -57,11 +58,16 @@ absl::StatusOr<int> CompareCommand(const CompareOptions& options) {
                                                      : options.across.empty()
                                                          ? MatchVariants(first)
                                                          : MatchAcross(first, options.across));
+  if (IsForPeople(options.format) && options.layout.empty() && HasNoVerdict(matches, judging)) {
+    RETURN_IF_ERROR(PrintOnlyProfileDiffs(session, matches, judging.gate, options.format));
+    return 0;
+  }
   ASSIGN_OR_RETURN(const std::vector<VerdictRow> rows, JudgeMatches(matches, judging));
   const Format format = options.layout.empty() ? options.format : Format::kCsv;
   RETURN_IF_ERROR(options.layout.empty() ? Print(RenderHeadline(rows, 0, format) +
                                                  RenderVerdicts(matches, rows, format))
                                          : PrintOverhead(rows));
+  if (IsForPeople(format)) RETURN_IF_ERROR(PrintProfileDiffs(session, matches, rows, format));
   if (!IsForPeople(format) && rows.front().by_default)
     Say("judged by wall_time, since no metric has `better`");
   if (!matches.front().paired) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "client/compare/parity_table.h"
+#include "client/compare/profile_diffs.h"
 #include "client/compare/verdict_table.h"
 #include "client/link/console.h"
 #include "client/link/queries.h"
@@ -20,6 +21,10 @@ absl::StatusOr<int> PrintVerdicts(Session& session, const v1::Job& job, Gate gat
   const Format style = format == Format::kMarkdown ? format : Format::kTable;
   ASSIGN_OR_RETURN(const JobData data, JobData::Fetch(session, job));
   ASSIGN_OR_RETURN(const std::vector<Match> matches, MatchVariants(data));
+  if (HasNoVerdict(matches, {})) {
+    RETURN_IF_ERROR(PrintOnlyProfileDiffs(session, matches, gate, format));
+    return 0;
+  }
   ASSIGN_OR_RETURN(const std::vector<VerdictRow> rows, JudgeMatches(matches, {.gate = gate}));
   ParityReport parity;
   if (CaseOf(matches.front()).spec().has_parity()) {
@@ -27,6 +32,7 @@ absl::StatusOr<int> PrintVerdicts(Session& session, const v1::Job& job, Gate gat
   }
   RETURN_IF_ERROR(PrintBeside(
       RenderHeadline(rows, parity.diverged, style) + RenderVerdicts(matches, rows, style), format));
+  RETURN_IF_ERROR(PrintProfileDiffs(session, matches, rows, format));
   if (!parity.text.empty()) RETURN_IF_ERROR(PrintBeside(parity.text, format));
   ASSIGN_OR_RETURN(const int code, ExitCodeOf(rows, gate));
   if (code == 3) Say("the gate is closed: ", TallyVerdicts(rows));
