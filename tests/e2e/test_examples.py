@@ -51,7 +51,8 @@ def test_the_pytorch_sweep_is_found_after_a_restart(server):
     assert [(row["params"]["model"], row["params"]["batch"]) for row in before] == [
         (model, batch) for model in ("resnet18", "mobilenet_v3_small") for batch in ("8", "32")
     ]
-    for row, run in zip(before, server.status()["runs"], strict=True):
+    measured = [run for run in server.status()["runs"] if run["kind"] == "measure"]
+    for row, run in zip(before, measured, strict=True):
         assert row["value"] == float(server.log(run).split()[-1]) > 0
     server.server.kill(signal.SIGTERM)
     server.server.start()
