@@ -89,7 +89,7 @@ void Session::NeverGiveUp() {
 
 absl::Status Session::Explain(const absl::Status& status) const {
   if (status.ok() || absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
-      absl::IsFailedPrecondition(status)) {
+      absl::IsFailedPrecondition(status) || absl::IsAlreadyExists(status)) {
     return status;
   }
   if (!rpc::IsTransient(status)) return absl::UnavailableError(status.message());

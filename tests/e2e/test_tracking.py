@@ -27,7 +27,7 @@ TRACE = """
         echo '{"traceEvents": [{"ph": "X", "cat": "kernel", "name": "gemm", "pid": 0, "tid": 7,
           "ts": 1000, "dur": '$((10000000 / $(cat built)))'}]}' > $BENCHLANE_OUT/trace.json
     """
-NEVER = ("--cron", "0 0 29 2 1", "--tz", "UTC")
+NEVER = ("--cron", "0 0 29 2 *", "--tz", "UTC")
 
 
 class Hook(http.server.ThreadingHTTPServer):
@@ -265,32 +265,32 @@ def restart_at(box, moment):
 def test_a_schedule_catches_up_once_never_piles_up_and_can_be_paused(fleet):
     gate = Gate(fleet, "name: nightly")
     fleet.write("job.yaml", gate.job)
-    restart_at(fleet, "2031-10-20 12:00")
+    restart_at(fleet, "2025-10-20 12:00")
     fleet.cli("schedule", "add", "job.yaml", "--cron", "30 2 * * *", "--tz", "Europe/Berlin")
     (added,) = fleet.json("schedule")
-    assert added["next_at"] == "2031-10-21T00:30:00.000Z"
+    assert added["next_at"] == "2025-10-21T00:30:00.000Z"
 
     def listed():
         return fleet.json("schedule")[0]
 
-    restart_at(fleet, "2031-10-25 12:00")
+    restart_at(fleet, "2025-10-25 12:00")
     gate.wait_for_starts(1)
-    wait_for(lambda: listed()["next_at"] == "2031-10-26T00:30:00.000Z")
+    wait_for(lambda: listed()["next_at"] == "2025-10-26T00:30:00.000Z")
     # Just before the hour that the end of summer time repeats.
-    restart_at(fleet, "2031-10-26 00:29:57")
-    wait_for(lambda: listed()["next_at"] == "2031-10-27T01:30:00.000Z")
+    restart_at(fleet, "2025-10-26 00:29:57")
+    wait_for(lambda: listed()["next_at"] == "2025-10-27T01:30:00.000Z")
     assert "job 1 has not finished" in listed()["problem"]
     fleet.cli("schedule", "run-now", "nightly", code=2)
     gate.open()
     fleet.cli("wait", 1)
-    restart_at(fleet, "2031-10-26 01:40")
-    assert listed()["next_at"] == "2031-10-27T01:30:00.000Z"
+    restart_at(fleet, "2025-10-26 01:40")
+    assert listed()["next_at"] == "2025-10-27T01:30:00.000Z"
 
     fleet.cli("schedule", "pause", "nightly")
-    restart_at(fleet, "2031-11-05 12:00")
+    restart_at(fleet, "2025-11-05 12:00")
     fleet.cli("schedule", "resume", added["id"])
-    assert listed()["next_at"] == "2031-11-06T01:30:00.000Z"
-    restart_at(fleet, "2031-11-06 01:29:58")
+    assert listed()["next_at"] == "2025-11-06T01:30:00.000Z"
+    restart_at(fleet, "2025-11-06 01:29:58")
     gate.wait_for_starts(2)
     fleet.cli("schedule", "remove", "nightly")
     assert (origins(fleet), fleet.json("schedule")) == (["schedule"] * 2, [])

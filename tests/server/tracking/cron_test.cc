@@ -24,19 +24,19 @@ std::string Firings(const std::string& fields, const std::string& zone, const st
 }
 
 TEST(Cron, ATimeThatDaylightSavingSkipsFiresOnceAtTheChange) {
-  EXPECT_EQ(Firings("30 2 * * *", "Europe/Berlin", "2027-03-26 12:00", 3),
+  EXPECT_EQ(Firings("30 2 * * *", "Europe/Berlin", "2021-03-26 12:00", 3),
             "03-27 02:30 CET, 03-28 03:00 CEST, 03-29 02:30 CEST");
-  EXPECT_EQ(Firings("0,30 2,3 * * *", "Europe/Berlin", "2027-03-27 12:00", 3),
+  EXPECT_EQ(Firings("0,30 2,3 * * *", "Europe/Berlin", "2021-03-27 12:00", 3),
             "03-28 03:00 CEST, 03-28 03:30 CEST, 03-29 02:00 CEST");
-  EXPECT_EQ(Firings("@daily", "America/Havana", "2027-03-13 12:00", 2),
-            "03-14 01:00 CDT, 03-15 00:00 CDT");
+  EXPECT_EQ(Firings("@daily", "America/Sao_Paulo", "2018-11-03 12:00", 2),
+            "11-04 01:00 -02, 11-05 00:00 -02");
 }
 
 TEST(Cron, ATimeThatDaylightSavingRepeatsFiresOnce) {
-  EXPECT_EQ(Firings("30 2 * * *", "Europe/Berlin", "2027-10-30 12:00", 2),
+  EXPECT_EQ(Firings("30 2 * * *", "Europe/Berlin", "2021-10-30 12:00", 2),
             "10-31 02:30 CEST, 11-01 02:30 CET");
   // As after a restart within the repeated hour.
-  EXPECT_EQ(Firings("30 2 * * *", "Europe/Berlin", "2027-10-31 01:10", 1), "11-01 02:30 CET");
+  EXPECT_EQ(Firings("30 2 * * *", "Europe/Berlin", "2021-10-31 01:10", 1), "11-01 02:30 CET");
 }
 
 TEST(Cron, ReadsListsRangesStepsAndNames) {
