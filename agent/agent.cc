@@ -14,6 +14,7 @@
 #include "agent/address.h"
 #include "agent/executor.h"
 #include "agent/machine.h"
+#include "agent/monitor/words.h"
 #include "lib/base/text.h"
 #include "lib/log/log.h"
 
@@ -23,7 +24,6 @@ namespace {
 // How soon a line of a log is sent, at the latest.
 constexpr absl::Duration kBusyTick = absl::Milliseconds(40);
 constexpr absl::Duration kIdleTick = absl::Seconds(2);
-constexpr absl::Duration kProbeInterval = absl::Minutes(5);
 
 template <typename T>
 bool IsReady(const std::future<T>& future) {
@@ -35,6 +35,12 @@ bool IsReady(const std::future<T>& future) {
   _exit(code);
 }
 
+void LogProblem(const v1::Device* before, const v1::Device& now) {
+  if (now.problem() == (before == nullptr ? "" : before->problem())) return;
+  now.problem().empty() ? LogInfo(DeviceName(now), " is handed out again")
+                        : LogWarning(DeviceName(now), " is not handed out: ", now.problem());
+}
+
 // Observes, reports and reconciles, whenever anything may have changed.
 class Loop {
  public:
@@ -44,9 +50,13 @@ class Loop {
         state_(state),
         workspaces_(state),
         link_(access, options.name.empty() ? HostName() : options.name, state, [this] { Wake(); }),
-        executor_(state, workspaces_, link_, [this] { Wake(); }) {
+        monitor_(options.discovery, options.monitor, [this] { Wake(); }),
+        executor_(state, workspaces_, link_, monitor_,
+                  options.pin ? std::optional(options.discovery.host_root) : std::nullopt,
+                  [this] { Wake(); }) {
     *report_.mutable_machine() = std::move(machine);
-    SetInventory(DiscoverDevicesOrExplain(options.discovery));
+    monitor_.Start();
+    TakeDevices();
     for (const std::string& note : report_.machine().inventory().notes()) LogInfo(note);
   }
 
@@ -61,6 +71,9 @@ class Loop {
       if (IsReady(refused)) BeRefused(refused.get());
       const HeldTasks held = executor_.Observe();
       const ServerLink::View view = link_.view();
+      monitor_.SetDemand(view.wanted && view.wanted->watched(), !held.empty());
+      // The server should know of a failed device before it hears how the run on it ended.
+      if (TakeDevices()) Report(held);
       if (view.wanted) Follow(view, held);
       Report(held);
       if (view.wanted || !held.empty()) last_needed_ = Monotonic();
@@ -80,33 +93,25 @@ class Loop {
     eventfd_read(wake_.get(), &count);
   }
 
-  // A slot's id must not be another agent's too.
-  void SetInventory(v1::Inventory inventory) {
+  // Whether the monitor had news.
+  bool TakeDevices() {
+    const std::shared_ptr<const Monitor::View> before = std::exchange(devices_, monitor_.view());
+    if (before == devices_) return false;
+    link_.SetReadings(devices_->readings);
+    v1::Inventory& inventory = *report_.mutable_machine()->mutable_inventory();
+    inventory = devices_->inventory;
     for (v1::Device& device : *inventory.mutable_devices()) {
-      if (device.vendor() != "cpu") continue;
-      device.set_id(absl::StrCat(state_.identity().agent_id().substr(0, 12), "/", device.id()));
-    }
-    *report_.mutable_machine()->mutable_inventory() = std::move(inventory);
-    next_probe_ = Monotonic() + kProbeInterval;
-  }
-
-  // Devices come and go, but asking the drivers must not disturb a measurement.
-  void ProbeAgain(bool idle) {
-    if (IsReady(probe_)) {
-      const absl::StatusOr<v1::Inventory> found = probe_.get();
-      if (found.ok()) return SetInventory(*found);
-      for (v1::Device& device :
-           *report_.mutable_machine()->mutable_inventory()->mutable_devices()) {
-        if (device.vendor() != "cpu") device.set_problem(ToUtf8(found.status().message()));
+      if (device.vendor() == "cpu") {
+        // A slot's id must not be another agent's too.
+        device.set_id(absl::StrCat(state_.identity().agent_id().substr(0, 12), "/", device.id()));
+      } else {
+        LogProblem(before ? FindDevice(before->inventory, device.id()) : nullptr, device);
       }
-      next_probe_ = Monotonic() + kProbeInterval;
-    } else if (idle && !probe_.valid() && Monotonic() >= next_probe_) {
-      probe_ = std::async(std::launch::async, DiscoverDevices, options_.discovery);
     }
+    return true;
   }
 
   void Report(const HeldTasks& held) {
-    ProbeAgain(held.empty());
     ReportHeld(held, report_);
     const std::vector<std::string> prepared = workspaces_.Prepared();
     report_.mutable_workspaces()->Assign(prepared.begin(), prepared.end());
@@ -146,11 +151,11 @@ class Loop {
   const Fd wake_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   Workspaces workspaces_;
   ServerLink link_;
+  Monitor monitor_;
   Executor executor_;
   v1::SyncRequest report_;
-  std::future<absl::StatusOr<v1::Inventory>> probe_;
+  std::shared_ptr<const Monitor::View> devices_;
   int64_t connection_ = 0;
-  absl::Duration next_probe_;
   absl::Duration next_eviction_;
   absl::Duration last_needed_ = Monotonic();
 };

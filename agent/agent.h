@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "agent/devices/discover.h"
+#include "agent/monitor/options.h"
 #include "agent/tasks/workspaces.h"
 
 namespace benchlane::agent {
@@ -20,6 +21,9 @@ struct AgentOptions {
   // Empty: commands run as the agent's own user.
   std::string user;
   DiscoveryOptions discovery;
+  MonitorOptions monitor;
+  // Runs are held to the CPUs near their devices.
+  bool pin = true;
   Retention retention;
   // Ends the agent after this long with no server and no run.
   absl::Duration orphan_exit = absl::InfiniteDuration();

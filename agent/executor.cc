@@ -3,6 +3,8 @@
 #include <poll.h>
 #include <sys/wait.h>
 
+#include "agent/devices/topology.h"
+#include "agent/supervisor/command.h"
 #include "agent/supervisor/supervisor.h"
 #include "agent/tasks/launch.h"
 #include "lib/base/hash.h"
@@ -23,9 +25,14 @@ v1::Outcome OutcomeOfError(const absl::Status& error) {
 
 }  // namespace
 
-Executor::Executor(StateFolder& state, Workspaces& workspaces, ServerLink& link,
-                   std::function<void()> wake)
-    : state_(state), workspaces_(workspaces), link_(link), wake_(std::move(wake)) {
+Executor::Executor(StateFolder& state, Workspaces& workspaces, ServerLink& link, Monitor& monitor,
+                   std::optional<fs::path> pin_by, std::function<void()> wake)
+    : state_(state),
+      workspaces_(workspaces),
+      link_(link),
+      monitor_(monitor),
+      pin_by_(std::move(pin_by)),
+      wake_(std::move(wake)) {
   for (const std::string& lane : ListFolder(state.lanes()).value_or(std::vector<std::string>())) {
     lanes_.insert(lane);
   }
@@ -44,12 +51,16 @@ Executor::Executor(StateFolder& state, Workspaces& workspaces, ServerLink& link,
     if (!launch.ok()) continue;
     Describe(task, launch->spec());
     task.state.first_port = launch->first_port();
+    WatchDevices(folder, task, /*resumed=*/true);
   }
 }
 
 void Executor::Describe(Task& task, const v1::TaskSpec& spec) {
   task.workspace = spec.workspace();
   task.exclusive = spec.exclusive();
+  task.kind = spec.kind();
+  if (UsesAccelerators(spec))
+    task.accelerators.assign(spec.devices().begin(), spec.devices().end());
   task.state.lane = spec.lane();
   task.state.device_ids.clear();
   for (const v1::Device& device : spec.devices()) task.state.device_ids.push_back(device.id());
@@ -87,10 +98,31 @@ void Executor::Inspect(const std::string& token, Task& task) {
                                                : Phase::kInterrupted;
   }
   if (state.phase == Phase::kEnded) state.stuck = ToUtf8(ReadFile(folder.stuck()).value_or(""));
+  if (!task.accelerators.empty()) TellMonitor(folder, task);
   if (!task.working) {
     const int64_t size = FileSize(folder.log());
     state.log_pending = size > (task.offset_doubted ? 0 : task.log_sent);
     state.log_large = size > kLargeOutputBytes;
+  }
+}
+
+void Executor::WatchDevices(const TaskFolder& folder, const Task& task, bool resumed) {
+  if (task.accelerators.empty()) return;
+  monitor_.Follow(folder, task.state.device_ids, task.kind == v1::RUN_KIND_PROFILE, resumed);
+}
+
+void Executor::TellMonitor(const TaskFolder& folder, Task& task) {
+  TaskState& state = task.state;
+  const bool ended = state.phase == Phase::kEnded;
+  const Monitor::Standing standing =
+      monitor_.Advance(folder, ended                        ? Monitor::Stage::kEnded
+                               : PathExists(folder.began()) ? Monitor::Stage::kCommand
+                                                            : Monitor::Stage::kSetup);
+  state.busy |= ended && standing != Monitor::Standing::kClosed;
+  // A command on a lost device often hangs, and its run is lost anyway. A build needs no device.
+  if (standing == Monitor::Standing::kFaulted && state.phase == Phase::kRunning &&
+      !state.stop_sent && task.kind != v1::RUN_KIND_PREPARE) {
+    state.stop_sent = WriteAll(task.supervisor.get(), "x").ok();
   }
 }
 
@@ -146,7 +178,14 @@ void Executor::Perform(const Action& action) {
   }
 }
 
-void Executor::Stage(const std::string& token, const v1::TaskSpec& spec, Task& task) {
+void Executor::Stage(const std::string& token, v1::TaskSpec spec, Task& task) {
+  // The indices may have shifted since the lane was made.
+  const std::shared_ptr<const Monitor::View> view = monitor_.view();
+  for (v1::Device& device : *spec.mutable_devices()) {
+    if (const v1::Device* now = FindDevice(view->inventory, device.id())) {
+      device.set_index(now->index());
+    }
+  }
   Describe(task, spec);
   std::set<int> taken;
   for (const auto& [other_token, other] : tasks_) taken.insert(other.state.first_port);
@@ -175,12 +214,20 @@ void Executor::Stage(const std::string& token, const v1::TaskSpec& spec, Task& t
 }
 
 void Executor::Start(const std::string& token, Task& task) {
-  const absl::StatusOr<pid_t> pid = SpawnSupervisor(state_.Task(token));
+  const TaskFolder folder = state_.Task(token);
+  // A build is better off with every CPU.
+  if (pin_by_ && task.kind != v1::RUN_KIND_PREPARE) {
+    const std::string near = CpusNear(*pin_by_, task.accelerators);
+    if (!near.empty()) ReplaceFile(folder.near_cpus(), near).IgnoreError();
+  }
+  WatchDevices(folder, task, /*resumed=*/false);
+  const absl::StatusOr<pid_t> pid = SpawnSupervisor(folder);
   if (pid.ok()) {
     children_.push_back(*pid);
     task.spawned = true;
-    task.supervisor = ConnectToSupervisor(state_.Task(token));
+    task.supervisor = ConnectToSupervisor(folder);
   } else {
+    monitor_.Drop(folder);
     task.verdict = MakeOutcome(v1::Outcome::ENDING_FAULT, pid.status().message());
   }
   wake_();
@@ -210,6 +257,7 @@ void Executor::Deliver(const std::string& token, Task& task) {
 void Executor::Forget(const std::string& token, Task& task) {
   const TaskFolder folder = state_.Task(token);
   if (task.state.stuck.empty()) {
+    monitor_.Drop(folder);
     state_.Discard(folder.path());
     tasks_.erase(token);
     return wake_();

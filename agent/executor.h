@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/monitor/monitor.h"
 #include "agent/server_link.h"
 #include "agent/tasks/reconciler.h"
 
@@ -19,8 +20,9 @@ namespace benchlane::agent {
 class Executor {
  public:
   // Takes over the tasks that an earlier agent left. `wake` is called when a slow step has ended.
-  Executor(StateFolder& state, Workspaces& workspaces, ServerLink& link,
-           std::function<void()> wake);
+  // Runs are pinned by the /sys under `pin_by`, if there is one.
+  Executor(StateFolder& state, Workspaces& workspaces, ServerLink& link, Monitor& monitor,
+           std::optional<fs::path> pin_by, std::function<void()> wake);
 
   // Takes in the steps that ended, and looks at the disk.
   HeldTasks Observe();
@@ -42,6 +44,9 @@ class Executor {
     TaskState state;
     std::string workspace;
     bool exclusive = false;
+    v1::RunKind kind = v1::RUN_KIND_UNSPECIFIED;
+    // Empty for CPU slots.
+    std::vector<v1::Device> accelerators;
     Fd supervisor;
     bool spawned = false;
     // Stands in for an outcome file, which a full disk may not take.
@@ -56,7 +61,9 @@ class Executor {
 
   void Describe(Task& task, const v1::TaskSpec& spec);
   void Inspect(const std::string& token, Task& task);
-  void Stage(const std::string& token, const v1::TaskSpec& spec, Task& task);
+  void WatchDevices(const TaskFolder& folder, const Task& task, bool resumed);
+  void TellMonitor(const TaskFolder& folder, Task& task);
+  void Stage(const std::string& token, v1::TaskSpec spec, Task& task);
   void Start(const std::string& token, Task& task);
   void Deliver(const std::string& token, Task& task);
   void Forget(const std::string& token, Task& task);
@@ -68,6 +75,8 @@ class Executor {
   StateFolder& state_;
   Workspaces& workspaces_;
   ServerLink& link_;
+  Monitor& monitor_;
+  const std::optional<fs::path> pin_by_;
   const std::function<void()> wake_;
   std::map<std::string, Task> tasks_;
   std::set<std::string> lanes_;

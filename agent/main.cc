@@ -1,7 +1,9 @@
 #include <iostream>
 
 #include "agent/agent.h"
-#include "agent/machine.h"
+#include "agent/doctor/doctor.h"
+#include "agent/monitor/helper.h"
+#include "agent/monitor/survey.h"
 #include "agent/supervisor/supervisor.h"
 #include "lib/cli/flags.h"
 #include "lib/format/devices.h"
@@ -19,6 +21,31 @@ void AddDiscoveryFlags(CLI::App& app, DiscoveryOptions& options) {
       ->check(CLI::IsMember({"auto", "dcmi", "npu-smi"}))
       ->capture_default_str();
   app.add_flag("--allow-alarm", options.allow_alarm, "Offer Ascend chips whose health is Alarm");
+  app.add_option("--host-root", options.host_root,
+                 "Where the host's /sys and /etc are (default: /)")
+      ->check(CLI::ExistingDirectory.description(""))
+      ->type_name("DIR");
+}
+
+void AddDeviceFlags(CLI::App& app, AgentOptions& options) {
+  AddDiscoveryFlags(app, options.discovery);
+  Tolerance& tolerance = options.monitor.tolerance;
+  app.add_option("--ignore-process", tolerance.processes,
+                 "A process that may stay on a device, such as Xorg; may be repeated")
+      ->type_name("NAME")
+      ->delimiter(',')
+      ->envname("BENCHLANE_IGNORE_PROCESS")
+      ->allow_extra_args(false);
+  const std::map<std::string, uint32_t> units = {
+      {"MiB", 1}, {"MB", 1}, {"GiB", 1024}, {"GB", 1024}};
+  app.add_option_function<uint32_t>(
+         "--idle-memory", [&tolerance](uint32_t mb) { tolerance.idle_memory_mb = mb; },
+         "The most memory in use on a free device, in MiB or GiB (default: by model)")
+      ->transform(CLI::AsNumberWithUnit(units).description(""))
+      ->envname("BENCHLANE_IDLE_MEMORY")
+      ->type_name("SIZE");
+  AddSpanOption(app, "--driver-timeout", options.monitor.patience,
+                "How long a driver may take to answer (default: 10s)", absl::Milliseconds(100));
 }
 
 void AddAgentFlags(CLI::App& app, AgentOptions& options) {
@@ -40,8 +67,40 @@ void AddAgentFlags(CLI::App& app, AgentOptions& options) {
       ->capture_default_str();
   AddSpanOption(app, "--keep-workspaces-for", options.retention.age,
                 "How long to keep one (default: 7d)");
+  AddSpanOption(app, "--sample-every", options.monitor.period,
+                "How often to read the devices during a run (default: 1s)",
+                absl::Milliseconds(100));
+  app.add_flag_callback(
+      "--no-pin", [&options] { options.pin = false; },
+      "Do not hold runs to the CPUs near their devices");
   AddSpanOption(app, "--orphan-exit", options.orphan_exit,
                 "End after this long with no server and no run (default: never)");
+}
+
+void AddDoctorFlags(CLI::App& app, AgentOptions& options) {
+  app.add_option("--access", options.access, "Also try the server of this agent.access")
+      ->type_name("FILE");
+  app.add_option("--state", options.state, "Also check the disk of this folder")->type_name("DIR");
+  app.add_option("--user", options.user, "Check this user's access to the devices; needs root");
+}
+
+int Complain(const absl::Status& status) {
+  std::cerr << "benchlane-agent: " << status.message() << "\n";
+  return absl::IsInvalidArgument(status) ? 2 : 1;
+}
+
+int ShowDevices(const AgentOptions& options, Format format) {
+  const v1::Inventory inventory = SurveyMachine(options.discovery, options.monitor).inventory;
+  std::cout << Render(DeviceTable(inventory), format) << std::flush;
+  for (const std::string& note : inventory.notes()) std::cerr << Printable(note) << "\n";
+  return 0;
+}
+
+int ShowFindings(const AgentOptions& options, Format format) {
+  const absl::StatusOr<Findings> findings = Examine(options);
+  if (!findings.ok()) return Complain(findings.status());
+  std::cout << Render(FindingTable(*findings), format) << std::flush;
+  return std::ranges::count(*findings, Finding::kBroken, &Finding::level) == 0 ? 0 : 1;
 }
 
 int Main(int argc, char** argv) {
@@ -53,28 +112,27 @@ int Main(int argc, char** argv) {
   CLI::App app("Runs a benchlane server's jobs on this machine's devices.", "benchlane-agent");
   app.require_subcommand(0, 1);
   AddAgentFlags(app, options);
-  AddDiscoveryFlags(app, options.discovery);
+  AddDeviceFlags(app, options);
   CLI::App& devices =
       *app.add_subcommand("devices", "Show what this machine offers, and why not more");
-  AddDiscoveryFlags(devices, options.discovery);
-  AddFormatFlag(devices, format);
+  CLI::App& doctor =
+      *app.add_subcommand("doctor", "Check this machine's drivers, settings and link to a server");
+  AddDoctorFlags(doctor, options);
+  for (CLI::App* command : {&devices, &doctor}) {
+    AddDeviceFlags(*command, options);
+    AddFormatFlag(*command, format);
+  }
   CLI::App& probe = *app.add_subcommand(kProbeArgument)->group("");
   AddDiscoveryFlags(probe, options.discovery);
   if (const std::optional<int> code = ParseFlags(app, argc, argv)) return *code;
 
-  if (probe.parsed()) return RunProbe(options.discovery);
-  if (devices.parsed()) {
-    const v1::Inventory inventory = DiscoverDevicesOrExplain(options.discovery);
-    std::cout << Render(DeviceTable(inventory), format) << std::flush;
-    for (const std::string& note : inventory.notes()) std::cerr << Printable(note) << "\n";
-    return 0;
-  }
+  if (probe.parsed()) return RunHelper(options.discovery);
+  if (devices.parsed()) return ShowDevices(options, format);
   rpc::InitProcess();
-  const absl::Status status = options.access.empty() || options.state.empty()
-                                  ? Invalid("--access and --state are required; see --help")
-                                  : RunAgent(options);
-  std::cerr << "benchlane-agent: " << status.message() << "\n";
-  return absl::IsInvalidArgument(status) ? 2 : 1;
+  if (doctor.parsed()) return ShowFindings(options, format);
+  return Complain(options.access.empty() || options.state.empty()
+                      ? Invalid("--access and --state are required; see --help")
+                      : RunAgent(options));
 }
 
 }  // namespace

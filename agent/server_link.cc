@@ -84,6 +84,7 @@ void ServerLink::SendReports(SyncStream& stream) {
       continue;
     }
     v1::SyncRequest request = *report_;
+    request.mutable_readings()->Assign(readings_.begin(), readings_.end());
     unsent_ = false;
     lock.unlock();
     request.set_protocol(kProtocol);
@@ -106,6 +107,14 @@ void ServerLink::Publish(std::shared_ptr<const v1::SyncResponse> wanted) {
   view_.wanted = std::move(wanted);
   changed_.notify_all();
   on_change_();
+}
+
+void ServerLink::SetReadings(std::vector<v1::Reading> readings) {
+  const std::lock_guard lock(mutex_);
+  readings_ = std::move(readings);
+  if (view_.wanted == nullptr || !view_.wanted->watched() || readings_.empty()) return;
+  unsent_ = true;
+  changed_.notify_all();
 }
 
 void ServerLink::Report(const v1::SyncRequest& report) {

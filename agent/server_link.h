@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "agent/tasks/delivery.h"
 #include "benchlane/v1/agent_service.grpc.pb.h"
@@ -32,6 +33,8 @@ class ServerLink {
 
   // Sent at once if it differs from the last, and again at every heartbeat.
   void Report(const v1::SyncRequest& report);
+  // They go with the next message, and cause one only while the server says that it is watched.
+  void SetReadings(std::vector<v1::Reading> readings);
   View view();
 
   Uplink uplink();
@@ -56,6 +59,7 @@ class ServerLink {
   std::mutex mutex_;  // Guards all below.
   std::condition_variable changed_;
   std::optional<v1::SyncRequest> report_;
+  std::vector<v1::Reading> readings_;
   bool unsent_ = false;
   bool stream_open_ = false;
   View view_;

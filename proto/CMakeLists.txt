@@ -39,6 +39,9 @@ proto_library(tracking_service grpc .grpc.pb v1/tracking)
 target_link_libraries(tracking_messages PUBLIC messages)
 target_link_libraries(tracking_service PUBLIC tracking_messages)
 
+proto_library(watch_proto cpp .pb watch/watch)
+target_link_libraries(watch_proto PUBLIC spec_proto telemetry_proto)
+
 # Every generated header, for the linters.
 add_custom_target(protos)
 get_directory_property(libraries BUILDSYSTEM_TARGETS)

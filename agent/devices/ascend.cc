@@ -9,7 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
-#include "agent/devices/ascend_chip.h"
+#include "agent/devices/ascend_sampler.h"
 #include "agent/devices/dcmi.h"
 #include "agent/devices/host.h"
 #include "agent/devices/npu_smi.h"
@@ -44,23 +44,12 @@ std::string AscendModel(absl::string_view name) {
   return name.empty() ? "" : absl::StrCat("Ascend ", name);
 }
 
-std::string AscendHealth(absl::string_view reported) {
-  std::string health = absl::AsciiStrToLower(reported);
-  if (health == "ok" || health == "warning" || health == "alarm" || health == "critical") {
-    return health;
-  }
-  return "unknown";
-}
-
 std::string AscendProblem(const v1::Device& device, bool allow_alarm) {
-  if (device.health() == "critical") return "its health is Critical";
-  if (device.health() == "unknown") return "its health is unknown";
+  std::string fault = AscendFault(device.health(), allow_alarm);
+  if (!fault.empty() && device.health() != "alarm") return fault;
   if (device.index() < 0) return "its logic id is unknown, so no run can be pointed at it";
   if (device.model().empty()) return "the driver does not give its model";
-  if (device.health() == "alarm" && !allow_alarm) {
-    return "its health is Alarm; --allow-alarm hands it out all the same";
-  }
-  return "";
+  return fault;
 }
 
 // An id that another of `all` claims too identifies neither.
@@ -83,13 +72,14 @@ v1::Device AscendDevice(const AscendChip& chip, const std::vector<AscendChip>& a
   device.set_health(AscendHealth(chip.health));
   device.set_bus_id(absl::AsciiStrToLower(chip.bus_id));
   device.set_card(chip.card);
+  device.set_device_ip(chip.ip);
   if (chip.physical_id) device.set_physical_id(*chip.physical_id);
   return device;
 }
 
 }  // namespace
 
-absl::StatusOr<v1::Inventory> ProbeAscend(const DiscoveryOptions& options) {
+absl::StatusOr<Driver> OpenAscend(const DiscoveryOptions& options) {
   ASSIGN_OR_RETURN(AscendSurvey survey, SurveyAscend(options.ascend));
   std::stable_sort(
       survey.chips.begin(), survey.chips.end(),
@@ -101,7 +91,7 @@ absl::StatusOr<v1::Inventory> ProbeAscend(const DiscoveryOptions& options) {
     device.set_problem(AscendProblem(device, options.allow_alarm));
   }
   for (const std::string& note : survey.notes) inventory.add_notes("ascend: " + note);
-  return inventory;
+  return Driver{inventory, MakeChipSampler(std::move(survey), inventory, options.allow_alarm)};
 }
 
 }  // namespace benchlane::agent

@@ -3,25 +3,19 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <iterator>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "agent/devices/dcmi_api.h"
-#include "agent/devices/driver_library.h"
+#include "agent/devices/dcmi_readings.h"
 #include "lib/base/file.h"
 #include "lib/base/status.h"
 
 namespace benchlane::agent {
 namespace {
-
-// More than any chip has: a larger figure is in another unit, or is no figure at all.
-constexpr uint64_t kMaxChipMemoryMb = uint64_t{1} << 21;
 
 absl::string_view DcmiMeaning(int code) {
   switch (code) {
@@ -43,25 +37,6 @@ absl::string_view DcmiMeaning(int code) {
       return "the driver failed or is not loaded";
   }
 }
-
-// Queries one chip through either version of the interface.
-struct ChipQueries {
-  const DriverLibrary& library;
-  bool flat;
-  int card;
-  int chip;
-
-  template <typename Query, typename... Arguments>
-  bool Read(const Query& query, Arguments... arguments) const {
-    return (flat ? library.Call(query.v2, card, arguments...)
-                 : library.Call(query.v1, card, chip, arguments...)) == dcmi::kSuccess;
-  }
-
-  template <typename Output>
-  bool Read(DriverFunction<int, int, Output*> only_v1, Output* output) const {
-    return !flat && library.Call(only_v1, card, chip, output) == dcmi::kSuccess;
-  }
-};
 
 std::optional<int> ReadLogicId(const ChipQueries& queries) {
   if (queries.flat) return queries.card;
@@ -91,21 +66,16 @@ std::string ReadDieId(const ChipQueries& queries) {
   return "";
 }
 
-MemoryUsage PlausibleMemory(uint64_t used, uint64_t total) {
-  if (total == 0 || total > kMaxChipMemoryMb) return {};
-  return {.used = used <= total ? std::optional<int64_t>(used) : std::nullopt, .total = total};
-}
-
-// Only the 310 family lacks HBM. A 910 has DDR too, which must not stand in for a failed reading.
-MemoryUsage ReadChipMemory(const ChipQueries& queries, absl::string_view name) {
-  if (absl::StrContains(name, "310")) {
-    Padded<dcmi::DdrInfo> ddr;
-    if (!queries.Read(dcmi::kDdrInfo, &ddr.value)) return {};
-    return PlausibleMemory(ddr.value.size_mb - ddr.value.available_mb, ddr.value.size_mb);
+std::string ReadChipAddress(const ChipQueries& queries) {
+  Padded<dcmi::Address> address;
+  Padded<dcmi::Address> mask;
+  if (queries.flat || queries.library.Call(dcmi::kAddress, queries.card, queries.chip,
+                                           dcmi::kRocePort, 0, &address.value, &mask.value) != 0) {
+    return "";
   }
-  Padded<dcmi::HbmInfo> hbm;
-  if (!queries.Read(dcmi::kHbmInfo, &hbm.value)) return {};
-  return PlausibleMemory(hbm.value.used_mb, hbm.value.size_mb);
+  const auto& [bytes, type] = address.value;
+  if (type != dcmi::kIpv4 || bytes[0] == 0) return "";
+  return absl::StrFormat("%d.%d.%d.%d", bytes[0], bytes[1], bytes[2], bytes[3]);
 }
 
 AscendChip ReadChip(const ChipQueries& queries) {
@@ -116,16 +86,13 @@ AscendChip ReadChip(const ChipQueries& queries) {
                                    queries.Read(dcmi::kOlderChipInfo, &info.value)) {
     chip.name = DriverText(info.value.name);
   }
-  constexpr const char* kLevels[] = {"OK", "Warning", "Alarm", "Critical"};
-  if (unsigned level = UINT32_MAX;
-      queries.Read(dcmi::kHealth, &level) && level < std::size(kLevels)) {
-    chip.health = kLevels[level];
-  }
   if (Padded<dcmi::PcieInfo> pcie; queries.Read(dcmi::kPcieInfo, &pcie.value)) {
     chip.bus_id = absl::StrFormat("%04x:%02x:%02x.%x", pcie.value.domain, pcie.value.bus,
                                   pcie.value.device, pcie.value.function);
   }
+  chip.health = ReadChipHealth(queries).value_or("");
   chip.memory_mb = ReadChipMemory(queries, chip.name);
+  chip.ip = ReadChipAddress(queries);
   return chip;
 }
 
@@ -172,7 +139,7 @@ absl::StatusOr<DriverLibrary> OpenDcmi() {
 }  // namespace
 
 absl::StatusOr<AscendSurvey> SurveyWithDcmi() {
-  ASSIGN_OR_RETURN(const DriverLibrary library, OpenDcmi());
+  ASSIGN_OR_RETURN(DriverLibrary library, OpenDcmi());
   int code = library.Call(dcmi::kInit);
   const bool flat = code == dcmi::kUnsupported;
   if (flat) code = library.Call(dcmi::kInitV2);
@@ -195,6 +162,7 @@ absl::StatusOr<AscendSurvey> SurveyWithDcmi() {
   if (survey.chips.empty()) {
     return NotFound(survey.notes.empty() ? "the driver lists no compute chip" : survey.notes[0]);
   }
+  survey.read = MakeDcmiReader(std::move(library), flat);
   return survey;
 }
 

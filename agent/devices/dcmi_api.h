@@ -29,6 +29,13 @@ inline constexpr int kMaxIds = 64;
 inline constexpr int kTypeNpu = 0;
 inline constexpr int kNDie = 0;
 inline constexpr int kVDie = 1;
+inline constexpr int kAiCoreUse = 2;
+inline constexpr int kDdrClock = 1;
+inline constexpr int kHbmClock = 6;
+inline constexpr int kAiCoreClock = 7;
+inline constexpr int kAiCoreRatedClock = 9;
+inline constexpr int kRocePort = 1;
+inline constexpr int kIpv4 = 0;
 
 // The older call fills all but `npu_name`.
 struct ChipInfo {
@@ -67,6 +74,21 @@ struct DdrInfo {
 };
 static_assert(sizeof(DdrInfo) == 112 && offsetof(DdrInfo, percent) == 48);
 
+// The id is the host's.
+struct ProcessInfo {
+  int32_t pid;
+  uint64_t used_bytes;
+};
+static_assert(sizeof(ProcessInfo) == 16);
+// The call takes no capacity, and is documented to write 32 at most.
+using ProcessList = std::array<ProcessInfo, 1024>;
+
+struct Address {
+  std::array<uint8_t, 16> bytes;
+  int32_t type;
+};
+static_assert(sizeof(Address) == 20);
+
 // A query about one chip. Version 1 addresses it by card and chip, version 2 by one flat id.
 template <typename... Parameters>
 struct ChipQuery {
@@ -84,6 +106,17 @@ inline constexpr ChipQuery<unsigned*> kHealth{{"dcmi_get_device_health"},
                                               {"dcmiv2_get_device_health"}};
 inline constexpr ChipQuery<HbmInfo*> kHbmInfo{{"dcmi_get_device_hbm_info"},
                                               {"dcmiv2_get_device_hbm_info"}};
+inline constexpr ChipQuery<int, unsigned*> kUtilisation{{"dcmi_get_device_utilization_rate"},
+                                                        {"dcmiv2_get_device_utilization_rate"}};
+// In tenths of a watt.
+inline constexpr ChipQuery<int*> kPower{{"dcmi_get_device_power_info"},
+                                        {"dcmiv2_get_device_power_info"}};
+inline constexpr ChipQuery<int*> kTemperature{{"dcmi_get_device_temperature"},
+                                              {"dcmiv2_get_device_temperature"}};
+inline constexpr ChipQuery<int, unsigned*> kClock{{"dcmi_get_device_frequency"},
+                                                  {"dcmiv2_get_device_frequency"}};
+inline constexpr ChipQuery<ProcessInfo*, int*> kProcesses{{"dcmi_get_device_resource_info"},
+                                                          {"dcmiv2_get_device_proc_mem_info"}};
 
 // Version 1. Its init gives kUnsupported on the Ascend 950.
 inline constexpr DriverFunction<> kInit{"dcmi_init"};
@@ -100,6 +133,11 @@ inline constexpr DriverFunction<unsigned, unsigned*> kPhysicalId{
     "dcmi_get_device_phyid_from_logicid"};
 inline constexpr DriverFunction<int, int, ChipInfo*> kOlderChipInfo{"dcmi_get_device_chip_info"};
 inline constexpr DriverFunction<int, int, DdrInfo*> kDdrInfo{"dcmi_get_device_memory_info_v3"};
+// A whole card's, in tenths of a watt.
+inline constexpr DriverFunction<int, int*> kCardPower{"dcmi_mcu_get_power_info"};
+// Card, chip, the port's type and number; then the address and its mask.
+inline constexpr DriverFunction<int, int, int, int, Address*, Address*> kAddress{
+    "dcmi_get_device_ip"};
 
 // Version 2, whose flat id is the logic id.
 inline constexpr DriverFunction<> kInitV2{"dcmiv2_init"};

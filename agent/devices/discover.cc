@@ -14,6 +14,7 @@
 #include "agent/devices/ascend.h"
 #include "agent/devices/host.h"
 #include "agent/devices/nvidia.h"
+#include "agent/devices/topology.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/spec/visibility.h"
@@ -21,14 +22,17 @@
 namespace benchlane::agent {
 namespace {
 
-void AddProbed(absl::string_view vendor, const absl::StatusOr<v1::Inventory>& probed,
-               v1::Inventory& inventory) {
-  if (probed.ok()) {
-    inventory.MergeFrom(*probed);
-  } else {
-    inventory.add_notes(
-        Printable(absl::StrCat(vendor, ": no devices: ", probed.status().message())));
+void AddDriver(absl::string_view vendor, absl::StatusOr<Driver> opened, Driver& all) {
+  if (!opened.ok()) {
+    return all.inventory.add_notes(
+        Printable(absl::StrCat(vendor, ": no devices: ", opened.status().message())));
   }
+  all.inventory.MergeFrom(opened->inventory);
+  all.sample = [first = std::move(all.sample), second = std::move(opened->sample)](
+                   const watch::Request& request, watch::Sweep& sweep) {
+    first(request, sweep);
+    second(request, sweep);
+  };
 }
 
 // By default CUDA numbers the fastest GPU first, so with mixed models its integers are not NVML's.
@@ -71,11 +75,12 @@ void KeepVisibleDevices(absl::string_view vendor, const char* variable,
 
 }  // namespace
 
-v1::Inventory ProbeAccelerators(const DiscoveryOptions& options) {
-  v1::Inventory inventory;
-  AddProbed("nvidia", ProbeNvidia(), inventory);
-  AddProbed("ascend", ProbeAscend(options), inventory);
-  return inventory;
+Driver OpenDrivers(const DiscoveryOptions& options) {
+  Driver all{.sample = [](const watch::Request&, watch::Sweep&) {}};
+  AddDriver("nvidia", OpenNvidia(), all);
+  AddDriver("ascend", OpenAscend(options), all);
+  AddTopology(options.host_root, all.inventory);
+  return all;
 }
 
 v1::Inventory OfferDevices(v1::Inventory probed, const DiscoveryOptions& options,
@@ -88,6 +93,10 @@ v1::Inventory OfferDevices(v1::Inventory probed, const DiscoveryOptions& options
   }
   KeepVisibleDevices("nvidia", spec::kCudaVisible, inherited, probed);
   KeepVisibleDevices("ascend", spec::kAscendVisible, inherited, probed);
+  // The server refuses a machine that has a device with no model, as a lost GPU would be.
+  for (v1::Device& device : *probed.mutable_devices()) {
+    if (device.model().empty()) device.set_model(kUnknownModel);
+  }
   const std::string model = CpuModel();
   for (int index = 0; index < options.cpu_slots; ++index) {
     v1::Device& slot = *probed.add_devices();

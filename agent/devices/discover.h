@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "benchlane/v1/fleet.pb.h"
+#include "agent/devices/driver.h"
 #include "lib/base/process.h"
 
 namespace benchlane::agent {
@@ -13,11 +13,15 @@ struct DiscoveryOptions {
   std::string ascend = "auto";
   // Hands out Ascend chips whose health is Alarm, as 310B boards commonly report while working.
   bool allow_alarm = false;
+  // Holds the machine's /sys, /etc and the like.
+  fs::path host_root = "/";
 };
+
+inline constexpr char kUnknownModel[] = "unknown model";
 
 // Asks the drivers for every accelerator that they know. A call into a sick driver can block or
 // crash, so this runs in a helper process, with the visibility variables unset.
-v1::Inventory ProbeAccelerators(const DiscoveryOptions& options);
+Driver OpenDrivers(const DiscoveryOptions& options);
 
 // What the agent offers: `probed` less what the visibility variables in `inherited` hide, with a
 // note for that, and then the CPU slots. A slot's id is "cpu-N".

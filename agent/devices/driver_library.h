@@ -47,6 +47,8 @@ class DriverLibrary {
     return address == nullptr ? missing_code_ : address(arguments...);
   }
 
+  bool Has(const char* symbol) const { return Find(symbol) != nullptr; }
+
  private:
   using Handle = std::unique_ptr<void, int (*)(void*)>;
 

@@ -42,12 +42,42 @@ absl::Status AddIdsFromMap(bool flat, absl::Duration timeout, std::vector<Ascend
   return absl::OkStatus();
 }
 
+absl::StatusOr<NpuSmiInfo> RunNpuSmiInfo(absl::Duration timeout) {
+  ASSIGN_OR_RETURN(const std::string output, RunNpuSmi({"npu-smi", "info"}, timeout));
+  return ParseNpuSmiInfo(output);
+}
+
+ChipState StateInTable(const NpuSmiInfo& info, const AscendChip& chip) {
+  const auto is_here = [&](const auto& row) {
+    return row.card == chip.card && row.chip == chip.chip;
+  };
+  const auto row = std::ranges::find_if(info.chips, is_here);
+  if (row == info.chips.end()) return {};
+  ChipState state{.health = row->health,
+                  .memory_mb = row->memory_mb,
+                  .utilisation_pct = row->utilization_percent,
+                  .power_w = row->power_w,
+                  .temperature_c = row->temperature_c};
+  if (!info.process_table) return state;
+  std::vector<ChipProcess>& processes = state.processes.emplace();
+  for (const NpuSmiProcess& process : info.process_table->processes) {
+    if (is_here(process)) processes.push_back({process.pid, process.memory_mb});
+  }
+  return state;
+}
+
 }  // namespace
 
 absl::StatusOr<AscendSurvey> SurveyWithNpuSmi(absl::Duration timeout) {
-  ASSIGN_OR_RETURN(const std::string output, RunNpuSmi({"npu-smi", "info"}, timeout));
-  ASSIGN_OR_RETURN(const NpuSmiInfo info, ParseNpuSmiInfo(output));
-  AscendSurvey survey{.driver = info.driver_version};
+  ASSIGN_OR_RETURN(const NpuSmiInfo info, RunNpuSmiInfo(timeout));
+  AscendSurvey survey{.driver = info.driver_version, .slow = true};
+  survey.read = [timeout](const std::vector<AscendChip>& chips) {
+    const NpuSmiInfo now = RunNpuSmiInfo(timeout).value_or(NpuSmiInfo());
+    std::vector<ChipState> states;
+    states.reserve(chips.size());
+    for (const AscendChip& chip : chips) states.push_back(StateInTable(now, chip));
+    return states;
+  };
   survey.chips.assign(info.chips.begin(), info.chips.end());
   const absl::Status mapped = AddIdsFromMap(info.flat, timeout, survey.chips);
   const auto has_logic_id = [](const AscendChip& chip) { return chip.logic_id.has_value(); };

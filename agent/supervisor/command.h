@@ -8,6 +8,10 @@
 
 namespace benchlane::agent {
 
+inline bool UsesAccelerators(const v1::TaskSpec& spec) {
+  return !spec.devices().empty() && spec.devices(0).vendor() != "cpu";
+}
+
 struct Child {
   pid_t pid = 0;
   // Its standard output and error, in one pipe. A file would be cut short by `> /dev/stdout`.

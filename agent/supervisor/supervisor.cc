@@ -11,10 +11,12 @@
 
 #include <algorithm>
 #include <csignal>
+#include <functional>
 #include <optional>
 
 #include "absl/time/clock.h"
 #include "agent/supervisor/command.h"
+#include "agent/supervisor/contention.h"
 #include "agent/supervisor/log_file.h"
 #include "agent/supervisor/process_tree.h"
 #include "agent/supervisor/shell_settings.h"
@@ -37,8 +39,11 @@ constexpr absl::Duration kRetry = absl::Milliseconds(200);
 // Follows one command and all that it starts.
 class Watch {
  public:
-  Watch(const v1::Command& command, Child child, LogFile& log, const sigset_t& signals)
+  // `before_timing` is called when `setup` is done, while the command waits to begin.
+  Watch(const v1::Command& command, Child child, LogFile& log, const sigset_t& signals,
+        std::function<void()> before_timing)
       : command_(command),
+        before_timing_(std::move(before_timing)),
         child_(std::move(child)),
         log_(log),
         signals_(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)) {}
@@ -170,6 +175,7 @@ class Watch {
     if (char byte = 0; read(child_.handshake.get(), &byte, 1) == 1) {
       DrainOutput();
       outcome_.set_setup_bytes(log_.size());
+      before_timing_();
       last_output_ = began_ = Monotonic();
       timing_ = write(child_.handshake.get(), "\n", 1) == 1;
     }
@@ -192,6 +198,7 @@ class Watch {
   }
 
   const v1::Command& command_;
+  const std::function<void()> before_timing_;
   Child child_;
   LogFile& log_;
   const Fd signals_;
@@ -207,7 +214,7 @@ class Watch {
 };
 
 sigset_t BecomeSupervisor() {
-  prctl(PR_SET_NAME, "benchlane-super");
+  prctl(PR_SET_NAME, kSupervisorName);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   fcntl(kControlFd, F_SETFD, FD_CLOEXEC);
   signal(SIGPIPE, SIG_IGN);
@@ -254,6 +261,7 @@ int Supervise(const TaskFolder& folder) {
   const std::vector<std::string> unmet = launch->spec().has_shell()
                                              ? AdoptShellSettings(launch->spec().shell())
                                              : std::vector<std::string>();
+  const bool pinned = PinNear(ParseCpuList(ReadFile(folder.near_cpus()).value_or("")));
   absl::StatusOr<Child> child = StartCommand(*launch);
   if (!child.ok()) {
     v1::Outcome fault;
@@ -262,11 +270,23 @@ int Supervise(const TaskFolder& folder) {
     WriteOutcome(folder, log, fault);
     return 0;
   }
-  Watch watch(launch->spec().command(), *std::move(child), log, signals);
+  const v1::TaskSpec& spec = launch->spec();
+  const Cpus cpus = AllowedCpus();
+  std::optional<CpuTimes> before;
+  Watch watch(spec.command(), *std::move(child), log, signals, [&] {
+    before = ReadCpuTimes(cpus, /*living_too=*/!spec.command().setup().empty());
+    if (!UsesAccelerators(spec)) return;
+    ReplaceFile(folder.began(), absl::StrCat(absl::ToInt64Nanoseconds(Monotonic()))).IgnoreError();
+  });
   watch.RunCommand();
   const bool clean = watch.EndTree();
   v1::Outcome outcome = watch.Conclude();
   for (const std::string& note : unmet) outcome.add_notes(note);
+  v1::Contention& contention = *outcome.mutable_contention();
+  contention.set_cpus(FormatCpuList(cpus));
+  contention.set_cpu_count(static_cast<int>(cpus.size()));
+  contention.set_pinned(pinned);
+  if (before && clean) SetContention(*before, ReadCpuTimes(cpus, /*living_too=*/false), contention);
   if (!clean) {
     const std::string survivors = DescribeSurvivors(Descendants());
     outcome.add_notes(survivors);

@@ -8,6 +8,8 @@ namespace benchlane::agent {
 
 // The agent's first argument when it is to be a supervisor; the task's folder follows.
 inline constexpr char kSuperviseArgument[] = "supervise";
+// Its name in `ps`. With that folder, it shows which task a process descends from.
+inline constexpr char kSupervisorName[] = "benchlane-super";
 
 // Starts a supervisor for a folder that holds its launch file. It outlives the agent.
 absl::StatusOr<pid_t> SpawnSupervisor(const TaskFolder& folder);

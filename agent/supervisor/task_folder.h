@@ -26,6 +26,13 @@ class TaskFolder {
   fs::path out() const { return path_ / "out"; }
   // $RANK_TABLE_FILE.
   fs::path rank_table() const { return path_ / "rank_table.json"; }
+  // The CPUs near its devices, as a list, if it is to be pinned to them.
+  fs::path near_cpus() const { return path_ / "near_cpus"; }
+  // When the command began after `setup`, in nanoseconds of the monotonic clock.
+  fs::path began() const { return path_ / "began"; }
+  // The agent's samples of its devices, and the watch::Findings that they came to.
+  fs::path journal() const { return path_ / "journal"; }
+  fs::path findings() const { return path_ / "findings"; }
   // A v1::Outcome, written once the log is whole.
   fs::path outcome() const { return path_ / "outcome"; }
   // Names the processes that could not be killed, while there are any.

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "agent/monitor/journal.h"
+#include "agent/supervisor/command.h"
 #include "agent/tasks/artifacts.h"
 #include "lib/base/hash.h"
 #include "lib/base/protocol.h"
@@ -104,6 +106,25 @@ absl::Status AddArtifacts(const disk::Launch& launch, const TaskFolder& task,
   return absl::OkStatus();
 }
 
+void AddTelemetry(const v1::TaskSpec& spec, const TaskFolder& task, v1::FinishRequest& finish) {
+  if (!UsesAccelerators(spec) || spec.kind() == v1::RUN_KIND_PREPARE) return;
+  v1::Outcome& outcome = *finish.mutable_outcome();
+  const watch::Findings findings =
+      ConcludeJournal(task, {spec.devices().begin(), spec.devices().end()},
+                      outcome.has_wall_ns() ? std::optional(outcome.wall_ns()) : std::nullopt,
+                      spec.kind() == v1::RUN_KIND_PROFILE);
+  *finish.mutable_telemetry() = findings.telemetry();
+  outcome.mutable_notes()->MergeFrom(findings.notes());
+  // The agent itself stops a run whose device fails.
+  for (const v1::Disturbance& disturbance : findings.telemetry().disturbances()) {
+    if (disturbance.kind() == v1::Disturbance::KIND_DEVICE_FAULT &&
+        outcome.ending() == v1::Outcome::ENDING_STOPPED) {
+      outcome.set_ending(v1::Outcome::ENDING_FAULT);
+      outcome.set_reason(disturbance.text());
+    }
+  }
+}
+
 }  // namespace
 
 absl::Status SendLog(const std::string& token, const TaskFolder& task, const Uplink& uplink,
@@ -120,6 +141,7 @@ absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspace
   ASSIGN_OR_RETURN(const disk::Launch launch, ReadMessage<disk::Launch>(task.launch()));
   ASSIGN_OR_RETURN(*finish.mutable_outcome(), ReadMessage<v1::Outcome>(task.outcome()));
   if (launch.has_source()) *finish.mutable_source() = launch.source();
+  AddTelemetry(launch.spec(), task, finish);
 
   int64_t room = kChunkBytes;
   ASSIGN_OR_RETURN(const Fd log, OpenFile(task.log(), O_RDONLY));

@@ -24,7 +24,7 @@ struct Uplink {
 absl::Status SendLog(const std::string& token, const TaskFolder& task, const Uplink& uplink,
                      int64_t& sent);
 
-// Sends the rest of an ended task's log, its artifacts and its outcome. Safe to repeat.
+// Sends the rest of an ended task's log, its artifacts, telemetry and outcome. Safe to repeat.
 absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspaces& workspaces,
                          const Uplink& uplink, int64_t& log_sent);
 

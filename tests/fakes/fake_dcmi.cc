@@ -1,6 +1,7 @@
 // A stand-in for libdcmi.so. Its ids all differ, so that a mix-up shows: logic id i is chip i % 2
 // of card 20 + 3 * (i / 2), with physical id 8 + i, and 3000 + i of its 65536 MB in use. Cards are
-// listed last first, and each has an MCU after its chips.
+// listed last first, and each has an MCU after its chips. Chip i is 40 + i % busy at 30 + i
+// degrees, and each chip gives its card's 150 W; the MCU gives 70 W.
 //
 //   FAKE_DCMI_COUNT   chips (8)
 //   FAKE_DCMI_MODELS  names, cycled (910B3); a 310 has no HBM, only its 15000 MB of DDR
@@ -10,7 +11,11 @@
 //   FAKE_DCMI_HBM_MB  the size of the HBM (65536)
 //   FAKE_DCMI_V2      if set, only the Ascend 950's dcmiv2 calls work
 //   FAKE_DCMI_FAIL    FUNCTION[@LOGIC_ID]=CODE,...; a card goes by its first chip
-//   FAKE_DCMI_HANG    if set, init blocks
+//   FAKE_DCMI_HANG    if set, every call blocks for good
+//   FAKE_DCMI_PROCESSES    LOGIC_ID:PID:MB,...
+//   FAKE_DCMI_UTILISATION  cycled, in place of 40 + i
+//   FAKE_DCMI_CLOCK        the AI Core's MHz, cycled (1800, which is its rated clock)
+//   FAKE_DCMI_ADDRESSES    if set, chip i has the address 192.0.2.(100 + i)
 
 #include <algorithm>
 #include <cstdint>
@@ -38,6 +43,7 @@ int LogicId(int card, int chip) {
 int ChipsIn(int card) { return std::min(2, ChipCount() - LogicId(card, 0)); }
 
 int Fail(const std::string& function) {
+  HangIfSet("FAKE_DCMI_HANG");
   if (function.starts_with("dcmiv2") == Setting("FAKE_DCMI_V2").empty()) return kUnsupported;
   return Fault("FAKE_DCMI_FAIL", function, kNoChip);
 }
@@ -93,9 +99,38 @@ int HbmInfo(const char* function, int id, void* info) {
   if (Model(id).starts_with("310")) return kUnsupported;
   Put<uint64_t>(info, 0, Number("FAKE_DCMI_HBM_MB", "65536"));
   Put<uint32_t>(info, 8, 1600);
-  Put<uint64_t>(info, 16, 3000 + id);
+  Put<uint64_t>(info, 16, 3000 + id + MbOfProcesses("FAKE_DCMI_PROCESSES", id));
   // A newer driver's longer struct.
   std::memset(static_cast<char*>(info) + 24, 0x55, 40);
+  return 0;
+}
+
+template <typename T>
+int Give(const char* function, int id, T* output, int64_t value) {
+  if (const int code = Fail(function, id)) return code;
+  *output = static_cast<T>(value);
+  return 0;
+}
+
+int Utilisation(const char* function, int id, int type, unsigned* percent) {
+  if (type != 2) return kUnsupported;
+  const std::string usual = std::to_string(40 + id);
+  return Give(function, id, percent, CycledNumber("FAKE_DCMI_UTILISATION", usual.c_str(), id));
+}
+
+int Frequency(const char* function, int id, int type, unsigned* mhz) {
+  const int64_t core = type == 7 ? CycledNumber("FAKE_DCMI_CLOCK", "1800", id) : 1800;
+  return Give(function, id, mhz, type == 6 ? 1600 : type == 1 ? 2133 : core);
+}
+
+int ListProcesses(const char* function, int id, char* records, int* count) {
+  if (const int code = Fail(function, id)) return code;
+  *count = 0;
+  for (const FakeProcess& process : Processes("FAKE_DCMI_PROCESSES", id)) {
+    char* record = records + 16 * (*count)++;
+    Put<int>(record, 0, process.pid);
+    Put<int64_t>(record, 8, int64_t{process.mb} << 20);
+  }
   return 0;
 }
 
@@ -111,10 +146,7 @@ int CardList(const char* function, int* count, int* cards, int capacity) {
 
 extern "C" {
 
-int dcmi_init() {
-  HangIfSet("FAKE_DCMI_HANG");
-  return Fail(__func__);
-}
+int dcmi_init() { return Fail(__func__); }
 
 int dcmi_get_driver_version(char* version, unsigned size) {
   if (const int code = Fail(__func__)) return code;
@@ -207,6 +239,59 @@ int dcmiv2_get_device_hbm_info(int id, void* info) { return HbmInfo(__func__, id
 
 int dcmiv2_get_device_die_id(int id, int die, uint32_t* words) {
   return DieId(__func__, id, die, words);
+}
+
+int dcmi_get_device_utilization_rate(int card, int chip, int type, unsigned* percent) {
+  return Utilisation(__func__, LogicId(card, chip), type, percent);
+}
+
+int dcmiv2_get_device_utilization_rate(int id, int type, unsigned* percent) {
+  return Utilisation(__func__, id, type, percent);
+}
+
+int dcmi_get_device_frequency(int card, int chip, int type, unsigned* mhz) {
+  return Frequency(__func__, LogicId(card, chip), type, mhz);
+}
+
+int dcmiv2_get_device_frequency(int id, int type, unsigned* mhz) {
+  return Frequency(__func__, id, type, mhz);
+}
+
+int dcmi_get_device_power_info(int card, int chip, int* tenths) {
+  return Give(__func__, LogicId(card, chip), tenths, 1500);
+}
+
+int dcmiv2_get_device_power_info(int id, int* tenths) { return Give(__func__, id, tenths, 1500); }
+
+int dcmi_get_device_temperature(int card, int chip, int* celsius) {
+  return Give(__func__, LogicId(card, chip), celsius, 30 + LogicId(card, chip));
+}
+
+int dcmiv2_get_device_temperature(int id, int* celsius) {
+  return Give(__func__, id, celsius, 30 + id);
+}
+
+int dcmi_get_device_resource_info(int card, int chip, char* records, int* count) {
+  return ListProcesses(__func__, LogicId(card, chip), records, count);
+}
+
+int dcmiv2_get_device_proc_mem_info(int id, char* records, int* count) {
+  return ListProcesses(__func__, id, records, count);
+}
+
+int dcmi_mcu_get_power_info(int card, int* tenths) {
+  return Give(__func__, LogicId(card, 0), tenths, 700);
+}
+
+int dcmi_get_device_ip(int card, int chip, int port_type, int port, void* address, void* mask) {
+  if (const int code = Fail(__func__, LogicId(card, chip))) return code;
+  if (port_type != 1 || port != 0 || Setting("FAKE_DCMI_ADDRESSES").empty()) return kUnsupported;
+  std::memset(address, 0, 20);
+  std::memset(mask, 0xFF, 20);
+  Put<uint8_t>(address, 0, 192);
+  Put<uint8_t>(address, 2, 2);
+  Put<uint8_t>(address, 3, 100 + LogicId(card, chip));
+  return 0;
 }
 
 }  // extern "C"

@@ -18,7 +18,7 @@ using testing::Not;
 using DiscoverTest = FakeMachine;
 
 v1::Inventory Offered(const Environment& inherited, int cpu_slots = 0) {
-  return OfferDevices(ProbeAccelerators({}), {.cpu_slots = cpu_slots}, inherited);
+  return OfferDevices(OpenDrivers({}).inventory, {.cpu_slots = cpu_slots}, inherited);
 }
 
 TEST_F(DiscoverTest, OffersBothVendorsAndThenCpuSlots) {
@@ -66,6 +66,11 @@ TEST_F(DiscoverTest, WarnsOfIntegersOnlyOnMixedModelsWithoutPciOrder) {
   EXPECT_THAT(Offered({{"CUDA_VISIBLE_DEVICES", "1"}, {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}}).notes(),
               Not(warning));
   EXPECT_THAT(Offered({}).notes(), IsEmpty());
+}
+
+TEST_F(DiscoverTest, AGpuThatCannotBeOpenedStillHasAModelForTheServer) {
+  Set("FAKE_NVML_LOST", "0");
+  EXPECT_EQ(Offered({}).devices(0).model(), "unknown model");
 }
 
 TEST(Host, NamesX86AndArmProcessors) {

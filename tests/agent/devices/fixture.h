@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "benchlane/v1/fleet.pb.h"
+#include "agent/devices/ascend.h"
+#include "agent/devices/nvidia.h"
 #include "tests/support/testing.h"
 
 namespace benchlane::agent {
@@ -48,6 +49,16 @@ class FakeMachine : public testing::Test {
   const Environment saved_ = CurrentEnvironment();
   TempFolder folder_;
 };
+
+inline absl::StatusOr<v1::Inventory> ProbeNvidia() {
+  ASSIGN_OR_RETURN(const Driver driver, OpenNvidia());
+  return driver.inventory;
+}
+
+inline absl::StatusOr<v1::Inventory> ProbeAscend(const DiscoveryOptions& options) {
+  ASSIGN_OR_RETURN(const Driver driver, OpenAscend(options));
+  return driver.inventory;
+}
 
 // One field of every device.
 template <typename Getter>

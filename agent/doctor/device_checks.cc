@@ -1,0 +1,217 @@
+#include "agent/doctor/device_checks.h"
+
+#include <map>
+#include <optional>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "agent/devices/topology.h"
+#include "agent/monitor/ancestry.h"
+#include "agent/monitor/roster.h"
+#include "agent/monitor/words.h"
+#include "lib/base/text.h"
+
+namespace benchlane::agent {
+namespace {
+
+struct Vendor {
+  const char* name;
+  // As sysfs has them: the maker, and the start of the class.
+  const char* pci_vendor;
+  const char* pci_class;
+  const char* advice;
+};
+
+constexpr Vendor kVendors[] = {
+    {"nvidia", "0x10de", "0x03",
+     "get nvidia-smi to work for this user, with libnvidia-ml.so.1 on the library path"},
+    {"ascend", "0x19e5", "0x12",
+     "get npu-smi to work for this user, with the driver's lib64/driver and lib64/common on the "
+     "library path"},
+};
+
+int CountOnBus(const fs::path& root, const Vendor& vendor) {
+  const fs::path bus = root / "sys/bus/pci/devices";
+  const std::vector<std::string> names = ListFolder(bus).value_or(std::vector<std::string>());
+  return static_cast<int>(std::ranges::count_if(names, [&](const std::string& name) {
+    return ReadSetting(bus / name / "vendor") == vendor.pci_vendor &&
+           absl::StartsWith(ReadSetting(bus / name / "class"), vendor.pci_class);
+  }));
+}
+
+std::vector<v1::Device> DevicesOf(const v1::Inventory& inventory, absl::string_view vendor) {
+  std::vector<v1::Device> devices;
+  for (const v1::Device& device : inventory.devices()) {
+    if (device.vendor() == vendor) devices.push_back(device);
+  }
+  return devices;
+}
+
+std::string NotesOn(const v1::Inventory& inventory, absl::string_view vendor) {
+  std::vector<absl::string_view> notes;
+  for (absl::string_view note : inventory.notes()) {
+    if (absl::ConsumePrefix(&note, absl::StrCat(vendor, ": "))) notes.push_back(note);
+  }
+  return absl::StrJoin(notes, "; ");
+}
+
+Finding CheckDriver(const fs::path& root, const Vendor& vendor, const Survey& survey) {
+  const std::string check = absl::StrCat(vendor.name, "_driver");
+  const std::vector<v1::Device> found = DevicesOf(survey.sweep.inventory(), vendor.name);
+  const std::string notes = NotesOn(survey.inventory, vendor.name);
+  if (found.empty()) {
+    const int on_bus = CountOnBus(root, vendor);
+    if (on_bus == 0) return {Finding::kSkipped, check, notes};
+    return {Finding::kBroken, check, absl::StrCat(on_bus, " on the PCI bus, but ", notes),
+            vendor.advice};
+  }
+  const std::string text =
+      absl::StrCat(Count(std::ssize(found), "device"),
+                   found[0].driver().empty() ? "" : ", driver " + found[0].driver(),
+                   notes.empty() ? "" : "; ", notes);
+  if (NotesOn(survey.sweep.inventory(), vendor.name).empty()) return {Finding::kOk, check, text};
+  return {Finding::kWarning, check, text, vendor.advice};
+}
+
+Finding ExplainProblem(const v1::Device& device) {
+  const std::string text = absl::StrCat(DeviceName(device), ": ", device.problem());
+  const auto says = [&](const char* words) { return absl::StrContains(device.problem(), words); };
+  if (says("in use by")) {
+    return {Finding::kWarning, "in_use", text, "end it, or allow it with --ignore-process NAME"};
+  }
+  if (says("memory is in use")) {
+    return {Finding::kWarning, "in_use", text,
+            "look for its user from the host, or allow it with --idle-memory SIZE"};
+  }
+  if (says("MIG")) {
+    return {Finding::kBroken, "mig", text,
+            absl::StrCat("nvidia-smi -i ", device.index(), " -mig 0")};
+  }
+  if (says("compute mode")) {
+    return {Finding::kBroken, "compute_mode", text,
+            absl::StrCat("nvidia-smi -i ", device.index(), " -c DEFAULT")};
+  }
+  return {Finding::kBroken, "health", text, "see the kernel's log, and reset the device or reboot"};
+}
+
+// `is_amiss` gives nothing for a device that does not tell.
+struct SampleRule {
+  const char* check;
+  std::optional<bool> (*is_amiss)(const watch::DeviceSample&);
+  const char* fine;
+  const char* amiss;
+  const char* advice;
+};
+
+std::optional<bool> If(bool known, bool amiss) {
+  return known ? std::optional(amiss) : std::nullopt;
+}
+
+constexpr SampleRule kSampleRules[] = {
+    {"processes", [](const auto& s) { return If(!s.health().empty(), !s.has_table()); },
+     "the driver lists them", "the driver lists none, so an intruder would go unnoticed",
+     "upgrade the driver, or keep other users off this machine"},
+    {"persistence_mode",
+     [](const auto& s) { return If(s.settings().has_persistence(), !s.settings().persistence()); },
+     "on", "off, so a run may wait for the driver to load", "nvidia-smi -pm 1"},
+    {"ecc", [](const auto& s) { return If(s.settings().has_ecc(), !s.settings().ecc()); }, "on",
+     "off, so memory errors go unnoticed and speeds differ from a GPU that has it",
+     "nvidia-smi -e 1, and reboot"},
+    {"ecc_errors",
+     [](const auto& s) { return If(s.has_uncorrected_errors(), s.uncorrected_errors() > 0); },
+     "none uncorrected", "uncorrected errors since the driver was loaded",
+     "nvidia-smi --gpu-reset"},
+    {"power_limit",
+     [](const auto& s) {
+       const watch::Settings& set = s.settings();
+       return If(set.has_power_limit_w() && set.has_default_power_limit_w(),
+                 set.power_limit_w() != set.default_power_limit_w());
+     },
+     "the default", "not the default, so speeds differ from others of the model",
+     "nvidia-smi -q -d POWER shows the default, and -pl WATTS sets it"},
+    {"clocks",
+     [](const auto& s) {
+       const watch::Settings& set = s.settings();
+       return If(set.has_application_clock_mhz() && set.has_default_application_clock_mhz(),
+                 set.application_clock_mhz() != set.default_application_clock_mhz());
+     },
+     "the default application clocks",
+     "application clocks are not the default, so speeds differ from others of the model",
+     "set the same on all of them, or reset them with nvidia-smi -rac"},
+    {"throttling", [](const auto& s) { return If(s.has_settings(), s.throttled()); }, "none now",
+     "throttled now, so its runs would be set aside", "check its cooling and power supply"},
+};
+
+void ApplyRule(const SampleRule& rule, const Survey& survey, Findings& findings) {
+  bool known = false;
+  std::vector<std::string> amiss;
+  for (const watch::DeviceSample& sample : survey.sweep.devices()) {
+    const v1::Device* device = FindDevice(survey.inventory, sample.reading().device_id());
+    const std::optional<bool> verdict = rule.is_amiss(sample);
+    if (device == nullptr || !verdict || !sample.fault().empty()) continue;
+    known = true;
+    if (*verdict) amiss.push_back(DeviceName(*device));
+  }
+  if (!amiss.empty()) {
+    findings.push_back({Finding::kWarning, rule.check,
+                        absl::StrCat(absl::StrJoin(amiss, ", "), ": ", rule.amiss), rule.advice});
+  } else if (known) {
+    findings.push_back({Finding::kOk, rule.check, rule.fine});
+  }
+}
+
+// By logic id. The two may spell a model differently, so models are not compared.
+std::map<int, std::string> DescribeChips(const v1::Inventory& inventory) {
+  std::map<int, std::string> chips;
+  for (const v1::Device& chip : DevicesOf(inventory, "ascend")) {
+    absl::StrAppend(&chips[chip.index()], "card ", chip.card(), " with ", chip.memory_total_mb(),
+                    " MB");
+  }
+  return chips;
+}
+
+}  // namespace
+
+void CheckDevices(const fs::path& root, const Survey& survey, Findings& findings) {
+  if (!survey.lapse.ok()) {
+    return findings.push_back({Finding::kBroken, "drivers", std::string(survey.lapse.message()),
+                               "see the kernel's log, and reload the driver or reboot"});
+  }
+  for (const Vendor& vendor : kVendors) findings.push_back(CheckDriver(root, vendor, survey));
+  for (const v1::Device& device : survey.inventory.devices()) {
+    if (!device.problem().empty()) findings.push_back(ExplainProblem(device));
+  }
+  if (!survey.sweep.devices().empty() && !HasHostPids(root / "proc")) {
+    findings.push_back({Finding::kWarning, "pid_namespace",
+                        "not the host's, so an intruder may go unnoticed during a run",
+                        "run the agent on the host, or its container with --pid=host"});
+  }
+  for (const SampleRule& rule : kSampleRules) ApplyRule(rule, survey, findings);
+}
+
+void CompareAscendSources(const v1::Inventory& dcmi, const v1::Inventory& npu_smi,
+                          Findings& findings) {
+  std::map<int, std::string> ours = DescribeChips(dcmi);
+  std::map<int, std::string> theirs = DescribeChips(npu_smi);
+  const char* check = "dcmi_against_npu_smi";
+  if (ours.empty() && theirs.empty()) return;
+  if (ours.empty() || theirs.empty()) {
+    return findings.push_back({Finding::kWarning, check,
+                               "not compared: " + NotesOn(ours.empty() ? dcmi : npu_smi, "ascend"),
+                               "put npu-smi on PATH and libdcmi.so on the library path"});
+  }
+  if (ours == theirs) {
+    return findings.push_back(
+        {Finding::kOk, check, "they agree on " + Count(std::ssize(ours), "chip")});
+  }
+  for (const auto& [id, chip] : ours) theirs.try_emplace(id, "missing");
+  for (const auto& [id, chip] : theirs) ours.try_emplace(id, "missing");
+  const auto [one, other] = std::ranges::mismatch(ours, theirs);
+  findings.push_back({Finding::kBroken, check,
+                      absl::StrCat("logic id ", one->first, " is ", one->second, " to DCMI, but ",
+                                   other->second, " to npu-smi"),
+                      "start the agent with --ascend npu-smi, and report this as a bug"});
+}
+
+}  // namespace benchlane::agent

@@ -1,0 +1,18 @@
+// `root` holds the machine's /sys, /proc and /dev.
+#pragma once
+
+#include "agent/doctor/finding.h"
+#include "lib/base/file.h"
+
+namespace benchlane::agent {
+
+// The CPUs' governor and turbo, swap and load.
+void CheckHostNoise(const fs::path& root, int cpu_count, Findings& findings);
+
+// Whether this thread may open the accelerators' device files. Nothing if there are none.
+void CheckDeviceFiles(const fs::path& root, const std::string& user, Findings& findings);
+
+// Whether the folder, or the one that it would be made in, can be written and has room.
+void CheckStateFolder(const fs::path& state, Findings& findings);
+
+}  // namespace benchlane::agent

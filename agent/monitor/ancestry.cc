@@ -1,0 +1,98 @@
+#include "agent/monitor/ancestry.h"
+
+#include <pwd.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "agent/supervisor/supervisor.h"
+#include "lib/base/text.h"
+
+namespace benchlane::agent {
+namespace {
+
+// Linux fixes the number of the first PID namespace.
+constexpr char kHostPidNamespace[] = "pid:[4026531836]";
+constexpr unsigned kExitingFlag = 0x4;
+constexpr int kDeepestAncestry = 1000;
+
+struct ProcessStat {
+  std::string name;
+  int parent = 0;
+  bool ending = false;
+};
+
+// "PID (NAME) STATE PARENT GROUP SESSION TTY TTY_GROUP FLAGS ...", where the name may hold
+// anything.
+std::optional<ProcessStat> ReadProcessStat(const fs::path& folder) {
+  const std::string text = ReadFile(folder / "stat").value_or("");
+  const size_t open = text.find('(');
+  const size_t close = text.rfind(')');
+  char state = 0;
+  int parent = 0;
+  unsigned flags = 0;
+  if (close == std::string::npos || open > close ||
+      std::sscanf(&text[close], ") %c %d %*d %*d %*d %*d %u", &state, &parent, &flags) != 3) {
+    return std::nullopt;
+  }
+  return ProcessStat{text.substr(open + 1, close - open - 1), parent,
+                     state == 'Z' || state == 'X' || (flags & kExitingFlag) != 0};
+}
+
+bool HasDeviceOpen(const fs::path& folder) {
+  const std::vector<std::string> fds =
+      ListFolder(folder / "fd").value_or(std::vector<std::string>());
+  return std::ranges::any_of(fds, [&](const std::string& fd) {
+    std::error_code ignored;
+    const std::string target = fs::read_symlink(folder / "fd" / fd, ignored);
+    return absl::StrContains(target, "/dev/nvidia") || absl::StrContains(target, "/dev/davinci");
+  });
+}
+
+std::string UserOfProcess(const fs::path& folder) {
+  struct stat info = {};
+  if (stat(folder.c_str(), &info) != 0) return "";
+  const passwd* entry = getpwuid(info.st_uid);
+  return entry == nullptr ? absl::StrCat(info.st_uid) : Printable(entry->pw_name);
+}
+
+}  // namespace
+
+bool HasHostPids(const fs::path& proc) {
+  std::error_code error;
+  const fs::path name = fs::read_symlink(proc / "self/ns/pid", error);
+  return error || name == kHostPidNamespace;
+}
+
+void TraceProcess(const fs::path& proc, bool host_pids, watch::Process& process) {
+  const fs::path own = proc / absl::StrCat(process.pid());
+  const std::optional<ProcessStat> first = ReadProcessStat(own);
+  if (!first || first->ending || (!host_pids && !HasDeviceOpen(own))) return;
+  std::vector<std::string> tasks;
+  for (int pid = first->parent, depth = 0; pid > 1; ++depth) {
+    const fs::path folder = proc / absl::StrCat(pid);
+    // One that has just ended has passed its children on, perhaps to a supervisor.
+    const std::optional<ProcessStat> ancestor = ReadProcessStat(folder);
+    if (!ancestor || ancestor->ending || depth == kDeepestAncestry) return;
+    if (ancestor->name == kSupervisorName) {
+      const std::vector<std::string> argv =
+          absl::StrSplit(ReadFile(folder / "cmdline").value_or(""), absl::ByChar('\0'));
+      if (argv.size() < 3) return;
+      tasks.push_back(argv[2]);
+    }
+    pid = ancestor->parent;
+  }
+  process.set_traced(true);
+  process.set_name(Printable(first->name));
+  process.mutable_tasks()->Assign(tasks.begin(), tasks.end());
+  if (tasks.empty()) process.set_user(UserOfProcess(own));
+}
+
+}  // namespace benchlane::agent

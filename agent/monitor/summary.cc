@@ -1,0 +1,105 @@
+#include "agent/monitor/summary.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "lib/base/text.h"
+
+namespace benchlane::agent {
+namespace {
+
+// Of the 1 MiB that a task's telemetry may take. The rest is for its figures and disturbances.
+constexpr size_t kTimelineBytes = 896 << 10;
+
+}  // namespace
+
+Summary::Summary(TaskFacts task) : task_(std::move(task)), timeline_(kTimelineBytes) {
+  for (const v1::Device& device : task_.devices) {
+    watched_.push_back(
+        {device, Tally(task_.command.value_or(Span())), Incidents(device, task_.command)});
+  }
+}
+
+void Summary::Add(const watch::Entry& entry) {
+  if (!entry.lapse().empty()) lapses_.insert(entry.lapse());
+  if (strayed_to_.empty()) strayed_to_ = entry.strayed_to();
+  v1::Telemetry::Sample moment;
+  for (const watch::DeviceSample& sample : entry.sweep().devices()) {
+    const auto watched = std::ranges::find(watched_, sample.reading().device_id(),
+                                           [](const Watched& each) { return each.device.id(); });
+    if (watched == watched_.end()) continue;
+    watched->tally.Add(sample, entry.period_ns());
+    watched->incidents.Add(sample, entry.period_ns());
+    if (!sample.meter().empty()) {
+      watched->meter = sample.meter();
+      watched->chips_on_meter = sample.chips_on_meter();
+    }
+    if (sample.health().empty()) continue;
+    v1::Reading& reading = *moment.add_readings() = sample.reading();
+    if (task_.profiled && watched->device.vendor() == "ascend") reading.clear_utilisation_pct();
+  }
+  const int64_t at = entry.sweep().at_ns();
+  if (!task_.command || !task_.command->Holds(at) || moment.readings().empty()) return;
+  moment.set_at_ms((at - task_.command->begin) / 1'000'000);
+  timeline_.Add(std::move(moment));
+}
+
+v1::DeviceUse Summary::UseOf(const Watched& watched) const {
+  v1::DeviceUse use = watched.tally.Use();
+  use.set_device_id(watched.device.id());
+  // An Ascend chip says 0 while it is profiled, which a run of any kind may do.
+  if (watched.device.vendor() == "ascend" && (task_.profiled || use.mean_utilisation_pct() == 0)) {
+    use.clear_mean_utilisation_pct();
+  }
+  if (watched.meter.empty()) return use;
+  if (std::ranges::count(watched_, watched.meter, &Watched::meter) < watched.chips_on_meter) {
+    // The meter counts another's chip too.
+    use.clear_energy_j();
+    use.clear_energy_estimated();
+  } else if (!use.has_energy_j()) {
+    use.set_energy_shared(std::ranges::any_of(watched_, [&](const Watched& other) {
+      return other.meter == watched.meter && other.tally.Use().has_energy_j();
+    }));
+  }
+  return use;
+}
+
+void Summary::AddNotes(watch::Findings& findings) const {
+  int64_t unwatched = 0;
+  std::set<std::string> blind_spots;
+  for (const Watched& watched : watched_) {
+    unwatched = std::max(unwatched, watched.tally.UnwatchedNs());
+    blind_spots.insert(watched.incidents.BlindSpot());
+  }
+  blind_spots.erase("");
+  if (unwatched > 0) {
+    findings.add_notes(
+        absl::StrCat("its devices were not watched for ", FormatSpan(absl::Nanoseconds(unwatched)),
+                     lapses_.empty() ? "" : " (" + absl::StrJoin(lapses_, "; ") + ")",
+                     ", so interference may have gone unnoticed"));
+  }
+  for (const std::string& spot : blind_spots) {
+    findings.add_notes(spot + ", so somebody else's may have gone unnoticed");
+  }
+  if (!strayed_to_.empty()) {
+    findings.add_notes(absl::StrCat("it used ", strayed_to_,
+                                    ", which it was not given, so it has no device figures"));
+  }
+}
+
+watch::Findings Summary::Finish() const {
+  watch::Findings findings;
+  v1::Telemetry& telemetry = *findings.mutable_telemetry();
+  telemetry.mutable_samples()->Assign(timeline_.samples().begin(), timeline_.samples().end());
+  for (const Watched& watched : watched_) {
+    if (task_.command && strayed_to_.empty()) *telemetry.add_devices() = UseOf(watched);
+    for (const auto& [kind, disturbance] : watched.incidents.disturbances()) {
+      *telemetry.add_disturbances() = disturbance;
+    }
+  }
+  if (task_.command) AddNotes(findings);
+  return findings;
+}
+
+}  // namespace benchlane::agent

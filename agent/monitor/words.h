@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "benchlane/watch/watch.pb.h"
+
+namespace benchlane::agent {
+
+// "GPU 3" or "NPU 3".
+inline std::string DeviceName(const v1::Device& device) {
+  return absl::StrCat(device.vendor() == "nvidia" ? "GPU " : "NPU ", device.index());
+}
+
+// "process 812 (python) of user ann".
+inline std::string ProcessName(const watch::Process& process) {
+  if (!process.traced()) return absl::StrCat("process ", process.pid(), " of an unknown owner");
+  return absl::StrCat("process ", process.pid(), " (", process.name(), ") of ",
+                      !process.tasks().empty() ? "another run"
+                      : process.user().empty() ? "someone else"
+                                               : "user " + process.user());
+}
+
+}  // namespace benchlane::agent
