@@ -13,6 +13,9 @@ esac
 [[ -z ${BENCHLANE_CORPUS:-} ]] || BENCHLANE_CORPUS=$(realpath "$BENCHLANE_CORPUS")
 
 deploy/install-packages.sh build demo test
+# NVIDIA's header, for the test of our NVML declarations, which is skipped without it.
+[[ -d $folder/nvml ]] || /usr/bin/python3 -m pip install --quiet --no-deps --target "$folder/nvml" \
+  nvidia-nvml-dev==13.5.79 || true
 cmake --preset "$preset" >/dev/null
 cmake --build --preset "$preset" --parallel "$(nproc)"
 ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure
