@@ -181,6 +181,10 @@ void Executor::Perform(const Action& action) {
 void Executor::Stage(const std::string& token, v1::TaskSpec spec, Task& task) {
   // The indices may have shifted since the lane was made.
   const std::shared_ptr<const Monitor::View> view = monitor_.view();
+  if (view->relisting && UsesAccelerators(spec)) {
+    task.retry_at = Monotonic() + absl::Milliseconds(20);
+    return;
+  }
   for (v1::Device& device : *spec.mutable_devices()) {
     if (const v1::Device* now = FindDevice(view->inventory, device.id())) {
       device.set_index(now->index());

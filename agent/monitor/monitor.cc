@@ -196,7 +196,9 @@ void Monitor::NoticeFaults(const watch::Sweep& sweep) {
     return;
   }
   std::erase_if(faulty_when_listed_, [&](const auto& id) { return roster_.hidden().contains(id); });
-  if (faulty != faulty_when_listed_ && Monotonic() - listed_at_ >= kShortestListing * Period()) {
+  // Only a recovery waits, which is enough to slow a device that keeps coming and going.
+  if (!std::ranges::includes(faulty_when_listed_, faulty) ||
+      (faulty != faulty_when_listed_ && Monotonic() - listed_at_ >= kShortestListing * Period())) {
     helper_.Stop();
     urgent_ = true;
   }
@@ -240,6 +242,7 @@ void Monitor::Record(const std::string& folder, Followed& task) const {
 
 void Monitor::Publish() {
   View view{roster_.inventory()};
+  view.relisting = latest_ && roster_.has_accelerators() && !helper_.running();
   if (latest_) {
     for (const watch::DeviceSample& sample : latest_->devices()) {
       if (sample.health().empty()) continue;

@@ -22,6 +22,8 @@ class Monitor {
   struct View {
     v1::Inventory inventory;
     std::vector<v1::Reading> readings;
+    // A device has failed or recovered, and the indices are yet to be read again.
+    bool relisting = false;
   };
 
   enum class Stage { kSetup, kCommand, kEnded };
