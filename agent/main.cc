@@ -31,7 +31,7 @@ void AddDeviceFlags(CLI::App& app, AgentOptions& options) {
   AddDiscoveryFlags(app, options.discovery);
   Tolerance& tolerance = options.monitor.tolerance;
   app.add_option("--ignore-process", tolerance.processes,
-                 "A process that may stay on a device, such as Xorg; may be repeated")
+                 "A process that may stay on a device, such as firefox; may be repeated")
       ->type_name("NAME")
       ->delimiter(',')
       ->envname("BENCHLANE_IGNORE_PROCESS")

@@ -12,4 +12,8 @@ bool HasHostPids(const fs::path& proc);
 // ending, if one of its ancestors cannot be read, or if its id may mean another process here.
 void TraceProcess(const fs::path& proc, bool host_pids, watch::Process& process);
 
+// For a PID namespace, where drivers' ids may mean nothing: sets each table's `could_be_ours`. A
+// process on a device has one open, so no more can be ours than our tasks have such processes.
+void CountOurUntraced(const fs::path& proc, watch::Sweep& sweep);
+
 }  // namespace benchlane::agent

@@ -30,6 +30,7 @@ void TraceProcesses(bool host_pids, watch::Sweep& sweep) {
       TraceProcess("/proc", host_pids, process);
     }
   }
+  if (!host_pids) CountOurUntraced("/proc", sweep);
 }
 
 absl::Status HelperCrashed() { return absl::InternalError("a device driver crashed"); }

@@ -1,6 +1,7 @@
 #include "agent/monitor/occupancy.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/match.h"
 #include "agent/monitor/words.h"
@@ -12,14 +13,21 @@ namespace {
 constexpr int64_t kSettleNs = 5'000'000'000;
 // No process that has ended stays listed this long.
 constexpr int64_t kStrangerNs = 30'000'000'000;
+// Nor this long after it has left /proc.
+constexpr int64_t kOutnumberedNs = 10'000'000'000;
 constexpr int kMostUnanswered = 3;
 // Linux keeps no more of a process's name.
 constexpr size_t kProcessNameBytes = 15;
+// They never leave a GPU that drives a screen, or one of a server that merely has them installed.
+constexpr auto kDisplayServers = std::to_array<absl::string_view>(
+    {"X", "Xorg", "Xwayland", "gnome-shell", "kwin_x11", "kwin_wayland", "plasmashell"});
 
 bool IsTolerated(const watch::Process& process, const Tolerance& tolerance) {
-  return std::ranges::any_of(tolerance.processes, [&](const std::string& name) {
+  const auto names_it = [&](absl::string_view name) {
     return name.substr(0, kProcessNameBytes) == process.name();
-  });
+  };
+  return std::ranges::any_of(kDisplayServers, names_it) ||
+         std::ranges::any_of(tolerance.processes, names_it);
 }
 
 const watch::Process* FindOwnedBy(watch::Process::Owner owner, const watch::DeviceSample& sample) {
@@ -99,10 +107,30 @@ void Occupancy::JudgeOwners(const std::optional<Holder>& holder, const Tolerance
   strangers_ = std::move(strangers);
 }
 
+void Occupancy::JudgeUntraced(watch::DeviceSample& sample) {
+  if (!sample.has_table()) return;
+  std::vector<watch::Process*> untraced;
+  for (watch::Process& process : *sample.mutable_table()->mutable_processes()) {
+    if (!process.traced() && !former_.contains(process.pid())) untraced.push_back(&process);
+  }
+  const int ours = sample.table().could_be_ours();
+  if (!sample.table().has_could_be_ours() || std::ssize(untraced) <= ours)
+    return outnumbered_ns_.reset();
+  if (!outnumbered_ns_) outnumbered_ns_ = sample.at_ns();
+  for (watch::Process* process : untraced) {
+    if (ours == 0 && process->has_namesake()) process->set_owner(watch::Process::OWNER_FOREIGN);
+  }
+  // Which of them it is cannot be known. The newest is the likeliest.
+  if (sample.at_ns() - *outnumbered_ns_ >= kOutnumberedNs) {
+    std::ranges::max(untraced, {}, &watch::Process::pid)->set_owner(watch::Process::OWNER_FOREIGN);
+  }
+}
+
 std::string Occupancy::Judge(const v1::Device& device, const std::optional<Holder>& holder,
                              const Tolerance& tolerance, watch::DeviceSample& sample) {
   JudgeHealth(sample);
   JudgeOwners(holder, tolerance, sample);
+  JudgeUntraced(sample);
   if (holder) last_held_ns_ = sample.at_ns();
   if (!sample.fault().empty()) return problem_ = sample.fault();
   if (sample.health().empty()) return problem_;

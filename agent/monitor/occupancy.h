@@ -33,6 +33,7 @@ class Occupancy {
   void JudgeHealth(watch::DeviceSample& sample);
   void JudgeOwners(const std::optional<Holder>& holder, const Tolerance& tolerance,
                    watch::DeviceSample& sample);
+  void JudgeUntraced(watch::DeviceSample& sample);
 
   std::string problem_;
   int unanswered_ = 0;
@@ -42,6 +43,8 @@ class Occupancy {
   std::set<int> former_;
   // Listed processes that were never traced, and since when they are known to be no task's.
   std::map<int, int64_t> strangers_;
+  // Since when more are listed untraced than could be ours.
+  std::optional<int64_t> outnumbered_ns_;
 };
 
 }  // namespace benchlane::agent

@@ -179,8 +179,12 @@ std::string ExplainWait(const disk::Demand& demand, const Offers& offers) {
       const auto sick = std::ranges::find_if(all, [](auto* d) { return !d->problem().empty(); });
       if (SuitableDevices(demand, vendor, offer).empty()) {
         if (std::ssize(all) < resources.devices() || sick == all.end()) continue;
-        obstacle = absl::StrCat("device ", (*sick)->index(), " of ", offer.name,
-                                " is out of service: ", (*sick)->problem());
+        obstacle = absl::StrCat(
+            "device ", (*sick)->index(), " of ", offer.name,
+            " is out of service: ", (*sick)->problem(),
+            absl::StartsWith((*sick)->problem(), "in use by")
+                ? " (the agent's --ignore-process, or BENCHLANE_IGNORE_PROCESS, allows that)"
+                : "");
       } else if (!offer.unavailable.empty()) {
         obstacle = absl::StrCat("agent ", offer.name, " is ", offer.unavailable);
       } else if (nodes == 1 || most_nodes >= nodes) {

@@ -158,6 +158,15 @@ def test_a_process_that_cannot_be_traced_is_only_noted(server):
     assert "a process that the agent cannot see" in notes(server)
 
 
+def test_a_listed_process_that_cannot_be_the_runs_disturbs_it_in_a_container_too(server):
+    rig = Rig(server, FAKE_NVML_COUNT="1")
+    gate = Gate(server, "on_interference: record").submit()
+    other = server.start(["sleep", "infinity"]).pid
+    rig.set("FAKE_NVML_PROCESSES", f"0:{other}:500")
+    rig.wait_for_sweeps(2)
+    assert f"process {other} " in finish(gate)[0]["disturbances"][0]
+
+
 def test_throttling_between_two_samples_is_noticed(server):
     rig = Rig(server, period="1h", FAKE_NVML_COUNT="1")
     server.run(f"run: echo 5000000 > {rig.settings}/FAKE_NVML_THERMAL_NS")

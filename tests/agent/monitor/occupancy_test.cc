@@ -52,6 +52,22 @@ TEST_F(OccupancyTest, AnUntracedProcessThatOutstaysOneTaskIsForeignToTheNext) {
   EXPECT_EQ(Owner(), watch::Process::OWNER_FOREIGN);
 }
 
+TEST_F(OccupancyTest, MoreUntracedProcessesThanCouldBeOursAreAnIntruder) {
+  const std::string two = "processes { pid: 8 has_namesake: true } processes { pid: 7 } }";
+  for (const double at : {1, 50})
+    EXPECT_EQ(Judge(at, "table { could_be_ours: 2 " + two, task_), "");
+  EXPECT_EQ(Judge(51, "table { could_be_ours: 1 " + two, task_), "");
+  EXPECT_EQ(Judge(61, "table { could_be_ours: 1 " + two, task_),
+            "in use by process 8 of an unknown owner");
+  EXPECT_EQ(Judge(62, "table { could_be_ours: 2 " + two, task_), "");
+  EXPECT_EQ(Judge(63, "table { could_be_ours: 0 " + two, task_),
+            "in use by process 8 of an unknown owner");
+}
+
+TEST_F(OccupancyTest, ADisplayServerMayStay) {
+  EXPECT_EQ(Judge(1, "table { processes { pid: 7 traced: true name: 'Xorg' } }"), "");
+}
+
 TEST_F(OccupancyTest, AnEndedProcessOfOursThatStaysListedDisturbsNothing) {
   Judge(1, own_, task_);
   Judge(2, untraced_, ended_);
