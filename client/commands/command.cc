@@ -40,9 +40,7 @@ CLI::Option* AddJobArgument(CLI::App& command, std::string& job) {
   return command.add_option("JOB", job, "A job's id, or \"last\"")->type_name("");
 }
 
-void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request) {
-  command.add_option("FILE", request.file, "The job file; or give a command after --")
-      ->type_name("");
+void AddJobOptions(CommandLine& line, CLI::App& command, JobRequest& request) {
   command.add_option("--set", request.sets, "Override a constant or an axis; may be repeated")
       ->type_name("NAME=VALUE[,VALUE]")
       ->allow_extra_args(false);
@@ -83,13 +81,19 @@ void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request) {
   add_key("--metric", "NAME", "/compare/metric", "The metric to judge by");
   add_key("--tolerance", "SHARE", "/compare/tolerance", "The largest change that counts as none");
   add_key("--priority", "N", "/priority", "Higher goes first");
-  command.allow_extras(false)->footer("A command goes after --, as in: benchlane " +
-                                      command.get_name() + " --repeat 5 -- python train.py");
   command.callback([&line, &request, keys] {
     request.argv = line.argv();
     if (!keys->is_null())
       request.flags = keys->dump(-1, ' ', false, Json::error_handler_t::replace);
   });
+}
+
+void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request) {
+  command.add_option("FILE", request.file, "The job file; or give a command after --")
+      ->type_name("");
+  AddJobOptions(line, command, request);
+  command.allow_extras(false)->footer("A command goes after --, as in: benchlane " +
+                                      command.get_name() + " --repeat 5 -- python train.py");
 }
 
 void AddStandingJobFlags(CommandLine& line, CLI::App& command, JobRequest& request) {

@@ -54,7 +54,10 @@ class CommandLine {
 // The JOB argument, which defaults to "last" unless it is then made required.
 CLI::Option* AddJobArgument(CLI::App& command, std::string& job);
 
-// FILE, the words after `--`, and the flags that change a job.
+// The flags that change a job.
+void AddJobOptions(CommandLine& line, CLI::App& command, JobRequest& request);
+
+// FILE, the words after `--`, and those flags.
 void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request);
 
 // The same, for a job that the server runs later: a file is required, and there is no --against.
@@ -82,6 +85,7 @@ void AddProfile(CommandLine& line);
 void AddAgents(CommandLine& line);
 void AddTelemetry(CommandLine& line);
 void AddParse(CommandLine& line);
+void AddTipc(CommandLine& line);
 void AddLogin(CommandLine& line);
 void AddLocal(CommandLine& line);
 void AddToken(CommandLine& line);

@@ -10,13 +10,17 @@
 namespace benchlane::client {
 namespace {
 
+void AddText(const std::string& name, const std::string& text, v1::JobDefinition& definition) {
+  v1::JobDefinition::File& file = *definition.add_files();
+  file.set_name(name);
+  file.set_text(text);
+}
+
 absl::Status AddFile(const std::string& path, v1::JobDefinition& definition) {
   if (!IsUtf8(path)) return Invalid("the name of ", Quoted(path), " is not UTF-8");
   absl::StatusOr<std::string> text = ReadFile(path, spec::kMaxJobFileBytes);
   if (!text.ok()) return Invalid(text.status().message());
-  v1::JobDefinition::File& file = *definition.add_files();
-  file.set_name(path);
-  file.set_text(*std::move(text));
+  AddText(path, *text, definition);
   return absl::OkStatus();
 }
 
@@ -35,19 +39,26 @@ std::string DefaultName(const JobRequest& request) {
 
 }  // namespace
 
+absl::StatusOr<v1::JobDefinition> ReadOverlay(const JobRequest& request) {
+  v1::JobDefinition overlay;
+  for (const std::string& path : request.with) RETURN_IF_ERROR(AddFile(path, overlay));
+  if (!request.flags.empty()) AddText("flags", request.flags, overlay);
+  return overlay;
+}
+
 absl::StatusOr<v1::JobDefinition> ReadDefinition(const JobRequest& request) {
   if (request.file.empty() && request.argv.empty()) {
     return Invalid(
         "give a job file, or a command after --, as in: benchlane run -- python train.py");
   }
   v1::JobDefinition definition;
-  if (!request.file.empty()) RETURN_IF_ERROR(AddFile(request.file, definition));
-  for (const std::string& path : request.with) RETURN_IF_ERROR(AddFile(path, definition));
-  if (!request.flags.empty()) {
-    v1::JobDefinition::File& file = *definition.add_files();
-    file.set_name("flags");
-    file.set_text(request.flags);
+  if (request.text) {
+    AddText(request.file, *request.text, definition);
+  } else if (!request.file.empty()) {
+    RETURN_IF_ERROR(AddFile(request.file, definition));
   }
+  ASSIGN_OR_RETURN(const v1::JobDefinition overlay, ReadOverlay(request));
+  definition.MergeFrom(overlay);
   definition.mutable_argv()->Assign(request.argv.begin(), request.argv.end());
   for (const std::string& set : request.sets) {
     if (!IsUtf8(set)) return Invalid("--set ", Quoted(set), " is not UTF-8");

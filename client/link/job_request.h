@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,8 @@ namespace benchlane::client {
 // A job as the command line gives it.
 struct JobRequest {
   std::string file;
+  // For a job that a command has made: stands for the content of `file`.
+  std::optional<std::string> text;
   // The words after `--`.
   std::vector<std::string> argv;
   std::vector<std::string> with;
@@ -22,7 +25,12 @@ struct JobRequest {
   std::vector<std::string> keep;
   // A job file in JSON made from flags such as --repeat, laid over all others. May be empty.
   std::string flags;
+  // Picks absolute paths to leave out of the source. May be empty.
+  std::function<bool(const fs::path&)> leave_out;
 };
+
+// Reads the files of `--with`, then the flags as one more.
+absl::StatusOr<v1::JobDefinition> ReadOverlay(const JobRequest& request);
 
 // Reads the request's files. A file's name in the definition is its path.
 absl::StatusOr<v1::JobDefinition> ReadDefinition(const JobRequest& request);

@@ -79,10 +79,12 @@ absl::Status WriteBlobs(const BlobPaths& blobs, const std::string& manifest,
 
 }  // namespace
 
-absl::StatusOr<source::Snapshot> SnapshotWithoutSecrets(const fs::path& folder) {
+absl::StatusOr<source::Snapshot> SnapshotWithoutSecrets(
+    const fs::path& folder, const std::function<bool(const fs::path&)>& leave_out) {
   const fs::path local = FindHome().value_or(Home()).local;
   const auto outputs = OwnOutputFiles();
   return source::TakeSnapshot(folder, [&](const fs::path& path) {
+    if (leave_out && leave_out(path)) return true;
     if (struct stat info = {}; !outputs.empty() && lstat(path.c_str(), &info) == 0 &&
                                outputs.contains({info.st_dev, info.st_ino})) {
       return true;

@@ -5,8 +5,10 @@
 
 namespace benchlane::client {
 
-// Everyone with a token can read a source, so tokens and the private server's data stay behind.
-absl::StatusOr<source::Snapshot> SnapshotWithoutSecrets(const fs::path& folder);
+// Everyone with a token can read a source, so tokens and the private server's data stay behind,
+// beside what `leave_out` picks.
+absl::StatusOr<source::Snapshot> SnapshotWithoutSecrets(
+    const fs::path& folder, const std::function<bool(const fs::path&)>& leave_out = nullptr);
 
 // Sends the files of the folder's snapshot that the server lacks. ABORTED if one has changed since.
 absl::Status ShipSource(Session& session, const fs::path& folder, const source::Snapshot& snapshot);

@@ -72,7 +72,8 @@ absl::StatusOr<fs::path> SourceFolder(const v1::JobDefinition& definition,
 absl::Status ShipSources(Session& session, const JobRequest& request,
                          const spec::JobOutline& outline, v1::SubmitRequest& submit) {
   ASSIGN_OR_RETURN(const fs::path folder, SourceFolder(submit.definition(), outline));
-  ASSIGN_OR_RETURN(const source::Snapshot working, SnapshotWithoutSecrets(folder));
+  ASSIGN_OR_RETURN(const source::Snapshot working,
+                   SnapshotWithoutSecrets(folder, request.leave_out));
   *submit.mutable_source() = working.source;
   if (!request.against.empty()) {
     RETURN_IF_ERROR(

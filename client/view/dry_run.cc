@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "client/view/words.h"
+#include "lib/base/shell.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/spec/job.h"
@@ -108,27 +109,77 @@ std::vector<std::string> PlannedCase(const v1::CaseSpec& spec, size_t number) {
           Shorten(absl::StripAsciiWhitespace(command), 200)};
 }
 
-}  // namespace
+// The job's own variables and the argv, as one would type them.
+std::string TypedCommand(const Json& run, const v1::Command& command) {
+  std::vector<std::string> words;
+  for (const v1::Binding& variable : command.env()) {
+    words.push_back(variable.name() + "=" +
+                    ShellQuoted(run["env"][variable.name()].get<std::string>()));
+  }
+  for (const Json& word : run["argv"]) words.push_back(ShellQuoted(word.get<std::string>()));
+  return absl::StrJoin(words, " ");
+}
 
-absl::StatusOr<std::string> RenderDryRun(const v1::JobDefinition& definition, Format format) {
+std::string CommandsOfCase(const v1::CaseSpec& spec, size_t number) {
+  std::string text = "\n" + Printable(NameCase(number, spec.params())) + "\n";
+  for (const v1::VariantSpec& variant : spec.variants()) {
+    const auto add = [&](const v1::Command& command, const char* kind) {
+      absl::StrAppend(
+          &text, "    ", variant.name(), variant.name().empty() ? "" : " ", kind, ": ",
+          Printable(TypedCommand(PlannedRun(spec, variant, command, kind, 0, ""), command)), "\n");
+    };
+    if (spec.repeat() > 0) add(variant.command(), "measure");
+    if (spec.profile_repeat() > 0) add(variant.profile(), "profile");
+  }
+  return text;
+}
+
+// With `adjust`, people get the commands below the table and not in it.
+absl::StatusOr<std::string> RenderPlan(const v1::JobDefinition& definition, Format format,
+                                       const std::function<void(v1::CaseSpec&)>& adjust) {
   Listing listing{.table = {{"case", "params", "devices", "nodes", "prepare", "warmup", "repeat",
                              "profile", "variants", "run"}}};
   std::set<std::string> stages_seen;
-  ASSIGN_OR_RETURN(
-      const spec::JobOutline outline, spec::ExpandJob(definition, [&](const v1::CaseSpec& spec) {
-        if (IsForPeople(format)) {
-          listing.table.rows.push_back(PlannedCase(spec, listing.table.rows.size() + 1));
-        } else {
-          AddPlannedRuns(spec, stages_seen, listing.records);
-        }
-        if (listing.records.size() <= kMostRunsListed) return absl::OkStatus();
-        return Invalid("a dry run lists at most ", kMostRunsListed, " runs; a table lists cases");
-      }));
+  std::string commands;
+  const auto add_case = [&](const v1::CaseSpec& spec) {
+    std::vector<std::vector<std::string>>& rows = listing.table.rows;
+    if (IsForPeople(format)) {
+      rows.push_back(PlannedCase(spec, rows.size() + 1));
+      if (adjust) {
+        rows.back().back().clear();
+        commands += CommandsOfCase(spec, rows.size());
+      }
+    } else {
+      AddPlannedRuns(spec, stages_seen, listing.records);
+    }
+    if (listing.records.size() <= kMostRunsListed) return absl::OkStatus();
+    return Invalid("a dry run lists at most ", kMostRunsListed, " runs; a table lists cases");
+  };
+  ASSIGN_OR_RETURN(const spec::JobOutline outline,
+                   spec::ExpandJob(definition, [&](const v1::CaseSpec& spec) {
+                     if (!adjust) return add_case(spec);
+                     v1::CaseSpec adjusted = spec;
+                     adjust(adjusted);
+                     return add_case(adjusted);
+                   }));
   if (format == Format::kJson) {
     return RenderJson({{"name", outline.name}, {"runs", std::move(listing.records)}});
   }
   const std::string caption = absl::StrCat(outline.name, ": ", Count(outline.case_count, "case"));
-  return (IsForPeople(format) ? RenderLine(caption, format) : "") + Render(listing, format);
+  if (format == Format::kMarkdown && adjust) commands = "\n````" + commands + "````\n";
+  return (IsForPeople(format) ? RenderLine(caption, format) : "") + Render(listing, format) +
+         commands;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> RenderDryRun(const v1::JobDefinition& definition, Format format) {
+  return RenderPlan(definition, format, nullptr);
+}
+
+absl::StatusOr<std::string> RenderCommands(const v1::JobDefinition& definition, Format format,
+                                           const std::function<void(v1::CaseSpec&)>& adjust) {
+  return RenderPlan(definition, format, adjust);
 }
 
 }  // namespace benchlane::client
