@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
         client::AddProfile,  client::AddSchedule,  client::AddBisect,  client::AddInquiries,
         client::AddWebhook,  client::AddTelemetry, client::AddAgents,  client::AddParse,
         client::AddLogin,    client::AddLocal,     client::AddToken,   client::AddAudit,
-        client::AddBackup,   client::AddPrune}) {
+        client::AddBackup,   client::AddPrune,     client::AddTipc}) {
     add(line);
   }
   return line.Run(argc, argv);

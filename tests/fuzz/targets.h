@@ -23,6 +23,8 @@ void FuzzIgnore(absl::string_view input);
 void FuzzSpan(absl::string_view input);
 void FuzzText(absl::string_view input);
 void FuzzCsv(absl::string_view input);
+// PARAMS or "dy2static", then a line feed and the config.
+void FuzzTipc(absl::string_view input);
 void FuzzTrace(absl::string_view input);
 // The rows of a kernel_details.csv, without its header.
 void FuzzKernelCsv(absl::string_view input);
@@ -45,6 +47,7 @@ inline constexpr Target kTargets[] = {
     {"npu_smi", FuzzNpuSmi},
     {"span", FuzzSpan},
     {"text", FuzzText},
+    {"tipc", FuzzTipc},
     {"trace", FuzzTrace},
     {"visibility", FuzzVisibility},
 };
