@@ -1,3 +1,5 @@
+#include <map>
+
 #include "absl/strings/match.h"
 #include "client/commands/command.h"
 #include "client/compare/outcome.h"
@@ -27,7 +29,7 @@ struct TipcOptions {
   bool emit = false;
   std::string wait;
   // Of `parity`.
-  Json bounds;
+  std::map<std::string, std::string> bounds;
 };
 
 // What the words and the environment ask for.
@@ -71,7 +73,7 @@ absl::StatusOr<TipcCall> ReadTipcCall(const TipcOptions& options) {
   if (call.dy2static && (!options.job.against.empty() || options.gate != Gate::kNone)) {
     return Invalid("dy2static compares dygraph with to_static; remove --against and --gate");
   }
-  if (!call.dy2static && !options.bounds.is_null()) {
+  if (!call.dy2static && !options.bounds.empty()) {
     return Invalid("--rtol and --atol are for `benchlane tipc dy2static`; remove them");
   }
   const absl::StatusOr<std::string> bytes = ReadFile(config, tipc::kMaxConfigBytes);
@@ -87,7 +89,7 @@ absl::StatusOr<TipcCall> ReadTipcCall(const TipcOptions& options) {
   const absl::StatusOr<tipc::Words> python = tipc::SplitWords(options.python);
   ASSIGN_OR_RETURN(request.python, python.ok() ? python : Annotate(python.status(), "--python"));
   ASSIGN_OR_RETURN(request.overlay, ReadOverlay(options.job));
-  if (!options.bounds.is_null()) {
+  if (!options.bounds.empty()) {
     v1::JobDefinition::File& file = *request.overlay.add_files();
     file.set_name("flags");
     file.set_text(RenderJson({{"parity", options.bounds}}));

@@ -42,6 +42,7 @@ struct DatasetFile {
   int indent = 0;
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): five rows, ordered for the reader.
 struct Dialect {
   enum class Epochs { kAsWritten, kOne, kTimesCardsWithParams };
 

@@ -103,7 +103,7 @@ TEST(Vendors, EveryOptionThatChoosesOneIsMoved) {
   const std::string config =
       Edited(Toy(), "-c toy.yml", "--device 'gpu' -o G.device=gpu --name gpu --per_device=4");
   const auto moved = [&](const std::string& params, const std::string& vendor) {
-    const Outcome out =
+    Outcome out =
         Must(Translate({config, params, "/PaddleSeg", "resources: {vendor: " + vendor + "}"}));
     EXPECT_EQ(out.cases[0].resources().vendor(), vendor);
     return out;
