@@ -1,5 +1,5 @@
-set(targets entry.cc parser_targets.cc path_targets.cc text_targets.cc)
-set(libraries spec analysis devices source format)
+set(targets entry.cc import_targets.cc parser_targets.cc path_targets.cc text_targets.cc)
+set(libraries import spec analysis devices source format)
 
 if(BENCHLANE_FUZZ)
   add_executable(fuzzer ${targets})

@@ -14,6 +14,8 @@ void FuzzJob(absl::string_view input);
 // A preset's name, then a line feed and the log.
 void FuzzLog(absl::string_view input);
 void FuzzMetricsJson(absl::string_view input);
+void FuzzImportCsv(absl::string_view input);
+void FuzzSpeedFile(absl::string_view input);
 void FuzzNpuSmi(absl::string_view input);
 void FuzzVisibility(absl::string_view input);
 void FuzzManifest(absl::string_view input);
@@ -34,12 +36,14 @@ inline constexpr Target kTargets[] = {
     {"csv", FuzzCsv},
     {"glob", FuzzGlob},
     {"ignore", FuzzIgnore},
+    {"import_csv", FuzzImportCsv},
     {"job", FuzzJob},
     {"log", FuzzLog},
     {"manifest", FuzzManifest},
     {"metrics_json", FuzzMetricsJson},
     {"npu_smi", FuzzNpuSmi},
     {"span", FuzzSpan},
+    {"speed_file", FuzzSpeedFile},
     {"text", FuzzText},
     {"visibility", FuzzVisibility},
 };
