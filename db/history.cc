@@ -66,6 +66,19 @@ void ForEachSeries(Connection& c, const std::string& name, int64_t first_id,
   while (rows.Next() && visit(ReadSeriesKey(rows))) continue;
 }
 
+std::vector<v1::Series> UsedSeriesOfMetric(Connection& c, const std::string& name, bool below,
+                                           const std::string& metric) {
+  // "0" is the character after "/".
+  Rows rows = c.Query(
+      absl::StrCat(kSelectSeriesKeys, "name >= ?1 AND name < ?1 || '0' AND metric = ?3 AND ",
+                   "(name = ?1 OR ?2 AND name > ?1 || '/') AND ",
+                   "EXISTS (SELECT 1 FROM points WHERE series_id = series.id) ORDER BY id"),
+      name, below, metric);
+  std::vector<v1::Series> all;
+  while (rows.Next()) all.push_back(ReadSeriesKey(rows));
+  return all;
+}
+
 std::vector<std::string> MetricsOfName(Connection& c, const std::string& name) {
   std::vector<std::string> metrics;
   Rows rows = c.Query("SELECT DISTINCT metric FROM series WHERE name = ?", name);

@@ -15,6 +15,9 @@ std::optional<v1::Series> SeriesOfPoint(Connection& c, int64_t point_id);
 // By id, from `first_id` on, until `visit` returns false. An empty `name` stands for any.
 void ForEachSeries(Connection& c, const std::string& name, int64_t first_id,
                    absl::FunctionRef<bool(v1::Series)> visit);
+// Those that have points. With `below`, also those whose name starts with `name` and a "/".
+std::vector<v1::Series> UsedSeriesOfMetric(Connection& c, const std::string& name, bool below,
+                                           const std::string& metric);
 std::vector<std::string> MetricsOfName(Connection& c, const std::string& name);
 void SetMuted(Connection& c, int64_t series_id, bool muted);
 

@@ -2,6 +2,7 @@
 #include "server/api/services.h"
 #include "server/api/unary.h"
 #include "server/history/changes.h"
+#include "server/history/import.h"
 #include "server/history/trend.h"
 
 namespace benchlane::server {
@@ -54,6 +55,18 @@ absl::StatusOr<v1::Series> Handle(const Call& call, const v1::MuteRequest& reque
                        [&](db::Connection& db) { return Mute(db, ActorOf(call), request); });
 }
 
+absl::StatusOr<v1::UndoImportResponse> Handle(const Call& call,
+                                              const v1::UndoImportRequest& request) {
+  return InTransaction(call, /*writes=*/!request.dry_run(), [&](db::Connection& db) {
+    return UndoImport(db, ActorOf(call), call.caller.role() == v1::ROLE_ADMIN, request);
+  });
+}
+
+absl::StatusOr<v1::ImportResponse> Handle(const Call& call, const v1::ImportRequest& request) {
+  return InTransaction(call, /*writes=*/!request.options().dry_run(),
+                       [&](db::Connection& db) { return Import(db, ActorOf(call), request); });
+}
+
 namespace {
 
 class HistoryService final : public v1::HistoryService::Service {
@@ -64,6 +77,17 @@ class HistoryService final : public v1::HistoryService::Service {
   BENCHLANE_UNARY(ListChanges, ListChangesRequest, ListChangesResponse, ROLE_VIEWER)
   BENCHLANE_UNARY(Acknowledge, AcknowledgeRequest, Change, ROLE_USER)
   BENCHLANE_UNARY(Mute, MuteRequest, Series, ROLE_USER)
+  BENCHLANE_UNARY(UndoImport, UndoImportRequest, UndoImportResponse, ROLE_USER)
+
+  grpc::Status Import(grpc::ServerContext* context, grpc::ServerReader<v1::ImportRequest>* reader,
+                      v1::ImportResponse* response) override {
+    return rpc::ToGrpc([&]() -> absl::Status {
+      RETURN_IF_ERROR(Admit(backend_, *context, v1::ROLE_USER).status());
+      ImportStream stream;
+      for (v1::ImportRequest part; reader->Read(&part);) RETURN_IF_ERROR(stream.Add(part));
+      return Answer(backend_, *context, v1::ROLE_USER, stream.whole(), *response);
+    }());
+  }
 
  private:
   Backend& backend_;
