@@ -1,6 +1,6 @@
 benchlane_library(client_link link rpc history_service tracking_service source spec analysis)
 benchlane_library(client_view view client_link format)
 benchlane_library(client_compare compare client_view)
-benchlane_library(client_history history client_view)
+benchlane_library(client_history history client_view import)
 benchlane_library(client_commands commands client_compare client_history CLI11::CLI11)
 benchlane_program(benchlane client_commands)

@@ -1,8 +1,7 @@
 #include <algorithm>
 
-#include "absl/strings/str_split.h"
-#include "absl/time/clock.h"
 #include "client/commands/command.h"
+#include "client/history/selection.h"
 #include "client/view/report.h"
 #include "client/view/result_table.h"
 #include "client/view/words.h"
@@ -23,35 +22,9 @@ struct ResultsOptions {
   Format format = Format::kTable;
 };
 
-absl::StatusOr<absl::Time> ParseSince(const std::string& text) {
-  if (const absl::StatusOr<absl::Duration> span = ParseSpan(text); span.ok())
-    return absl::Now() - *span;
-  absl::Time time;
-  for (const char* form : {"%E4Y-%m-%d", "%E4Y-%m-%d%ET%H:%M:%E*S%Ez"}) {
-    if (absl::ParseTime(form, text, absl::LocalTimeZone(), &time, nullptr)) return time;
-  }
-  return Invalid("--since takes a duration such as 7d or a date such as 2026-01-31, not ",
-                 Quoted(text));
-}
-
 absl::StatusOr<v1::ListResultsRequest> MakeQuery(const ResultsOptions& options) {
-  v1::ListResultsRequest query;
-  query.set_name(ToUtf8(options.name));
-  for (const std::string& metric : options.metrics) query.add_metrics(ToUtf8(metric));
-  for (const std::string& condition : options.where) {
-    const std::vector<std::string> parts =
-        absl::StrSplit(ToUtf8(condition), absl::MaxSplits('=', 1));
-    if (parts.size() != 2 || parts[0].empty()) {
-      return Invalid("--where takes NAME=VALUE, not ", Quoted(condition));
-    }
-    v1::Param& param = *query.add_where();
-    param.set_name(parts[0]);
-    param.set_value(parts[1]);
-  }
-  if (!options.since.empty()) {
-    ASSIGN_OR_RETURN(const absl::Time since, ParseSince(options.since));
-    query.set_since_ms(absl::ToUnixMillis(since));
-  }
+  ASSIGN_OR_RETURN(auto query, RequestFor<v1::ListResultsRequest>(
+                                   {options.name, options.where, options.metrics, options.since}));
   query.set_with_samples(options.runs || options.steps);
   return query;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "benchlane/v1/history.grpc.pb.h"
+#include "lib/base/text.h"
 
 namespace benchlane::client {
 
@@ -30,6 +31,19 @@ absl::StatusOr<std::vector<v1::Change>> FetchChanges(Session& session,
         std::ranges::move(*page.mutable_changes(), std::back_inserter(all));
       }));
   return all;
+}
+
+absl::Status CheckNameIsKnown(Session& session, const std::string& name) {
+  v1::ListJobsRequest request;
+  request.set_name(name);
+  request.set_limit(1);
+  ASSIGN_OR_RETURN(const v1::ListJobsResponse named, session.Call(&Api::ListJobs, request));
+  if (!named.jobs().empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const auto newest, session.Call(&Api::ListJobs, v1::ListJobsRequest()));
+  std::vector<std::string> names;
+  for (const v1::Job& job : newest.jobs()) names.push_back(job.name());
+  const std::string hint = DidYouMean(name, names);
+  return NotFound("no job is named ", Quoted(name), hint.empty() ? "; see `benchlane jobs`" : hint);
 }
 
 }  // namespace benchlane::client

@@ -15,4 +15,7 @@ absl::StatusOr<std::vector<v1::Series>> FetchSeries(Session& session,
 absl::StatusOr<std::vector<v1::Change>> FetchChanges(Session& session,
                                                      const v1::ListChangesRequest& request);
 
+// NOT_FOUND unless some job has this name.
+absl::Status CheckNameIsKnown(Session& session, const std::string& name);
+
 }  // namespace benchlane::client

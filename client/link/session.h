@@ -29,6 +29,8 @@ class Session {
 
   bool is_private() const { return rpc::IsUnixAddress(access_.address); }
   const v1::HelloResponse& hello() const { return hello_; }
+  // For the stub of another service, inside Persist.
+  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
 
   // For a command that follows a job: it outlasts any outage, and restarts a private agent that
   // has died.

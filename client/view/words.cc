@@ -79,7 +79,7 @@ std::string NameRunKind(const v1::Run& run) {
 }
 
 std::string FormatDevices(const std::string& model, int count) {
-  return absl::StrCat(count, " x ", model);
+  return model.empty() ? Count(count, "device") : absl::StrCat(count, " x ", model);
 }
 
 std::string FormatLane(const std::string& agent, const Devices& devices, int nodes) {
@@ -114,6 +114,9 @@ std::string FormatCommit(const std::string& commit, bool dirty) {
 }
 
 std::string SummariseJob(const v1::Job& job) {
+  if (job.origin() == "import") {
+    return absl::StrCat("job ", job.id(), " (", job.name(), ") is an import, which has no runs");
+  }
   const bool ended = job.finished_at_ms() != 0;
   std::string text =
       absl::StrCat("job ", job.id(), " (", job.name(), ") ", ended ? "" : "is ",

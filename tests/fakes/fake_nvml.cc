@@ -3,6 +3,7 @@
 //   FAKE_NVML_COUNT         GPUs (8)
 //   FAKE_NVML_MODELS        names, cycled (NVIDIA A100-SXM4-80GB)
 //   FAKE_NVML_SERIAL        any text; GPU i is GPU-0000000i-fa4e-4000-8000-0000<its hash>
+//   FAKE_NVML_DRIVER        the version (550.54.15)
 //   FAKE_NVML_MIG           MIG modes, cycled (0); 1 is on
 //   FAKE_NVML_COMPUTE_MODE  compute modes, cycled (0); 2 is prohibited
 //   FAKE_NVML_FAIL          FUNCTION[@INDEX]=CODE,...
@@ -50,7 +51,7 @@ int nvmlShutdown() { return 0; }
 
 int nvmlSystemGetDriverVersion(char* version, unsigned size) {
   if (const int code = Fail(__func__)) return code;
-  PutText(version, 0, size, "550.54.15");
+  PutText(version, 0, size, Setting("FAKE_NVML_DRIVER", "550.54.15"));
   return 0;
 }
 
