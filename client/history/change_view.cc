@@ -20,13 +20,14 @@ std::string RatioAsPercent(double ratio) {
 
 std::string CommitRange(const v1::Change& change) {
   const std::string before = CommitOfPoint(change.before()), after = CommitOfPoint(change.after());
-  if (before == after) return before.empty() ? "" : before + " (both)";
+  if (before == after && change.before().commit() == change.after().commit())
+    return before.empty() ? "" : before + " (both)";
   return absl::StrCat(before.empty() ? "?" : before, "..", after.empty() ? "?" : after);
 }
 
 std::string DescribeFinding(const v1::NightFinding& finding) {
   const std::string inquiry = absl::StrCat("inquiry ", finding.inquiry_id());
-  if (!finding.has_confirmed()) return inquiry + " has no paired result";
+  if (!finding.has_confirmed()) return inquiry + " has not decided it";
   return absl::StrCat(finding.confirmed() ? "confirmed" : "not confirmed", " by a paired run",
                       finding.has_ratio() ? " at " + RatioAsPercent(finding.ratio()) : "",
                       finding.culprit().empty() ? "" : ", culprit ",

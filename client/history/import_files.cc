@@ -48,11 +48,13 @@ absl::Status ReadSpeedFiles(const std::vector<fs::path>& files, const ImportInpu
   }
   std::vector<fs::path> failed;
   int64_t undated = 0;
+  std::set<int64_t> folder_dates;
   for (const fs::path& file : files) {
     ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, importing::kMaxSpeedFileBytes));
     std::error_code unknown;
     std::optional<int64_t> time =
         given ? given : importing::DateInPath(fs::absolute(file, unknown).lexically_normal(), zone);
+    if (time && !given) folder_dates.insert(*time);
     if (!time) {
       ASSIGN_OR_RETURN(time, ModifiedAt(file));
       ++undated;
@@ -64,6 +66,10 @@ absl::Status ReadSpeedFiles(const std::vector<fs::path>& files, const ImportInpu
   if (!failed.empty()) {
     batch.Note(absl::StrCat("passed over ", Count(std::ssize(failed), "failed run"),
                             " with no speed, such as ", failed[0].native()));
+  }
+  if (!folder_dates.empty()) {
+    batch.Note(absl::StrCat("took ", Count(std::ssize(folder_dates), "date"),
+                            " from the names of the folders"));
   }
   if (undated > 0) {
     batch.Note(absl::StrCat(Count(undated, "file"),

@@ -75,14 +75,21 @@ absl::Status CheckIsOneSeries(const Sheet& sheet, const Layout& layout,
   return absl::OkStatus();
 }
 
-// 0 for each row if it has no dates. Those that cannot be read only matter where they were asked
-// for.
+// 0 for each row where there are no dates to go by.
 absl::StatusOr<std::vector<int64_t>> TimesOfRows(const Sheet& sheet,
                                                  const std::optional<DateColumns>& dates,
                                                  const CsvOptions& options, Column& column) {
   if (dates) {
     absl::StatusOr<std::vector<int64_t>> times = ReadDates(sheet, *dates, options.dates);
+    const auto any_cell = [&](auto test) {
+      return std::ranges::any_of(sheet.rows,
+                                 [&](const Row& row) { return test(row.cells[dates->date]); });
+    };
     if (times.ok() || !options.date_column.empty()) return times;
+    // A row such as "Total" among dates is no night.
+    if (any_cell(LooksLikeDate) &&
+        any_cell([](const std::string& cell) { return !SplitDate(cell); }))
+      return times;
     column.notes.push_back(absl::StrCat("the rows are taken to be oldest first, since their dates ",
                                         "cannot be read: ", times.status().message()));
   }

@@ -116,7 +116,8 @@ std::optional<absl::CivilDay> DayOf(const DateText& text, DateOrder order, int y
                   absl::StrCat(year));
   }
   if (order == DateOrder::kDayMonthYear) std::ranges::reverse(fields);
-  if (order == DateOrder::kMonthDayYear) std::ranges::rotate(fields, fields.begin() + 2);
+  if (order == DateOrder::kMonthDayYear)
+    std::rotate(fields.begin(), fields.begin() + 2, fields.end());
   if (fields[0].size() == 1 || fields[0][0] == 'm' || fields[2][0] == 'm') return std::nullopt;
 
   year = IntOf(fields[0]);

@@ -148,8 +148,8 @@ def test_a_folder_of_speed_files(server, dated):
 
 
 def test_a_history_larger_than_one_message_arrives_whole(server):
-    rows = (f"{1_600_000_000 + i},{i:040x},{100 + i // 50_000}" for i in range(70_000))
+    rows = (f"{1_600_000_000 + i},{i:0200x},{100 + i // 15_000}" for i in range(22_000))
     server.write("big.csv", "timestamp,commit,ips\n" + "\n".join(rows))
-    assert [row["added"] for row in server.json("import", "big.csv")] == [70_000]
-    assert "of 70000 points" in server.cli("history", "big").stdout
-    assert [change["index"] for change in server.json("changes")] == [50_000]
+    assert [row["added"] for row in server.json("import", "big.csv")] == [22_000]
+    assert "of 22000 points" in server.cli("history", "big").stdout
+    assert [change["index"] for change in server.json("changes")] == [15_000]

@@ -181,6 +181,7 @@ TEST(ReadColumn, GivesOneSeriesOldestFirstWithItsLines) {
   EXPECT_EQ(ColumnOf("date,x\n2024-01-06,3\n2024-01-05,2\n2024-01-05,1\n", "x"), "4:1 3:2 2:3");
   EXPECT_EQ(ColumnOf("metric,value\na,1\nb,2\na,3\n", "a"), "2:1 4:3");
   EXPECT_THAT(ColumnOf("metric,value\na,1\nb,2\n", "value"), HasSubstr("--where \"metric=b\""));
+  EXPECT_THAT(ColumnOf("date,x\n2024-01-06,3\nTotal,3\n", "x"), HasSubstr("is not a date"));
   EXPECT_THAT(ColumnOf("speed\n1\n", "sped"), HasSubstr("did you mean \"speed\""));
 }
 
