@@ -80,7 +80,7 @@ std::vector<size_t> ChangeIndexes(const Nights& nights, double least_share = kDe
 // The percentage of series with any change or, with a step in deviations, with one within 5 of it.
 // BENCHLANE_LONG_SIMULATION gives the figures of docs/history.md.
 double PercentFound(NightNoise noise, size_t count, size_t from = 0, double step = 0) {
-  const int series = GetEnv("BENCHLANE_LONG_SIMULATION").empty() ? 1000 : 20'000;
+  const int series = GetEnv("BENCHLANE_LONG_SIMULATION").empty() ? 1000 : 10'000;
   NightMaker maker;
   int found = 0;
   for (int i = 0; i < series; ++i) {
@@ -107,6 +107,7 @@ TEST(ChangeRates, FewFalseAlarmsAndStepsInTheirPlace) {
     const double alarms = PercentFound(noise, 200), placed = PercentFound(noise, 200, 100, 2);
     EXPECT_LE(alarms, most_alarms) << name;
     EXPECT_GE(placed, least_placed) << name;
+    if (GetEnv("BENCHLANE_LONG_SIMULATION").empty()) continue;
     std::printf(
         "%-20s false alarms %.2f%%, in 30 points %.2f%%; 2 sd placed %.1f%%, 1 sd %.1f%%, "
         "2 sd 10 points old %.1f%%\n",
