@@ -2,7 +2,7 @@ benchlane_library(client_link link rpc history_service tracking_service source s
 benchlane_library(client_view view client_link format)
 benchlane_library(client_profile profile client_view trace)
 benchlane_library(client_compare compare client_profile)
-benchlane_library(client_history history client_view)
+benchlane_library(client_history history client_view import)
 benchlane_library(client_tipc tipc spec format)
 benchlane_library(client_tipc_output tipc/output client_tipc client_compare)
 benchlane_library(client_commands commands client_tipc_output client_compare client_history CLI11::CLI11)
