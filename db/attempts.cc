@@ -75,11 +75,22 @@ void SetFirstPort(Connection& c, int64_t attempt_id, int port) {
   c.Exec("UPDATE attempts SET first_port = ? WHERE id = ?", port, attempt_id);
 }
 
-void EndTask(Connection& c, int64_t task_id, const disk::TaskEnd& end,
-             const std::string& log_tail) {
-  c.Exec("UPDATE tasks SET ending = ?, exit_code = ?, wall_ns = ?, log_tail = ? WHERE id = ?", end,
-         end.has_exit_code() ? std::optional(end.exit_code()) : std::nullopt,
-         end.has_wall_ns() ? std::optional(end.wall_ns()) : std::nullopt, Bytes{log_tail}, task_id);
+void EndTask(Connection& c, int64_t task_id, const disk::TaskEnd& end, const std::string& log_tail,
+             const std::optional<v1::Outcome>& success) {
+  c.Exec(
+      "UPDATE tasks SET ending = ?, exit_code = ?, wall_ns = ?, log_tail = ?, success = ? "
+      "WHERE id = ?",
+      end, end.has_exit_code() ? std::optional(end.exit_code()) : std::nullopt,
+      end.has_wall_ns() ? std::optional(end.wall_ns()) : std::nullopt, Bytes{log_tail}, success,
+      task_id);
+}
+
+std::optional<v1::Outcome> GetSuccess(Connection& c, int64_t task_id) {
+  Rows rows = c.Query("SELECT success FROM tasks WHERE id = ? AND success IS NOT NULL", task_id);
+  if (!rows.Next()) return std::nullopt;
+  v1::Outcome success;
+  rows.Into(success);
+  return success;
 }
 
 void EndAttempt(Connection& c, int64_t attempt_id, const AttemptEnd& end, int64_t now) {

@@ -64,7 +64,10 @@ AttemptRecord StartAttempt(Connection& c, const NewRun& run,
 
 void SetFirstPort(Connection& c, int64_t attempt_id, int port);
 
-void EndTask(Connection& c, int64_t task_id, const disk::TaskEnd& end, const std::string& log_tail);
+// `success` is there if the command succeeded, even if a missing metric then failed the task.
+void EndTask(Connection& c, int64_t task_id, const disk::TaskEnd& end, const std::string& log_tail,
+             const std::optional<v1::Outcome>& success);
+std::optional<v1::Outcome> GetSuccess(Connection& c, int64_t task_id);
 
 struct AttemptEnd {
   v1::State state = v1::STATE_UNSPECIFIED;

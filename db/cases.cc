@@ -1,6 +1,7 @@
 #include "db/cases.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "db/attempts.h"
 #include "db/jobs.h"
 #include "db/page.h"
@@ -67,10 +68,10 @@ v1::Case ReadCase(Rows& row) {
 
 int64_t InsertCase(Connection& c, int64_t job_id, const NewCase& item) {
   const int64_t id = c.Insert(
-      "INSERT INTO cases (job_id, number, state, params, demand, runs_planned) "
-      "VALUES (?, ?, ?, ?, ?, ?)",
+      "INSERT INTO cases (job_id, number, state, params, demand, runs_planned, workspaces) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?)",
       job_id, item.number, v1::STATE_QUEUED, Bytes{item.params}, Bytes{item.demand},
-      item.runs_planned);
+      item.runs_planned, absl::StrJoin(item.workspaces, "\n"));
   c.Exec("INSERT INTO case_specs VALUES (?, ?)", id, Bytes{item.spec});
   return id;
 }
@@ -80,6 +81,15 @@ v1::CaseSpec GetCaseSpec(Connection& c, int64_t case_id) {
   Rows rows = c.Query("SELECT spec FROM case_specs WHERE case_id = ?", case_id);
   if (rows.Next()) rows.Into(spec);
   return spec;
+}
+
+void SetCaseSpec(Connection& c, int64_t case_id, const v1::CaseSpec& spec) {
+  c.Exec("UPDATE case_specs SET spec = ? WHERE case_id = ?", spec, case_id);
+}
+
+std::vector<std::string> ResumedWorkspaces(Connection& c, int64_t case_id) {
+  Rows rows = c.Query("SELECT workspaces FROM cases WHERE id = ?", case_id);
+  return SplitLines(rows.Next() ? rows.Text() : "");
 }
 
 Claim GetClaim(Connection& c, int64_t case_id) {
@@ -92,11 +102,11 @@ void ForEachWaitingCase(Connection& c, absl::FunctionRef<void(const Claim&)> vis
   while (rows.Next()) visit(ReadClaim(rows));
 }
 
-std::vector<std::pair<int64_t, int64_t>> UnsuccessfulCases(Connection& c, int64_t job_id) {
+std::vector<std::pair<int64_t, int64_t>> CasesToRetry(Connection& c, int64_t job_id, bool all) {
   std::vector<std::pair<int64_t, int64_t>> cases;
   Rows rows =
-      c.Query("SELECT id, number FROM cases WHERE job_id = ? AND state IN (?, ?) ORDER BY id",
-              job_id, v1::STATE_FAILED, v1::STATE_CANCELLED);
+      c.Query("SELECT id, number FROM cases WHERE job_id = ? AND (? OR state != ?) ORDER BY id",
+              job_id, all, v1::STATE_SUCCEEDED);
   while (rows.Next()) cases.push_back({rows.Int(), rows.Int()});
   return cases;
 }

@@ -16,6 +16,8 @@ struct NewCase {
   std::string params;
   std::string demand;
   std::string spec;
+  // Of a case that resumes: the key of each variant's workspace.
+  std::vector<std::string> workspaces;
 };
 
 // What the scheduler needs to know of a case.
@@ -29,11 +31,13 @@ struct Claim {
 
 int64_t InsertCase(Connection& c, int64_t job_id, const NewCase& item);
 v1::CaseSpec GetCaseSpec(Connection& c, int64_t case_id);
+void SetCaseSpec(Connection& c, int64_t case_id, const v1::CaseSpec& spec);
+std::vector<std::string> ResumedWorkspaces(Connection& c, int64_t case_id);
 Claim GetClaim(Connection& c, int64_t case_id);
 void ForEachWaitingCase(Connection& c, absl::FunctionRef<void(const Claim&)> visit);
 
-// The ids and numbers of the job's failed and cancelled cases.
-std::vector<std::pair<int64_t, int64_t>> UnsuccessfulCases(Connection& c, int64_t job_id);
+// The ids and numbers of a finished job's failed and cancelled cases, or of `all`.
+std::vector<std::pair<int64_t, int64_t>> CasesToRetry(Connection& c, int64_t job_id, bool all);
 
 void SetRunsDone(Connection& c, int64_t case_id, int runs_done);
 

@@ -49,12 +49,13 @@ ResultFilter MakeResultFilter(const v1::ListResultsRequest& request) {
   return filter;
 }
 
+// A run that failed has a share in a result only if reading it again found its metrics.
 void AddSamples(Connection& c, int64_t lane_id, v1::RunKind kind, v1::Result& result) {
   Rows row = c.Query(
       "SELECT r.id, r.repeat, m.value, m.tick FROM attempts a JOIN runs r ON r.id = a.run_id "
-      "JOIN metrics m ON m.attempt_id = a.id WHERE a.lane_id = ? AND a.state = ? AND r.kind = ? "
+      "JOIN metrics m ON m.attempt_id = a.id WHERE a.lane_id = ? AND a.state != ? AND r.kind = ? "
       "AND r.variant = ? AND m.name = ? ORDER BY a.id",
-      lane_id, v1::STATE_SUCCEEDED, kind, result.variant(), result.metric());
+      lane_id, v1::STATE_LOST, kind, result.variant(), result.metric());
   while (row.Next()) {
     v1::Result::Sample& sample = *result.add_samples();
     sample.set_run_id(row.Int());
@@ -104,6 +105,13 @@ void InsertMetrics(Connection& c, int64_t attempt_id,
     steps.mutable_values()->Assign(metric.steps.begin(), metric.steps.end());
     c.Exec("INSERT OR IGNORE INTO steps VALUES (?, ?, ?)", attempt_id, metric.name, steps);
   }
+}
+
+void ReplaceMetrics(Connection& c, int64_t attempt_id,
+                    const std::vector<analysis::MetricValue>& metrics) {
+  c.Exec("DELETE FROM metrics WHERE attempt_id = ?", attempt_id);
+  c.Exec("DELETE FROM steps WHERE attempt_id = ?", attempt_id);
+  InsertMetrics(c, attempt_id, metrics);
 }
 
 std::vector<analysis::MetricValue> MetricsOfAttempt(Connection& c, int64_t attempt_id) {
@@ -163,6 +171,28 @@ void InsertResult(Connection& c, int64_t case_id, const v1::Result& result) {
          result.min(), result.max(), result.stddev(), result.unit(), result.better(),
          result.finished_at_ms(), result.commit(), result.dirty(), result.agent(),
          absl::StrJoin(result.notes(), "\n"), result.disturbed());
+}
+
+void ReplaceResults(Connection& c, int64_t case_id, const std::vector<v1::Result>& results) {
+  std::map<int64_t, int64_t> point_of_series;
+  for (Rows rows = c.Query("SELECT series_id, id FROM points WHERE case_id = ?", case_id);
+       rows.Next();) {
+    const int64_t series_id = rows.Int();
+    point_of_series[series_id] = rows.Int();
+  }
+  for (const v1::Result& result : results) {
+    const auto point = point_of_series.extract(FindOrStartSeries(c, result));
+    if (point.empty()) {
+      InsertResult(c, case_id, result);
+      continue;
+    }
+    c.Exec(
+        "UPDATE points SET value = ?, n = ?, min = ?, max = ?, stddev = ?, unit = ?, "
+        "better = ?, notes = ?, disturbed = ? WHERE id = ?",
+        result.value(), result.n(), result.min(), result.max(), result.stddev(), result.unit(),
+        result.better(), absl::StrJoin(result.notes(), "\n"), result.disturbed(), point.mapped());
+  }
+  for (const auto& [series_id, id] : point_of_series) c.Exec("DELETE FROM points WHERE id = ?", id);
 }
 
 v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest& request) {

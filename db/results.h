@@ -15,6 +15,9 @@ namespace benchlane::db {
 void InsertMetrics(Connection& c, int64_t attempt_id,
                    const std::vector<analysis::MetricValue>& metrics);
 
+void ReplaceMetrics(Connection& c, int64_t attempt_id,
+                    const std::vector<analysis::MetricValue>& metrics);
+
 // Without their steps.
 std::vector<analysis::MetricValue> MetricsOfAttempt(Connection& c, int64_t attempt_id);
 
@@ -26,6 +29,9 @@ int64_t FindOrStartSeries(Connection& c, const v1::Result& result);
 
 // Adds a point to the result's series, which it starts if need be.
 void InsertResult(Connection& c, int64_t case_id, const v1::Result& result);
+
+// Makes these the case's only points. One whose series stays keeps its id, date and agent.
+void ReplaceResults(Connection& c, int64_t case_id, const std::vector<v1::Result>& results);
 
 v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest& request);
 

@@ -112,6 +112,10 @@ absl::StatusOr<fs::path> Workspaces::Enter(const v1::TaskSpec& spec, const Fetch
   if (StagesDone(spec.workspace()) < stages_needed) {
     return absl::OutOfRangeError("its prepared workspace is no longer on the agent");
   }
+  if (preparing && StagesDone(spec.workspace()) > stages_needed) {  // A retry goes back to it.
+    RETURN_IF_ERROR(
+        ReplaceFile(workspace / "stages", absl::StrCat(stages_needed), Durability::kSynced));
+  }
   RETURN_IF_ERROR(MakeFolders(BuildFolder(spec)));
   utimensat(AT_FDCWD, workspace.c_str(), nullptr, 0);  // Its last use.
   if (std::error_code error; !ours && !fs::is_directory(folder, error)) {
@@ -125,13 +129,25 @@ absl::StatusOr<fs::path> Workspaces::Enter(const v1::TaskSpec& spec, const Fetch
 absl::Status Workspaces::CheckBuiltFrom(const v1::TaskSpec& spec, const std::string& commit) {
   if (spec.stages() == 0) return absl::OkStatus();
   const ActAs user(state_.account());
-  const fs::path file = state_.workspaces() / spec.workspace() / "commit";
-  // The stages themselves may move it, as with `git pull`.
-  if (spec.kind() == v1::RUN_KIND_PREPARE) return absl::OkStatus();
-  const absl::StatusOr<std::string> built = ReadFile(file, 128);
-  if (!built.ok()) return ReplaceFile(file, commit);
-  if (*built == commit) return absl::OkStatus();
-  return absl::OutOfRangeError("its workdir moved to another commit after it was prepared");
+  // Each stage has its own record, since the stages themselves may move it, as with `git pull`.
+  const auto file_of = [&](int stage) {
+    return state_.workspaces() / spec.workspace() /
+           (stage == spec.stages() ? "commit" : absl::StrCat("commit-", stage));
+  };
+  const bool preparing = spec.kind() == v1::RUN_KIND_PREPARE;
+  const int stage = preparing ? spec.repeat() : spec.stages();
+  const absl::StatusOr<std::string> built = ReadFile(file_of(stage), 128);
+  if (built.ok() && *built != commit) {
+    if (!preparing) {
+      return absl::OutOfRangeError("its workdir moved to another commit after it was prepared");
+    }
+    return Invalid("the earlier stages left the workdir at commit ", built->substr(0, 12),
+                   ", and it has moved since; check that out, or retry without --from");
+  }
+  for (int later = stage + 1; later <= spec.stages(); ++later) {
+    RETURN_IF_ERROR(RemoveTree(file_of(later)));
+  }
+  return built.ok() ? absl::OkStatus() : ReplaceFile(file_of(stage), commit);
 }
 
 absl::Status Workspaces::MarkStageDone(const v1::TaskSpec& spec) {

@@ -28,7 +28,8 @@ class Workspaces {
   absl::StatusOr<fs::path> Enter(const v1::TaskSpec& spec, const FetchBlobs& fetch);
 
   // For a workdir with stages: OUT_OF_RANGE if its commit has changed since the first run on this
-  // build, whose figures would otherwise go under the new commit's name.
+  // build, whose figures would otherwise go under the new commit's name. INVALID_ARGUMENT for a
+  // stage that runs again at another commit than before.
   absl::Status CheckBuiltFrom(const v1::TaskSpec& spec, const std::string& commit);
 
   // $BENCHLANE_BUILD.

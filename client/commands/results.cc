@@ -1,5 +1,9 @@
 #include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
 
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "client/commands/command.h"
@@ -18,6 +22,8 @@ struct ResultsOptions {
   std::vector<std::string> where;
   std::vector<std::string> metrics;
   std::string since;
+  std::optional<std::string> reparse;
+  bool dry_run = false;
   bool runs = false;
   bool steps = false;
   Format format = Format::kTable;
@@ -138,7 +144,61 @@ absl::StatusOr<std::vector<v1::Case>> FindFailures(Session& session, std::vector
   return failures;
 }
 
+// Those of the job's metrics that `after` lacks, in the cases that it has.
+std::set<std::string> DroppedMetrics(const std::vector<v1::Result>& before,
+                                     const std::vector<v1::Result>& after) {
+  std::map<int64_t, std::set<std::string>> kept;
+  for (const v1::Result& result : after) kept[result.case_number()].insert(result.metric());
+  std::set<std::string> dropped;
+  for (const v1::Result& result : before) {
+    const auto metrics = kept.find(result.case_number());
+    if (metrics != kept.end() && !metrics->second.contains(result.metric())) {
+      dropped.insert(result.metric());
+    }
+  }
+  return dropped;
+}
+
+absl::StatusOr<int> ReparseCommand(const ResultsOptions& options, const std::string& file) {
+  if (options.job.empty()) return Invalid("--reparse needs a job: its id, or \"last\"");
+  if (file.empty()) return Invalid("--reparse takes a job file with `metrics` or `presets`");
+  v1::ReparseRequest request;
+  ASSIGN_OR_RETURN(*request.mutable_definition(), ReadDefinition({.file = file}));
+  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(const v1::Job job, session.FindJob(options.job, /*own=*/true));
+  request.set_job_id(job.id());
+  request.set_dry_run(options.dry_run);
+  v1::ListResultsRequest query;
+  query.set_job_id(job.id());
+  ASSIGN_OR_RETURN(const std::vector<v1::Result> before, FetchResults(session, query));
+
+  std::vector<v1::Result> results;
+  std::vector<std::string> problems;
+  const absl::Status read =
+      session.ForEachPage(&Api::Reparse, request, [&](v1::ReparseResponse& page) {
+        results.insert(results.end(), page.results().begin(), page.results().end());
+        problems.insert(problems.end(), page.problems().begin(), page.problems().end());
+      });
+  if (!read.ok() && !results.empty() && !options.dry_run) {
+    Say("the cases up to ", results.back().case_number(),
+        " were read again, and the rest were not");
+  }
+  RETURN_IF_ERROR(read);
+  RETURN_IF_ERROR(Print(RenderResults(results, options.format)));
+  if (const std::set<std::string> dropped = DroppedMetrics(before, results); !dropped.empty()) {
+    Say(options.dry_run ? "would drop " : "dropped ", absl::StrJoin(dropped, ", "), ", which ",
+        file, " does not report");
+  }
+  for (const std::string& problem : problems) Say(problem);
+  if (results.empty() && problems.empty()) {
+    Say("job ", job.id(), " has no case whose commands succeeded, so there was nothing to read");
+  }
+  if (options.dry_run) Say("this was a dry run, and nothing was stored");
+  return problems.empty() && !results.empty() ? 0 : 1;
+}
+
 absl::StatusOr<int> ResultsCommand(const ResultsOptions& options) {
+  if (options.reparse) return ReparseCommand(options, *options.reparse);
   ASSIGN_OR_RETURN(v1::ListResultsRequest query, MakeQuery(options));
   ASSIGN_OR_RETURN(Session session, Session::Open());
   std::vector<v1::Job> named;
@@ -181,6 +241,14 @@ void AddResults(CommandLine& line) {
   CLI::Option* runs = command.add_flag("--runs", options.runs, "A row for each measured run");
   command.add_flag("--steps", options.steps, "A row for each value that a run printed")
       ->excludes(runs);
+  CLI::Option* reparse =
+      command
+          .add_option("--reparse", options.reparse,
+                      "Read the job's stored logs again under this job file's metrics and presets, "
+                      "and replace its results")
+          ->type_name("FILE")
+          ->excludes("--name", "--where", "--metric", "--since", "--runs", "--steps");
+  command.add_flag("--dry-run", options.dry_run, "Only print what --reparse finds")->needs(reparse);
   AddFormatFlag(command, options.format);
 }
 

@@ -1,3 +1,5 @@
+#include <optional>
+
 #include "client/commands/command.h"
 #include "client/compare/outcome.h"
 #include "client/link/submit.h"
@@ -8,15 +10,18 @@ namespace {
 
 struct RetryOptions {
   std::string job;
+  std::optional<std::string> from;
   bool wait = false;
   FollowOptions follow{.single_log = true};
 };
 
 absl::StatusOr<int> RetryCommand(const RetryOptions& options) {
+  if (options.from && options.from->empty()) return Invalid("--from takes the name of a stage");
   ASSIGN_OR_RETURN(Session session, Session::Open());
   ASSIGN_OR_RETURN(const v1::Job parent, session.FindJob(options.job, /*own=*/true));
-  ASSIGN_OR_RETURN(const v1::Job job, RetryJob(session, parent.id()));
-  Say("job ", job.id(), " runs ", Count(job.cases(), "case"), " of job ", parent.id(), " again");
+  ASSIGN_OR_RETURN(const v1::Job job, RetryJob(session, parent.id(), options.from.value_or("")));
+  Say("job ", job.id(), " runs ", Count(job.cases(), "case"), " of job ", parent.id(), " again",
+      options.from ? ", from " + Quoted(*options.from) : "");
   if (options.wait) return FollowAndReport(session, job, options.follow, Gate::kNone);
   return PrintAndSucceed(RenderJobId(job, options.follow.format));
 }
@@ -28,6 +33,11 @@ void AddRetry(CommandLine& line) {
       line.Add("retry", "Submit a job's failed and cancelled cases again, and print the new id",
                RetryCommand);
   AddJobArgument(command, options.job)->required();
+  command
+      .add_option("--from", options.from,
+                  "Resume at this stage of prepare, or at \"run\" after the last, where the "
+                  "earlier ones ran. If nothing failed, all cases run again")
+      ->type_name("STAGE");
   command.add_flag("--wait", options.wait, "Follow the new job and print its results, as run does");
   AddFormatFlag(command, options.follow.format);
 }

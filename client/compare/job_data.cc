@@ -1,6 +1,7 @@
 #include "client/compare/job_data.h"
 
 #include <algorithm>
+#include <set>
 
 #include "client/link/console.h"
 #include "client/link/queries.h"
@@ -25,16 +26,18 @@ absl::StatusOr<JobData> JobData::Fetch(Session& session, const v1::Job& job) {
   if (job.origin() == "retry") {
     ASSIGN_OR_RETURN(const v1::Job parent, session.FindJob(absl::StrCat(job.parent_id())));
     ASSIGN_OR_RETURN(const JobData earlier, Fetch(session, parent));
+    std::set<int64_t> own;
+    for (const v1::Case& item : cases) own.insert(item.number());
     for (const v1::Case& item : earlier.cases_) {
-      if (item.state() != v1::STATE_SUCCEEDED) continue;
+      if (own.contains(item.number())) continue;
       cases.push_back(item);
       for (auto [entry, end] = earlier.by_case_.equal_range(item.number()); entry != end; ++entry) {
         results.push_back(*entry->second);
       }
     }
     std::ranges::sort(cases, {}, &v1::Case::number);
-    if (parent.cases_succeeded() > 0) {
-      Say("with ", Count(parent.cases_succeeded(), "case"), " from job ", parent.id());
+    if (cases.size() > own.size()) {
+      Say("with ", Count(std::ssize(cases) - std::ssize(own), "case"), " from job ", parent.id());
     }
   }
   return JobData(job, std::move(cases), std::move(results));

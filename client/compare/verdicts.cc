@@ -19,6 +19,8 @@ std::optional<NoVerdict> WhySideNotMeasured(const Side& side, const std::string&
     case v1::STATE_SUCCEEDED:
       return std::nullopt;
     case v1::STATE_FAILED:
+      // It has results only if all its measured runs count.
+      if (!side.results.empty()) return std::nullopt;
       return NoVerdict{"failed", whose + side.item->reason()};
     case v1::STATE_CANCELLED:
       return NoVerdict{"cancelled", whose + "the case was cancelled"};

@@ -129,10 +129,11 @@ absl::Status CheckWithoutServer(const JobRequest& request, const v1::JobDefiniti
                       [](const fs::path&, const source::Snapshot&) { return absl::OkStatus(); });
 }
 
-absl::StatusOr<v1::Job> RetryJob(Session& session, int64_t job_id) {
+absl::StatusOr<v1::Job> RetryJob(Session& session, int64_t job_id, const std::string& from_stage) {
   v1::RetryRequest request;
   StartRequest(session, request);
   request.set_job_id(job_id);
+  request.set_from_stage(ToUtf8(from_stage));
   return session.Call(&Api::Retry, request);
 }
 

@@ -16,6 +16,7 @@ absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request,
 absl::Status CheckWithoutServer(const JobRequest& request, const v1::JobDefinition& definition,
                                 Gate gate);
 
-absl::StatusOr<v1::Job> RetryJob(Session& session, int64_t job_id);
+// `from_stage` may be empty.
+absl::StatusOr<v1::Job> RetryJob(Session& session, int64_t job_id, const std::string& from_stage);
 
 }  // namespace benchlane::client

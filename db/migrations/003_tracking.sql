@@ -47,3 +47,13 @@ CREATE TABLE alerts (
   error TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX waiting_alerts ON alerts (id) WHERE state = 'waiting';
+
+-- A stage after these did not finish, or some ran in another environment than the key stands for.
+-- Only a case that resumes may go on from there.
+ALTER TABLE workspaces ADD COLUMN only_to_resume INTEGER NOT NULL DEFAULT 0;
+-- Of a case that resumes: the key of each variant's workspace, one a line.
+ALTER TABLE cases ADD COLUMN workspaces TEXT NOT NULL DEFAULT '';
+
+-- Outcome, with only what reading the output again takes. NULL unless the command succeeded.
+ALTER TABLE tasks ADD COLUMN success BLOB;
+CREATE INDEX points_by_case ON points (case_id);

@@ -14,4 +14,11 @@ inline int NodeOf(const v1::MetricRule& rule, int nodes) {
   return rule.node() < 0 ? nodes - 1 : rule.node();
 }
 
+// Whether a run has no result without this node's output.
+inline bool GivesMetrics(const v1::CaseSpec& spec, int rank) {
+  return rank == 0 || std::ranges::any_of(spec.metrics(), [&](const v1::MetricRule& rule) {
+           return NodeOf(rule, NodeCount(spec.resources())) == rank;
+         });
+}
+
 }  // namespace benchlane::spec

@@ -20,6 +20,7 @@ absl::StatusOr<v1::BlobList> Handle(const Call& call, const v1::BlobList& reques
 absl::StatusOr<v1::Job> Handle(const Call& call, const v1::SubmitRequest& request);
 absl::StatusOr<v1::Job> Handle(const Call& call, const v1::RetryRequest& request);
 absl::StatusOr<v1::Job> Handle(const Call& call, const v1::CancelRequest& request);
+absl::StatusOr<v1::ReparseResponse> Handle(const Call& call, const v1::ReparseRequest& request);
 
 // query_calls.cc
 absl::StatusOr<v1::Job> Handle(const Call& call, const v1::GetJobRequest& request);

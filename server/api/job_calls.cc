@@ -3,6 +3,7 @@
 #include "lib/base/status.h"
 #include "lib/source/git_trees.h"
 #include "server/api/calls.h"
+#include "server/storage/reparse.h"
 #include "server/storage/sources.h"
 
 namespace benchlane::server {
@@ -65,6 +66,11 @@ absl::StatusOr<v1::Job> Handle(const Call& call, const v1::RetryRequest& request
 
 absl::StatusOr<v1::Job> Handle(const Call& call, const v1::CancelRequest& request) {
   return call.backend.coordinator.Cancel(call.caller, request.job_id());
+}
+
+absl::StatusOr<v1::ReparseResponse> Handle(const Call& call, const v1::ReparseRequest& request) {
+  return Reparse(call.backend.data, call.backend.intake, call.caller, request,
+                 call.backend.coordinator.settings().clock());
 }
 
 }  // namespace benchlane::server

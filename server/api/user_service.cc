@@ -98,6 +98,7 @@ class UserService final
   BENCHLANE_UNARY(Submit, SubmitRequest, Job, ROLE_USER)
   BENCHLANE_UNARY(Retry, RetryRequest, Job, ROLE_USER)
   BENCHLANE_UNARY(Cancel, CancelRequest, Job, ROLE_USER)
+  BENCHLANE_UNARY(Reparse, ReparseRequest, ReparseResponse, ROLE_USER)
   BENCHLANE_UNARY(GetJob, GetJobRequest, Job, ROLE_VIEWER)
   BENCHLANE_UNARY(ListJobs, ListJobsRequest, ListJobsResponse, ROLE_VIEWER)
   BENCHLANE_UNARY(ListCases, ListCasesRequest, ListCasesResponse, ROLE_VIEWER)

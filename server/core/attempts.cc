@@ -23,12 +23,26 @@ bool IsWorkspaceBusy(const AgentBook& agent, const std::string& key, bool ready)
   });
 }
 
-// A stage that did not finish leaves the tree in no known state, so all stages run again.
+// The stage that the lane would run next there. A job that resumes goes back to its stage once.
+int NextStage(Change& change, const Lane& lane, const std::string& agent_id,
+              const std::string& key) {
+  const db::Stages stages = db::GetStages(change.db, agent_id, key);
+  if (lane.spec.from_stage().empty()) return stages.only_to_resume ? 0 : stages.done;
+  if (db::HasRunAStage(change.db, lane.job.id(), agent_id, key)) return stages.done;
+  return std::min(stages.done, FirstStage(lane.spec));
+}
+
+// A stage that did not finish leaves the tree in no known state, so unless a user asks to resume,
+// all stages run again.
 void NoteStage(Change& change, const Lane& lane, int node_rank, bool succeeded) {
   const db::RunSlot& slot = lane.attempt->slot;
   if (slot.kind != v1::RUN_KIND_PREPARE) return;
-  db::SetStagesDone(change.db, lane.record.nodes[node_rank].agent_id, lane.workspaces[slot.variant],
-                    succeeded ? slot.repeat + 1 : 0, WorkdirOf(lane.spec.variants(slot.variant)));
+  const v1::VariantSpec& variant = lane.spec.variants(slot.variant);
+  const std::string& key = lane.workspaces[slot.variant];
+  db::SetStages(
+      change.db, lane.record.nodes[node_rank].agent_id, key,
+      {slot.repeat + (succeeded ? 1 : 0), !succeeded || key != WorkspaceKey(lane, variant)},
+      WorkdirOf(variant));
 }
 
 // Nodes may each have a workdir of their own, and then no one commit describes the run.
@@ -49,7 +63,7 @@ WorkspaceState WorkspaceOf(Change& change, const Lane& lane, int variant) {
   const std::string& key = lane.workspaces[variant];
   state.stages_done = stages;
   for (const db::LaneNode& node : lane.record.nodes) {
-    const int done = db::StagesDone(change.db, node.agent_id, key);
+    const int done = NextStage(change, lane, node.agent_id, key);
     state.stages_done = std::min(state.stages_done, done);
     state.busy |= IsWorkspaceBusy(change.books.agents.at(node.agent_id), key, done >= stages);
     if (const auto failed = db::FindFailedStage(change.db, lane.job.id(), node.agent_id, key)) {
@@ -69,7 +83,7 @@ void StartAttempt(Change& change, Lane& lane, const db::RunSlot& slot) {
   std::map<int, std::string> tokens;
   for (int rank = 0; rank < std::ssize(lane.record.nodes); ++rank) {
     const std::string& agent_id = lane.record.nodes[rank].agent_id;
-    if (prepares && db::StagesDone(change.db, agent_id, key) != slot.repeat) continue;
+    if (prepares && NextStage(change, lane, agent_id, key) != slot.repeat) continue;
     if (prepares && !variant.workdir().empty()) {
       db::ForgetOtherBuilds(change.db, agent_id, key, WorkdirOf(variant));
     }
@@ -95,7 +109,7 @@ void RecordTask(Change& change, Lane& lane, int node_rank, const TaskReport& rep
   db::TaskRecord& task = *std::ranges::find(attempt.tasks, node_rank, &db::TaskRecord::node_rank);
   if (report.source) NoteSource(change, attempt, *report.source);
   task.end = report.end;
-  db::EndTask(change.db, task.id, report.end, report.log_tail);
+  db::EndTask(change.db, task.id, report.end, report.log_tail, report.success);
   for (const db::Output& output : report.outputs) db::InsertOutput(change.db, task.id, output);
   db::InsertMetrics(change.db, attempt.attempt_id, report.metrics);
   db::InsertTelemetry(change.db, task.id, report.telemetry);
@@ -104,8 +118,8 @@ void RecordTask(Change& change, Lane& lane, int node_rank, const TaskReport& rep
   }
   NoteStage(change, lane, node_rank, report.end.state() == v1::STATE_SUCCEEDED);
   if (report.workspace_missing) {
-    db::SetStagesDone(change.db, lane.record.nodes[node_rank].agent_id,
-                      lane.workspaces[attempt.slot.variant], 0);
+    db::SetStages(change.db, lane.record.nodes[node_rank].agent_id,
+                  lane.workspaces[attempt.slot.variant], {});
   }
   change.touched.tasks.insert(task.id);
   change.Touch(lane);
@@ -118,12 +132,8 @@ std::vector<EndedNode> EndedNodes(const Books& books, const Lane& lane) {
     if (!task.end) return {};
     const int rank = task.node_rank;
     const std::string& agent = books.agents.at(lane.record.nodes[rank].agent_id).record.name;
-    const bool gives_metrics =
-        rank == 0 || std::ranges::any_of(lane.spec.metrics(), [&](const v1::MetricRule& rule) {
-          return spec::NodeOf(rule, count) == rank;
-        });
     nodes.push_back({rank, count == 1 ? "" : absl::StrCat("node ", rank, " (", agent, ")"),
-                     gives_metrics, *task.end});
+                     spec::GivesMetrics(lane.spec, rank), *task.end});
   }
   return nodes;
 }

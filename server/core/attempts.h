@@ -23,6 +23,8 @@ struct TaskReport {
   // For a workdir.
   std::optional<v1::Source> source;
   bool workspace_missing = false;
+  // If the command succeeded: what it takes to read its output again.
+  std::optional<v1::Outcome> success;
 };
 
 WorkspaceState WorkspaceOf(Change& change, const Lane& lane, int variant);

@@ -18,6 +18,8 @@ const LazyRE2 kSessionVariable = {
     "_|(OLD)?PWD|SHLVL|STY|WINDOW(ID)?|DISPLAY|COLUMNS|LINES|GPG_TTY|"
     "(TERM|TMUX|SSH_|XDG_SESSION|DBUS_|VSCODE_|GNOME_|ITERM_|KITTY_|KONSOLE_|WT_).*"};
 
+}  // namespace
+
 // Two lanes share a workspace when its stages would receive the same in both.
 std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant) {
   Sha256 hash;
@@ -38,8 +40,6 @@ std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant) {
   }
   return hash.Finish().substr(0, 32);
 }
-
-}  // namespace
 
 const v1::Command& Lane::CommandOf(const db::RunSlot& slot) const {
   const v1::VariantSpec& variant = spec.variants(slot.variant);
@@ -122,8 +122,11 @@ std::shared_ptr<Lane> LoadLane(db::Connection& db, const Settings& settings,
     lane.environment.ParseFromString(
         ReadFile(EnvironmentFile(settings, lane.job.id())).value_or(""));
   }
-  for (const v1::VariantSpec& variant : lane.spec.variants()) {
-    lane.workspaces.push_back(WorkspaceKey(lane, variant));
+  if (!lane.spec.from_stage().empty()) lane.workspaces = db::ResumedWorkspaces(db, record.case_id);
+  if (lane.workspaces.empty()) {
+    for (const v1::VariantSpec& variant : lane.spec.variants()) {
+      lane.workspaces.push_back(WorkspaceKey(lane, variant));
+    }
   }
   for (const db::AttemptRecord& attempt : db::AttemptsOfLane(db, record.id)) {
     if (attempt.state == v1::STATE_RUNNING) {

@@ -101,6 +101,9 @@ struct Change {
 // The variant's workdir in one spelling, or "".
 std::string WorkdirOf(const v1::VariantSpec& variant);
 
+// The workspace that the variant would have of its own, if the case did not resume in another.
+std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant);
+
 fs::path EnvironmentFile(const Settings& settings, int64_t job_id);
 
 // A lane with its case, its job and the runs that it has had.

@@ -51,7 +51,7 @@ absl::Status Coordinator::StoreMachine(AgentBook& agent, const v1::SyncRequest& 
   RETURN_IF_ERROR(CheckMachine(request.machine()));
   absl::Status status = Apply([&](Change& change) {
     if (rebooted) LoseAllLanes(change, agent, absl::StrCat("agent ", record.name, " rebooted"));
-    for (const std::string& key : evicted) db::SetStagesDone(change.db, record.id, key, 0);
+    for (const std::string& key : evicted) db::SetStages(change.db, record.id, key, {});
     record.boot_id = request.boot_id();
     record.machine = request.machine();
     db::PutAgent(change.db, record);

@@ -8,7 +8,7 @@
 #include "db/runs.h"
 #include "lib/base/text.h"
 #include "server/core/built_in_metrics.h"
-#include "server/core/summary.h"
+#include "server/core/lane_results.h"
 
 namespace benchlane::server {
 namespace {
@@ -27,37 +27,12 @@ void ReleaseLane(Change& change, const Lane& lane) {
   change.books.Remove(lane);
 }
 
-// `stored` has the variant and metric of each result so far. A measured metric keeps its name.
-void StoreResults(Change& change, const Lane& lane, v1::RunKind kind,
-                  std::set<std::pair<std::string, std::string>>& stored) {
-  const db::LaneNode& first = lane.record.nodes[0];
-  for (v1::Result& result : SummariseCase(lane.spec, lane.runs, kind)) {
-    if (!stored.emplace(result.variant(), result.metric()).second) continue;
-    result.set_job_id(lane.job.id());
-    result.set_name(lane.job.name());
-    *result.mutable_params() = lane.spec.params();
+void EndCase(Change& change, const Lane& lane, const db::CaseEnd& end) {
+  for (v1::Result& result : ResultsOfLane(change.db, lane, end.state)) {
     result.set_finished_at_ms(change.now);
-    result.set_agent(change.books.agents.at(first.agent_id).record.name);
-    if (lane.set_aside > 0 && !result.disturbed()) {
-      result.add_notes(Count(lane.set_aside, "run") + " that met interference had to be repeated");
-    }
-    for (std::string& note : db::NotesOfRuns(change.db, lane.record.id, kind, result.variant())) {
-      result.add_notes(std::move(note));
-    }
-    result.set_device_model(first.devices.devices(0).model());
-    result.set_devices(lane.DeviceCount());
+    result.set_agent(change.books.agents.at(lane.record.nodes[0].agent_id).record.name);
     db::InsertResult(change.db, lane.record.case_id, result);
   }
-}
-
-void EndCase(Change& change, const Lane& lane, const db::CaseEnd& end) {
-  std::set<std::pair<std::string, std::string>> stored;
-  // A profile run that fails takes nothing from the measurements before it.
-  if (end.state == v1::STATE_SUCCEEDED || (end.state == v1::STATE_FAILED && !lane.runs.empty() &&
-                                           lane.runs.back().slot.kind == v1::RUN_KIND_PROFILE)) {
-    StoreResults(change, lane, v1::RUN_KIND_MEASURE, stored);
-  }
-  if (end.state == v1::STATE_SUCCEEDED) StoreResults(change, lane, v1::RUN_KIND_PROFILE, stored);
   NoteIfEnded(change, db::EndCase(change.db, lane.job.id(), lane.record.case_id, end, change.now));
   ReleaseLane(change, lane);
 }

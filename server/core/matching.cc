@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "lib/base/text.h"
 #include "lib/spec/lane.h"
 #include "lib/spec/visibility.h"
@@ -14,7 +16,11 @@ namespace benchlane::server {
 namespace {
 
 bool HasNameAndLabels(const v1::Resources& resources, const Offer& offer) {
-  if (!resources.agent().empty() && resources.agent() != offer.name) return false;
+  // A case that resumes on several nodes names its agents, one a line.
+  if (!resources.agent().empty() &&
+      !absl::c_linear_search(absl::StrSplit(resources.agent(), '\n'), offer.name)) {
+    return false;
+  }
   return std::ranges::all_of(resources.labels(), [&](const v1::Param& wanted) {
     return std::ranges::any_of(offer.machine.labels(), [&](const v1::Param& label) {
       return label.name() == wanted.name() && label.value() == wanted.value();

@@ -47,6 +47,13 @@ bool IsProfileRun(const FinishedRun& run) { return run.slot.kind == v1::RUN_KIND
 
 }  // namespace
 
+int FirstStage(const v1::CaseSpec& spec) {
+  if (spec.from_stage().empty()) return 0;
+  const auto& stages = spec.variants(0).prepare();
+  return static_cast<int>(std::ranges::find(stages, spec.from_stage(), &v1::Stage::name) -
+                          stages.begin());
+}
+
 Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
               const std::vector<WorkspaceState>& workspaces, const std::string& seed) {
   if (!runs.empty() && runs.back().state != v1::STATE_SUCCEEDED) {
@@ -64,6 +71,12 @@ Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
     const WorkspaceState& workspace = workspaces[variant];
     if (workspace.failed) return FailureOf(spec, *workspace.failed);
     if (workspace.busy) return WaitForWorkspace{};
+    if (workspace.stages_done < FirstStage(spec)) {
+      return db::CaseEnd{v1::STATE_FAILED,
+                         absl::StrCat("cannot resume at ", Quoted(spec.from_stage()),
+                                      ": what the earlier stages left is gone or out of date; "
+                                      "retry without --from")};
+    }
     if (workspace.stages_done < spec.variants(variant).prepare_size()) {
       return db::RunSlot{v1::RUN_KIND_PREPARE, variant, workspace.stages_done};
     }

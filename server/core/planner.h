@@ -31,6 +31,9 @@ struct WorkspaceState {
   std::optional<FinishedRun> failed;
 };
 
+// The position of the case's `from_stage`, or 0 without one. "run" comes after the last stage.
+int FirstStage(const v1::CaseSpec& spec);
+
 struct WaitForWorkspace {};
 using Plan = std::variant<db::RunSlot, WaitForWorkspace, db::CaseEnd>;
 

@@ -8,6 +8,7 @@
 #include "lib/spec/job.h"
 #include "lib/spec/visibility.h"
 #include "server/core/books.h"
+#include "server/core/resume.h"
 
 namespace benchlane::server {
 namespace {
@@ -163,10 +164,15 @@ absl::StatusOr<Submission> MakeRetry(db::Connection& db, const std::string& user
   if (parent->pruned() && !parent->source().manifest().empty()) {
     return Precondition("job ", id, "'s source was pruned; submit its file again");
   }
-  for (const auto& [case_id, number] : db::UnsuccessfulCases(db, id)) {
-    const v1::CaseSpec spec = db::GetCaseSpec(db, case_id);
+  const bool resumes = !request.from_stage().empty();
+  const Leftovers leftovers = resumes ? FindLeftovers(db, id) : Leftovers();
+  for (const auto& [case_id, number] :
+       db::CasesToRetry(db, id, /*all=*/resumes && parent->state() == v1::STATE_SUCCEEDED)) {
+    v1::CaseSpec spec = db::GetCaseSpec(db, case_id);
     RETURN_IF_ERROR(db.error());
+    spec.set_from_stage(request.from_stage());
     RETURN_IF_ERROR(AddCase(submission, number, spec));
+    if (resumes) RETURN_IF_ERROR(Resume(db, leftovers, case_id, spec, submission.cases.back()));
   }
   if (submission.cases.empty()) return Precondition("nothing failed in job ", id);
   submission.definition = db::GetDefinition(db, id);

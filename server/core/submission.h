@@ -29,7 +29,8 @@ using RefResolver = std::function<absl::StatusOr<std::vector<std::string>>(
 absl::StatusOr<Submission> MakeSubmission(const std::string& user, const v1::SubmitRequest& request,
                                           const RefResolver& resolve = nullptr);
 
-// The parent's failed and cancelled cases, with the specs and source that they had.
+// The parent's failed and cancelled cases, with the specs and source that they had. With a stage to
+// resume at, all cases of a parent that succeeded.
 absl::StatusOr<Submission> MakeRetry(db::Connection& db, const std::string& user,
                                      const v1::RetryRequest& request);
 

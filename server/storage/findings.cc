@@ -13,6 +13,23 @@
 namespace benchlane::server {
 namespace {
 
+absl::Status AddTraces(const ActiveTask& task, const analysis::RunOutput& output,
+                       TaskReport& report) {
+  ASSIGN_OR_RETURN(trace::ReturnedTraces traces, trace::ReadReturnedTraces(output.files));
+  std::erase_if(report.metrics, [](const analysis::MetricValue& metric) {
+    return analysis::IsProfileMetric(metric.name);
+  });
+  if (task.node_rank == 0) std::ranges::move(traces.metrics, std::back_inserter(report.metrics));
+  // Often only the first node profiles.
+  if (task.node_rank == 0 || !traces.profiles.empty()) {
+    for (const std::string& note : traces.notes) AddNote(note, report.end);
+  }
+  report.profiles = std::move(traces.profiles);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
 absl::StatusOr<analysis::Reading> ReadNodeMetrics(const ActiveTask& task,
                                                   const v1::Outcome& outcome,
                                                   const analysis::RunOutput& output) {
@@ -38,23 +55,6 @@ absl::StatusOr<analysis::Reading> ReadNodeMetrics(const ActiveTask& task,
   }
   return reading;
 }
-
-absl::Status AddTraces(const ActiveTask& task, const analysis::RunOutput& output,
-                       TaskReport& report) {
-  ASSIGN_OR_RETURN(trace::ReturnedTraces traces, trace::ReadReturnedTraces(output.files));
-  std::erase_if(report.metrics, [](const analysis::MetricValue& metric) {
-    return analysis::IsProfileMetric(metric.name);
-  });
-  if (task.node_rank == 0) std::ranges::move(traces.metrics, std::back_inserter(report.metrics));
-  // Often only the first node profiles.
-  if (task.node_rank == 0 || !traces.profiles.empty()) {
-    for (const std::string& note : traces.notes) AddNote(note, report.end);
-  }
-  report.profiles = std::move(traces.profiles);
-  return absl::OkStatus();
-}
-
-}  // namespace
 
 absl::Status AddFindings(const ActiveTask& task, const v1::Outcome& outcome,
                          const analysis::RunOutput& output, TaskReport& report) {

@@ -104,4 +104,11 @@ absl::Status Intake::Finish(const std::string& agent_id, const v1::FinishRequest
   });
 }
 
+void Intake::InBackground(absl::FunctionRef<void()> analyse) {
+  const std::lock_guard lock(background_mutex_);
+  analysers_.acquire();
+  analyse();
+  analysers_.release();
+}
+
 }  // namespace benchlane::server

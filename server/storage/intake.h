@@ -24,6 +24,10 @@ class Intake {
   absl::StatusOr<int64_t> Append(const std::string& agent_id, const v1::AppendRequest& request);
   absl::Status Finish(const std::string& agent_id, const v1::FinishRequest& request);
 
+  // Runs `analyse` in one of the places that large outputs are read in. Calls take turns, which
+  // leaves the other places to tasks that end.
+  void InBackground(absl::FunctionRef<void()> analyse);
+
  private:
   // Runs `work` while no other call works on this task, if the task is then still running.
   absl::Status WithTask(const std::string& agent_id, const std::string& token,
@@ -35,6 +39,7 @@ class Intake {
   const std::function<void(int64_t)> on_log_;
   // Bounds how many large outputs are compressed and read at once.
   std::counting_semaphore<> analysers_;
+  std::mutex background_mutex_;
 
   std::mutex mutex_;  // Guards all below.
   std::condition_variable released_;

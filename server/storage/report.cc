@@ -126,6 +126,8 @@ absl::StatusOr<TaskReport> MakeReport(const DataFolder& data, const ActiveTask& 
     report.outputs.push_back(*std::move(output));
   }
   if (report.end.state() == v1::STATE_SUCCEEDED && task.kind != v1::RUN_KIND_PREPARE) {
+    report.success.emplace().set_setup_bytes(request.outcome().setup_bytes());
+    *report.success->mutable_left_out() = request.outcome().left_out();
     RETURN_IF_ERROR(AddFindings(task, request.outcome(),
                                 OutputOf(data, task, request.outcome(), report.outputs), report));
   }

@@ -1,0 +1,79 @@
+#include "lib/spec/new_metrics.h"
+
+#include <algorithm>
+
+#include "lib/analysis/names.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/spec/comparison.h"
+#include "lib/spec/layers.h"
+#include "lib/spec/limits.h"
+#include "lib/spec/rules.h"
+
+namespace benchlane::spec {
+namespace {
+
+// Null unless the case declares and reports it.
+const v1::MetricRule* ReportedRule(const v1::CaseSpec& spec, const std::string& name) {
+  const auto found = std::ranges::find(spec.metrics(), name, &v1::MetricRule::name);
+  return found == spec.metrics().end() || found->hidden() ? nullptr : &*found;
+}
+
+bool CanStillBeCompared(const v1::CaseSpec& spec) {
+  const std::string& name = spec.compare().metric();
+  if (name.empty() || analysis::IsBuiltInMetric(name)) return true;
+  const v1::MetricRule* rule = ReportedRule(spec, name);
+  return rule == nullptr ? analysis::IsDeviceCost(name) : rule->better() != v1::BETTER_UNSPECIFIED;
+}
+
+absl::Status ReplaceCaseMetrics(const Node& job, const std::vector<DeclaredMetric>& metrics,
+                                v1::CaseSpec& spec) {
+  ParamTable params;
+  ParamValues values;
+  const auto add = [&](const std::string& name, const std::string& value) {
+    if (params.Find(name) >= 0) return absl::OkStatus();
+    values.push_back(&value);
+    return params.Add({.key = name, .where = job.where}, ParamTable::Param::Kind::kConstant);
+  };
+  for (const v1::Param& param : spec.params()) RETURN_IF_ERROR(add(param.name(), param.value()));
+  for (const Node& constant : job.ChildrenOf("params")) {
+    RETURN_IF_ERROR(ExpectScalar(constant));
+    RETURN_IF_ERROR(add(constant.key, constant.text));
+  }
+  Scope scope(params, values);
+
+  const std::string& followed = spec.parity().metric();
+  const bool had_followed = ReportedRule(spec, followed) != nullptr;
+  spec.clear_metrics();
+  for (const DeclaredMetric& metric : metrics) {
+    ASSIGN_OR_RETURN(*spec.add_metrics(), ReadRule(metric, scope));
+  }
+  RETURN_IF_ERROR(CheckMetricNodes(metrics, spec));
+  if (had_followed && ReportedRule(spec, followed) == nullptr) {
+    return job.where.Error("the job's parity follows ", Quoted(followed),
+                           ", which this file does not report; add it to \"metrics\"");
+  }
+  if (!CanStillBeCompared(spec)) {
+    ASSIGN_OR_RETURN(const v1::CompareRule compare, ReadCompare(job, metrics, scope));
+    spec.mutable_compare()->set_metric(compare.metric());
+  }
+  if (spec.ByteSizeLong() <= kMaxCaseBytes) return absl::OkStatus();
+  return job.where.Error("a case expands to more than the limit of ", FormatBytes(kMaxCaseBytes),
+                         "; use fewer or shorter patterns");
+}
+
+}  // namespace
+
+absl::Status ReplaceMetrics(const v1::JobDefinition& definition, std::vector<v1::CaseSpec>& cases) {
+  ASSIGN_OR_RETURN(const MergedJob job, MergeFiles(definition));
+  ASSIGN_OR_RETURN(const std::vector<DeclaredMetric> metrics, DeclareMetrics(job.root));
+  // A file that lacks both is more likely the wrong one than a wish to drop every metric.
+  if (job.root.Find("metrics") == nullptr && job.root.Find("presets") == nullptr) {
+    return job.root.where.Error(
+        R"(there is nothing to read the logs with; add "metrics" or "presets")");
+  }
+  for (v1::CaseSpec& spec : cases) RETURN_IF_ERROR(ReplaceCaseMetrics(job.root, metrics, spec));
+  return absl::OkStatus();
+}
+
+}  // namespace benchlane::spec
