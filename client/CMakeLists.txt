@@ -2,5 +2,7 @@ benchlane_library(client_link link rpc history_service tracking_service source s
 benchlane_library(client_view view client_link format)
 benchlane_library(client_compare compare client_view)
 benchlane_library(client_history history client_view)
-benchlane_library(client_commands commands client_compare client_history CLI11::CLI11)
+benchlane_library(client_report report client_history ${LIBRARY_xlsxwriter})
+benchlane_embed(report_style.inc ${CMAKE_CURRENT_SOURCE_DIR}/report/report.css)
+benchlane_library(client_commands commands client_compare client_history client_report CLI11::CLI11)
 benchlane_program(benchlane client_commands)

@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
         client::AddDownload,  client::AddResults, client::AddCompare, client::AddParity,
         client::AddTelemetry, client::AddAgents,  client::AddParse,   client::AddLogin,
         client::AddLocal,     client::AddToken,   client::AddAudit,   client::AddBackup,
-        client::AddPrune}) {
+        client::AddPrune,     client::AddReport}) {
     add(line);
   }
   return line.Run(argc, argv);

@@ -11,7 +11,7 @@ declare -A groups=(
      libgtest-dev libgmock-dev"
   [demo]="python3 python3-numpy"
   [test]="python3-pytest python3-grpcio python3-protobuf python3-torch python3-torchvision
-    libfaketime"
+    python3-openpyxl libfaketime"
   [lint]="clang-format clang-tidy shellcheck python3-venv"
   [fuzz]="clang libclang-rt-14-dev"
 )

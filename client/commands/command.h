@@ -75,6 +75,7 @@ void AddDownload(CommandLine& line);
 void AddResults(CommandLine& line);
 void AddCompare(CommandLine& line);
 void AddParity(CommandLine& line);
+void AddReport(CommandLine& line);
 void AddAgents(CommandLine& line);
 void AddTelemetry(CommandLine& line);
 void AddParse(CommandLine& line);

@@ -1,0 +1,195 @@
+#include "client/report/best_logs.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "client/link/queries.h"
+#include "client/link/saved_file.h"
+#include "client/report/captions.h"
+#include "lib/analysis/judged_metric.h"
+#include "lib/analysis/metrics.h"
+#include "lib/base/glob.h"
+#include "lib/spec/lane.h"
+
+namespace benchlane::client {
+namespace {
+
+// What is needed of a job that has a best run.
+struct JobOfRuns {
+  bool pruned = false;
+  std::map<int64_t, v1::CaseSpec> specs;  // By case.
+  // By case, variant and metric.
+  std::map<std::tuple<int64_t, std::string, std::string>, v1::Result> results;
+};
+
+struct LogSaver {
+  Session& session;
+  const fs::path& out;
+  std::map<int64_t, JobOfRuns> jobs;
+};
+
+absl::StatusOr<JobOfRuns*> FetchJobOfRuns(LogSaver& saver, int64_t id) {
+  const auto [entry, added] = saver.jobs.try_emplace(id);
+  JobOfRuns& job = entry->second;
+  if (!added) return &job;
+  ASSIGN_OR_RETURN(const v1::Job record, saver.session.FindJob(absl::StrCat(id)));
+  job.pruned = record.pruned();
+  ASSIGN_OR_RETURN(const std::vector<v1::Case> cases,
+                   FetchCases(saver.session, id, /*unsuccessful=*/false, /*with_specs=*/true));
+  for (const v1::Case& item : cases) job.specs[item.number()] = item.spec();
+  v1::ListResultsRequest request;
+  request.set_job_id(id);
+  request.set_with_samples(true);
+  ASSIGN_OR_RETURN(const std::vector<v1::Result> results, FetchResults(saver.session, request));
+  for (const v1::Result& result : results) {
+    job.results[{result.case_number(), result.variant(), result.metric()}] = result;
+  }
+  return &job;
+}
+
+analysis::ByteSource RunBytes(Session& session, int64_t run_id, int node,
+                              const std::string& artifact) {
+  v1::ReadOutputRequest request;
+  request.set_run_id(run_id);
+  request.set_node_rank(node);
+  request.set_artifact(artifact);
+  return [&session, request](const ByteSink& sink) { return ReadOutput(session, request, sink); };
+}
+
+// The returned files that the rule read: where it took the least or the greatest, only that one.
+absl::StatusOr<std::vector<analysis::ReturnedFile>> FilesBehind(Session& session, int64_t run_id,
+                                                                int node, const v1::CaseSpec& spec,
+                                                                const v1::MetricRule& rule) {
+  v1::GetRunRequest which;
+  which.set_run_id(run_id);
+  ASSIGN_OR_RETURN(const v1::RunDetail detail, session.Call(&Api::GetRun, which));
+  const Glob from(rule.from());
+  std::vector<analysis::ReturnedFile> files;
+  for (const v1::Artifact& artifact : detail.artifacts()) {
+    if (artifact.node_rank() != node || !from.Matches(artifact.name())) continue;
+    files.push_back({artifact.name(), RunBytes(session, run_id, node, artifact.name())});
+  }
+  const bool least = rule.across_files() == v1::REDUCE_MIN;
+  if (files.size() < 2 || (!least && rule.across_files() != v1::REDUCE_MAX)) return files;
+
+  // What is subtracted from elsewhere is the same for every file.
+  std::vector<v1::MetricRule> rules;
+  for (const v1::MetricRule& other : spec.metrics()) {
+    if (other.from() == rule.from()) rules.push_back(other);
+  }
+  for (v1::MetricRule& each : rules) {
+    if (std::ranges::count(rules, each.minus(), &v1::MetricRule::name) == 0) each.clear_minus();
+  }
+  std::multimap<double, const analysis::ReturnedFile*> ranked;
+  for (const analysis::ReturnedFile& file : files) {
+    ASSIGN_OR_RETURN(
+        const analysis::Reading reading,
+        analysis::ReadMetrics(rules, {[](const ByteSink&) { return absl::OkStatus(); }, {file}}));
+    const auto metric =
+        std::ranges::find(reading.metrics, rule.name(), &analysis::MetricValue::name);
+    if (metric == reading.metrics.end() || std::isnan(metric->value)) return files;
+    ranked.emplace(least ? metric->value : -metric->value, &file);
+  }
+  return std::vector{*ranked.begin()->second};
+}
+
+absl::Status SaveLogsOfRun(LogSaver& saver, const Line& line, const v1::CaseSpec& spec,
+                           BestRun& run) {
+  const auto rule = std::ranges::find(spec.metrics(), line.series.metric(), &v1::MetricRule::name);
+  const bool declared = rule != spec.metrics().end();
+  const int node = declared ? spec::NodeOf(*rule, spec::NodeCount(spec.resources())) : 0;
+  std::vector<analysis::ReturnedFile> files;
+  if (declared && !rule->from().empty()) {
+    ASSIGN_OR_RETURN(files, FilesBehind(saver.session, run.run_id, node, spec, *rule));
+  }
+  files.push_back({"", RunBytes(saver.session, run.run_id, node, "")});
+  const std::string stem = absl::StrCat("logs/", SafeName(line.label),
+                                        line.label.empty() ? "" : ".", "run-", run.run_id);
+  for (const analysis::ReturnedFile& file : files) {
+    const std::string own =
+        file.name.empty() ? "" : "." + SafeName(std::string(absl::StripSuffix(file.name, ".log")));
+    std::string path = stem + own + ".log";
+    if (std::ranges::count(run.logs, path) != 0)
+      path = absl::StrCat(stem, own, ".", run.logs.size(), ".log");
+    RETURN_IF_ERROR(SaveInside(saver.out, path, file.bytes));
+    run.logs.push_back(path);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<BestRun> SaveBestRun(LogSaver& saver, const Line& line, const v1::Point& point) {
+  BestRun run{point.id()};
+  if (point.case_number() == 0) return BestRun{.point_id = point.id(), .missing = "imported"};
+  ASSIGN_OR_RETURN(JobOfRuns* const job, FetchJobOfRuns(saver, point.job_id()));
+  const double sign = line.series.better() == v1::BETTER_HIGHER ? 1 : -1;
+  double best = -HUGE_VAL;
+  for (const v1::Result::Sample& sample :
+       job->results[{point.case_number(), line.series.variant(), line.series.metric()}].samples()) {
+    if (!std::isfinite(sample.value()) || sign * sample.value() <= best) continue;
+    best = sign * sample.value();
+    run.run_id = sample.run_id();
+  }
+  if (job->pruned || run.run_id == 0) {
+    run.missing = job->pruned ? "pruned" : "no run gave a finite value";
+  } else {
+    RETURN_IF_ERROR(SaveLogsOfRun(saver, line, job->specs[point.case_number()], run));
+  }
+  return run;
+}
+
+// Of one case's lines that have `better`: the one that `compare` would judge, else the first.
+absl::StatusOr<Line*> JudgedLine(LogSaver& saver, const std::vector<Line*>& lines) {
+  const auto named = [&](const std::string& metric) {
+    return std::ranges::find(lines, metric, [](const Line* line) { return line->series.metric(); });
+  };
+  const v1::Point& latest =
+      std::ranges::max(lines, {}, [](const Line* line) { return line->points.rbegin()->first; })
+          ->points.rbegin()
+          ->second;
+  if (latest.case_number() == 0) return lines[0];
+  ASSIGN_OR_RETURN(JobOfRuns* const job, FetchJobOfRuns(saver, latest.job_id()));
+  const auto judged = named(analysis::JudgedMetric(
+      job->specs[latest.case_number()],
+      [&](const std::string& metric) { return named(metric) != lines.end(); }));
+  return judged == lines.end() ? lines[0] : *judged;
+}
+
+}  // namespace
+
+std::string SafeName(const std::string& text) {
+  std::string name;
+  for (const char c : text.substr(0, 80)) {
+    if (absl::ascii_isalnum(c) || c == '_') {
+      name += c;
+    } else if (!name.empty() && name.back() != '-') {
+      name += '-';
+    }
+  }
+  if (name.ends_with('-')) name.pop_back();
+  return name.empty() && !text.empty() ? "_" : name;
+}
+
+absl::Status SaveBestLogs(Session& session, const fs::path& out, Trend& trend) {
+  std::map<std::string, std::vector<Line*>> cases;
+  for (Line& line : trend.lines) {
+    if (line.series.better() != v1::BETTER_UNSPECIFIED)
+      cases[CaseKey(line.series)].push_back(&line);
+  }
+  LogSaver saver{session, out};
+  for (const auto& [key, lines] : cases) {
+    ASSIGN_OR_RETURN(Line* const line, JudgedLine(saver, lines));
+    const auto& [last_night, latest] = *line->points.rbegin();
+    ASSIGN_OR_RETURN(line->latest_run, SaveBestRun(saver, *line, latest));
+    const std::optional<size_t> best = BestNight(*line);
+    if (best == last_night) {
+      line->best_run = line->latest_run;
+    } else if (best) {
+      ASSIGN_OR_RETURN(line->best_run, SaveBestRun(saver, *line, line->points.at(*best)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace benchlane::client

@@ -1,0 +1,81 @@
+#include "client/report/gather.h"
+
+#include <algorithm>
+#include <set>
+
+#include "client/history/fetch.h"
+#include "client/link/queries.h"
+#include "client/view/words.h"
+#include "lib/base/text.h"
+
+namespace benchlane::client {
+namespace {
+
+// Oldest first.
+absl::StatusOr<std::vector<v1::Job>> FetchJobsNamed(Session& session, const std::string& name) {
+  v1::ListJobsRequest request;
+  request.set_name(name);
+  std::vector<v1::Job> jobs;
+  RETURN_IF_ERROR(session.ForEachPage(&Api::ListJobs, request, [&](v1::ListJobsResponse& page) {
+    std::ranges::move(*page.mutable_jobs(), std::back_inserter(jobs));
+  }));
+  std::ranges::reverse(jobs);
+  if (!jobs.empty()) return jobs;
+  ASSIGN_OR_RETURN(const v1::ListJobsResponse newest,
+                   session.Call(&Api::ListJobs, v1::ListJobsRequest()));
+  std::vector<std::string> names;
+  for (const v1::Job& job : newest.jobs()) names.push_back(job.name());
+  const std::string closest = DidYouMean(name, names);
+  return NotFound("no job is named ", Quoted(name),
+                  closest.empty() ? "; `benchlane jobs` shows the names" : closest);
+}
+
+bool HasChosenParams(const v1::Case& item, const Params& where) {
+  std::map<std::string, bool> met;
+  for (const v1::Param& option : where) {
+    const auto param = std::ranges::find(item.params(), option.name(), &v1::Param::name);
+    met[option.name()] |= param != item.params().end() && param->value() == option.value();
+  }
+  return std::ranges::all_of(met, [](const auto& entry) { return entry.second; });
+}
+
+}  // namespace
+
+absl::StatusOr<TrendRecords> GatherTrend(Session& session, v1::ListSeriesRequest query) {
+  ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, FetchJobsNamed(session, query.name()));
+  TrendRecords records;
+  const int64_t since_ms = query.since_ms();
+  std::set<int64_t> comparisons;
+  for (const v1::Job& job : jobs) {
+    const std::string& origin = job.origin();
+    if (origin == "against" || origin == "confirm" || origin == "bisect" ||
+        (origin == "retry" && comparisons.contains(job.parent_id()))) {
+      comparisons.insert(job.id());
+      continue;
+    }
+    if (origin != "import") {
+      if (job.finished_at_ms() != 0 && job.finished_at_ms() < since_ms) continue;
+      if (job.source().dirty() && !query.with_dirty()) continue;
+      query.set_since_ms(std::min(query.since_ms(), job.created_at_ms()));
+    }
+    records.jobs.push_back(job);
+    if (job.cases_failed() + job.cases_cancelled() == 0) continue;
+    ASSIGN_OR_RETURN(std::vector<v1::Case> cases,
+                     FetchCases(session, job.id(), /*unsuccessful=*/true));
+    std::erase_if(cases, [&](const v1::Case& item) {
+      return item.finished_at_ms() == 0 || !HasChosenParams(item, query.where());
+    });
+    records.unsuccessful[job.id()] = std::move(cases);
+  }
+  ASSIGN_OR_RETURN(records.series, FetchSeries(session, query));
+  v1::ListChangesRequest changes;
+  changes.set_name(query.name());
+  changes.set_since_ms(query.since_ms());
+  *changes.mutable_where() = query.where();
+  *changes.mutable_metrics() = query.metrics();
+  changes.set_with_dirty(query.with_dirty());
+  ASSIGN_OR_RETURN(records.changes, FetchChanges(session, changes));
+  return records;
+}
+
+}  // namespace benchlane::client
