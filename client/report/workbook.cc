@@ -27,19 +27,24 @@ struct CellStyles {
   lxw_format* date;
   lxw_format* failed;
   lxw_format* percent;
+  lxw_format* decimals;
 };
 
 CellStyles AddCellStyles(lxw_workbook* book) {
   const CellStyles styles{workbook_add_format(book), workbook_add_format(book),
-                          workbook_add_format(book), workbook_add_format(book)};
+                          workbook_add_format(book), workbook_add_format(book),
+                          workbook_add_format(book)};
   format_set_bold(styles.header);
   format_set_text_wrap(styles.header);
   format_set_align(styles.header, LXW_ALIGN_VERTICAL_TOP);
+  format_set_align(styles.header, LXW_ALIGN_CENTER);
   format_set_bg_color(styles.header, 0xE8ECF2);
   format_set_num_format(styles.date, "yyyy-mm-dd hh:mm");
-  format_set_align(styles.date, LXW_ALIGN_LEFT);
+  format_set_align(styles.date, LXW_ALIGN_CENTER);
   format_set_font_color(styles.failed, 0xC62F2F);
   format_set_num_format(styles.percent, "+0.0%;-0.0%");
+  format_set_align(styles.percent, LXW_ALIGN_CENTER);
+  format_set_num_format(styles.decimals, "0.000");
   return styles;
 }
 
@@ -47,6 +52,13 @@ CellStyles AddCellStyles(lxw_workbook* book) {
 void WriteText(lxw_worksheet* sheet, size_t row, size_t column, const std::string& text,
                lxw_format* style = nullptr) {
   worksheet_write_string(sheet, row, column, Shorten(Printable(text), 8000).c_str(), style);
+}
+
+// Three decimals line a column up, but would hide a small value.
+void WriteValue(lxw_worksheet* sheet, size_t row, size_t column, double value,
+                const CellStyles& styles) {
+  const bool fits = std::abs(value) >= 0.1 && std::abs(value) < 1e9;
+  worksheet_write_number(sheet, row, column, value, fits ? styles.decimals : nullptr);
 }
 
 // Spreadsheets count days from the end of 1899, in local time.
@@ -73,7 +85,7 @@ void AddNightsSheet(lxw_workbook* book, const Trend& trend, const CellStyles& st
       {"Date", 17}, {"Job", 8}, {"Commit", 11}, {"State", 18}};
   for (const Line& line : trend.lines) {
     const std::string& unit = line.series.unit();
-    columns.emplace_back(TitleOf(line) + (unit.empty() ? "" : " (" + unit + ")"), 21);
+    columns.emplace_back(TitleOf(line) + (unit.empty() ? "" : " (" + unit + ")"), 19);
   }
   columns.emplace_back("Notes", 80);
   lxw_worksheet* sheet = AddTableSheet(book, kNightsSheet, styles, columns);
@@ -90,7 +102,7 @@ void AddNightsSheet(lxw_workbook* book, const Trend& trend, const CellStyles& st
     for (const auto& [night, point] : line.points) {
       // A chart would draw text as 0. The night's notes tell of such a value.
       if (!std::isfinite(point.value())) continue;
-      worksheet_write_number(sheet, night + 1, column, point.value(), nullptr);
+      WriteValue(sheet, night + 1, column, point.value(), styles);
     }
     ++column;
   }
@@ -124,6 +136,7 @@ lxw_chart* MakeSheetChart(lxw_workbook* book, const Trend& trend, const Line& li
   chart_axis_set_num_format(chart->x_axis, last - first > 300 ? "yyyy-mm" : "mmm d");
   chart_axis_set_label_position(chart->x_axis, LXW_CHART_AXIS_LABEL_POSITION_LOW);
   const ValueAxis axis = ChooseValueAxis(line);
+  chart_axis_set_num_format(chart->y_axis, "General");
   chart_axis_set_min(chart->y_axis, axis.low);
   chart_axis_set_max(chart->y_axis, axis.high);
   chart_axis_set_major_unit(chart->y_axis, axis.step);
@@ -159,14 +172,15 @@ void AddChangesSheet(lxw_workbook* book, const Trend& trend, const CellStyles& s
                                         {"Verdict", 10},
                                         {"Commits", 22},
                                         {"Notes", 60}});
+  worksheet_fit_to_pages(sheet, 1, 0);
   size_t row = 1;
   for (const Line& line : trend.lines) {
     for (const auto& [night, change] : line.changes) {
       worksheet_write_number(sheet, row, 0, SerialDate(trend, trend.nights[night].at_ms),
                              styles.date);
       WriteText(sheet, row, 1, TitleOf(line));
-      worksheet_write_number(sheet, row, 2, change.level_before(), nullptr);
-      worksheet_write_number(sheet, row, 3, change.level_after(), nullptr);
+      WriteValue(sheet, row, 2, change.level_before(), styles);
+      WriteValue(sheet, row, 3, change.level_after(), styles);
       if (HasRatio(change))
         worksheet_write_number(sheet, row, 4, change.ratio() - 1, styles.percent);
       WriteText(sheet, row, 5, JudgeStep(line, change));
