@@ -6,6 +6,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)  # Shared, as its licence, the LGPL, prefers.
 find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
+find_library(LIBRARY_xlsxwriter xlsxwriter REQUIRED)
 if(NOT BENCHLANE_CLIENT_ONLY)
   find_package(SQLite3 REQUIRED)
   find_package(CURL REQUIRED)

@@ -85,6 +85,7 @@ void AddImport(CommandLine& line);
 void AddCompare(CommandLine& line);
 void AddParity(CommandLine& line);
 void AddProfile(CommandLine& line);
+void AddReport(CommandLine& line);
 void AddAgents(CommandLine& line);
 void AddTelemetry(CommandLine& line);
 void AddParse(CommandLine& line);
