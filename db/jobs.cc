@@ -34,6 +34,15 @@ v1::Job ReadJob(Rows& row) {
   return job;
 }
 
+// Old code that runs after newer code has would look like a step back.
+bool IsRetryInTrend(Connection& c, int64_t parent_id) {
+  return c.Int(
+             "SELECT p.in_trend AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.name = p.name AND "
+             "j.id > p.id AND j.in_trend AND j.origin != 'import' AND j.source != p.source AND "
+             "EXISTS (SELECT 1 FROM points WHERE job_id = j.id)) FROM jobs p WHERE p.id = ?",
+             parent_id) != 0;
+}
+
 }  // namespace
 
 int64_t FindJobByRequest(Connection& c, const std::string& user, const std::string& request_id) {
@@ -44,7 +53,7 @@ int64_t InsertJob(Connection& c, const v1::Job& job, const std::string& request_
                   const v1::JobDefinition& definition) {
   const std::string& origin = job.origin();
   const bool in_trend = origin == "retry"
-                            ? c.Int("SELECT in_trend FROM jobs WHERE id = ?", job.parent_id()) != 0
+                            ? IsRetryInTrend(c, job.parent_id())
                             : origin != "against" && origin != "confirm" && origin != "bisect";
   const int64_t id = c.Insert(
       "INSERT INTO jobs (user, request_id, name, origin, parent_id, priority, state, source, "

@@ -62,6 +62,7 @@ absl::Status ReadSpeedFiles(const std::vector<fs::path>& files, const ImportInpu
     const absl::StatusOr<bool> measured = importing::AddSpeedFile(file, bytes, *time, batch);
     if (!measured.ok()) return Annotate(measured.status(), file.native());
     if (!*measured) failed.push_back(file);
+    batch.EndFile();
   }
   if (!failed.empty()) {
     batch.Note(absl::StrCat("passed over ", Count(std::ssize(failed), "failed run"),
@@ -137,6 +138,9 @@ absl::Status ReadImportInputs(const ImportInputs& inputs, importing::Batch& batc
   for (const fs::path& path : sheets) {
     ASSIGN_OR_RETURN(const importing::Sheet sheet, LoadSheet(path));
     RETURN_IF_ERROR(importing::AddCsvPoints(sheet, inputs.csv, options.add_conflicts(), batch));
+    if (!batch.conflict().empty() && !options.add_conflicts()) {
+      return Invalid(path.native(), ": ", batch.conflict(), "; keep both with --add-conflicts");
+    }
     batch.EndFile();
   }
   return absl::OkStatus();

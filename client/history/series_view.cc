@@ -150,10 +150,12 @@ std::string RenderHistory(const std::vector<v1::Series>& all, size_t last, Forma
     if (format == Format::kJson)
       record.update({{"muted", series.muted()}, {"points", Json::array()}});
     for (const v1::Point* point : points.last(std::min(last, points.size()))) {
+      Json own = PointJson(*point);
+      if (!point->unit().empty()) own["unit"] = point->unit();
       if (format == Format::kJson) {
-        record["points"].push_back(PointJson(*point));
+        record["points"].push_back(std::move(own));
       } else {
-        listing.records.emplace_back(record).update(PointJson(*point));
+        listing.records.emplace_back(record).update(own);
       }
     }
     if (format == Format::kJson) listing.records.push_back(std::move(record));

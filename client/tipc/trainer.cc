@@ -91,9 +91,10 @@ Trainer Assemble(Words python, const std::string& layout, Pieces pieces, const B
   const Vendor& written = VendorOf(arguments);
   const Vendor& vendor = settings.vendor != nullptr ? *settings.vendor : written;
   if (&vendor != &written) MoveToVendor(vendor, arguments);
+  const bool untold = &VendorOf(arguments) != &vendor;
   Append(python, Launcher(point, vendor, *settings.dialect));
   Append(python, arguments);
-  return {std::move(python), &vendor, &vendor != &written};
+  return {std::move(python), &vendor, &vendor != &written, untold};
 }
 
 int64_t BenchmarkEpochs(const BenchmarkConfig& config, const Point& point, const Dialect& dialect) {

@@ -23,6 +23,8 @@ struct Trainer {
   const Vendor* vendor = nullptr;
   // The config was written for another vendor.
   bool moved = false;
+  // It was moved, but has no option that says so.
+  bool untold = false;
 };
 
 // `profiler` is the profiling pass's argument, and empty for the measured pass.

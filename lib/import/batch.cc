@@ -27,6 +27,11 @@ void AddParam(v1::Series& series, std::string name, std::string value) {
 
 absl::Status Batch::Complete(v1::Series& key) const {
   if (!given_.name().empty()) key.set_name(given_.name());
+  if ((!given_.unit().empty() || given_.better() != v1::BETTER_UNSPECIFIED) && !series_.empty() &&
+      series_[0].metric() != key.metric()) {
+    return Invalid("--unit and --better would hold for both ", Quoted(series_[0].metric()), " and ",
+                   Quoted(key.metric()), "; import one --column at a time");
+  }
   if (!given_.unit().empty()) key.set_unit(given_.unit());
   if (given_.better() != v1::BETTER_UNSPECIFIED) key.set_better(given_.better());
   RETURN_IF_ERROR(FillIn("--variant", given_.variant(), *key.mutable_variant()));
@@ -49,6 +54,7 @@ absl::Status Batch::Complete(v1::Series& key) const {
 
 void Batch::EndFile() {
   for (auto& [point, counts] : occurrences_) counts.second = 0;
+  ++file_;
 }
 
 absl::Status Batch::Add(v1::Series key, v1::Point point) {
@@ -58,6 +64,11 @@ absl::Status Batch::Add(v1::Series key, v1::Point point) {
   auto& [most, here] = occurrences_[absl::StrCat(entry->second, " ", point.SerializeAsString())];
   if (++here <= most) return absl::OkStatus();
   most = here;
+  const std::string occasion = absl::StrCat(entry->second, " ", point.finished_at_ms(), " ", point.commit());
+  if (first_files_.try_emplace(occasion, file_).first->second != file_ && here == 1 && conflict_.empty()) {
+    conflict_ = absl::StrCat(Quoted(series_[entry->second].metric()), " is ", point.value(),
+                             " here, and an earlier file has another value for the same time and commit");
+  }
   if (++points_ > kMaxPoints || std::ssize(series_) > kMaxSeries) {
     return Invalid("an import may have at most ", kMaxPoints, " points and ", kMaxSeries,
                    " series; import it in parts");

@@ -13,7 +13,7 @@ namespace benchlane::importing {
 class Batch {
  public:
   // `given` holds what the user says of every series. Its name, unit and direction replace the
-  // files'; its parameters, variant and device complete theirs, and may not contradict them.
+  // files', the last two for one metric only; its parameters, variant and device complete theirs, and may not contradict them.
   explicit Batch(v1::Series given) : given_(std::move(given)) {}
 
   // `key` has no points.
@@ -23,6 +23,8 @@ class Batch {
   // Something that the user should know about how a file was read.
   void Note(std::string note) { notes_.push_back(std::move(note)); }
 
+  // The first time that two files gave different values for one series, time and commit, or "".
+  const std::string& conflict() const { return conflict_; }
   const v1::Series& given() const { return given_; }
   const std::vector<v1::Series>& series() const { return series_; }
   const std::vector<std::string>& notes() const { return notes_; }
@@ -36,6 +38,10 @@ class Batch {
   // How often each point stands in the file that has it most, and in the present file.
   absl::flat_hash_map<std::string, std::pair<int, int>> occurrences_;
   int64_t points_ = 0;
+  // For each series, time and commit: the first file that has it, by number.
+  absl::flat_hash_map<std::string, int> first_files_;
+  int file_ = 0;
+  std::string conflict_;
   std::vector<std::string> notes_;
 };
 

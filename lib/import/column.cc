@@ -42,14 +42,30 @@ absl::StatusOr<ValueColumn> ChooseColumn(const std::string& metric, Sheet& sheet
   return ValueColumn{*values, metric};
 }
 
+// Whether the column has a few values, of which most nights have several and none has one twice.
+bool DividesEachNight(const Sheet& sheet, size_t date, size_t key) {
+  std::set<absl::string_view> nights, values;
+  std::set<std::pair<absl::string_view, absl::string_view>> both;
+  for (const Row& row : sheet.rows) {
+    nights.insert(row.cells[date]);
+    values.insert(row.cells[key]);
+    if (!both.emplace(row.cells[date], row.cells[key]).second) return false;
+  }
+  return nights.size() > 2 && 2 * both.size() >= 3 * nights.size() &&
+         2 * both.size() > nights.size() * values.size();
+}
+
 // Series that take turns would show as noise, or as changes that never happened. Columns that are
 // merely unexplained are suspected only where they differ within one night.
 absl::Status CheckIsOneSeries(const Sheet& sheet, const Layout& layout,
-                              const std::optional<DateColumns>& dates, Column& column) {
+                              const std::optional<DateColumns>& dates, size_t values, Column& column) {
   std::vector<size_t> keys = layout.params;
+  for (size_t key = 0; dates && key < sheet.header.cells.size(); ++key) {
+    if (key != values && key != dates->time && DividesEachNight(sheet, dates->date, key)) keys.push_back(key);
+  }
   for (const Fact fact :
        {Fact::kMetric, Fact::kName, Fact::kVariant, Fact::kDeviceModel, Fact::kDevices}) {
-    if (layout.is_long && layout.facts.contains(fact)) keys.push_back(layout.facts.at(fact));
+    if (layout.facts.contains(fact)) keys.push_back(layout.facts.at(fact));
   }
   const auto advice = [&](const Row& row, size_t key) {
     return absl::StrCat("; pick one with --where ",
@@ -108,7 +124,7 @@ absl::StatusOr<Column> ReadColumn(Sheet sheet, const CsvOptions& options,
   ASSIGN_OR_RETURN(const Layout layout, ReadLayout(sheet, dates, {}));
 
   Column column;
-  RETURN_IF_ERROR(CheckIsOneSeries(sheet, layout, dates, column));
+  RETURN_IF_ERROR(CheckIsOneSeries(sheet, layout, dates, values.index, column));
   ASSIGN_OR_RETURN(const std::vector<Numbers> numbers,
                    ReadNumbers(sheet, {values.index}, options.decimal));
   ASSIGN_OR_RETURN(const std::vector<int64_t> times, TimesOfRows(sheet, dates, options, column));

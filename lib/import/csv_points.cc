@@ -31,14 +31,22 @@ struct Reading {
 // changes over time, as a version does, would cut one series into pieces.
 bool BehavesLikeParam(const Reading& reading, size_t column) {
   absl::flat_hash_map<int64_t, absl::string_view> by_time;
-  absl::flat_hash_set<absl::string_view> seen;
-  bool recurs = false;
+  absl::flat_hash_map<absl::string_view, size_t> counts;
+  size_t turns = 0;
   for (size_t i = 0; i < reading.times.size(); ++i) {
     const std::string& cell = reading.sheet.rows[i].cells[column];
     if (by_time.emplace(reading.times[i], cell).first->second != cell) return true;
-    recurs |= !seen.insert(cell).second && cell != reading.sheet.rows[i - 1].cells[column];
+    ++counts[cell];
+    if (i > 0 && cell != reading.sheet.rows[i - 1].cells[column]) ++turns;
   }
-  return seen.size() == 1 || (recurs && !seen.contains(""));
+  // A reading such as "95%" or a status recurs too, but by chance and not in turn.
+  return counts.size() == 1 ||
+         (turns >= counts.size() && 2 * turns >= reading.times.size() &&
+          std::ranges::all_of(counts, [&](const auto& entry) {
+            const absl::string_view cell = entry.first;
+            return !cell.empty() && 2 * entry.second * counts.size() >= reading.times.size() &&
+                   (LooksLikeNumber(cell) || absl::ascii_isalpha(cell[0]));
+          }));
 }
 
 absl::Status SettleParams(Reading& reading, bool renamed) {

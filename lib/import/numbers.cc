@@ -72,10 +72,10 @@ absl::StatusOr<double> ReadNumberCell(const Sheet& sheet, const Row& row, size_t
                      ? " does not have the decimal mark that --decimal names"
                      : " is not a number; write it plainly, or leave the cell empty");
   }
-  // Where commas are decimal marks, spreadsheets separate cells with semicolons.
+  // Where commas are decimal marks, spreadsheets separate cells with something else.
   const bool in_doubt =
       decimal == Decimal::kUnknown &&
-      cell.find_first_of(sheet.separator == ';' ? ".," : ",") != std::string::npos;
+      cell.find_first_of(sheet.separator == ',' ? "," : ".,") != std::string::npos;
   if (!in_doubt) return *value;
   return error(
       " may have a decimal mark or a thousands separator; give --decimal point or "

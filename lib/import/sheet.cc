@@ -23,6 +23,11 @@ bool IsDataCell(const std::string& cell) { return LooksLikeNumber(cell) || Looks
 
 size_t FilledCells(const Row& row) { return row.cells.size() - std::ranges::count(row.cells, ""); }
 
+// Such a row is the header, even if a row of units follows it.
+bool NamesADate(const Row& row) {
+  return std::ranges::any_of(row.cells, [](const std::string& cell) { return HeaderKey(cell) == "date"; });
+}
+
 // The fullest row of words above the data. Numbers may head columns, as batch sizes do, so failing
 // that it is the first full row that starts with a word.
 std::optional<size_t> FindHeaderRow(const std::vector<Row>& rows) {
@@ -35,7 +40,7 @@ std::optional<size_t> FindHeaderRow(const std::vector<Row>& rows) {
     most = std::max(most, filled);
     if (std::ranges::none_of(rows[i].cells, IsDataCell)) {
       if (filled > headers ||
-          (filled == headers && *words == i - 1 && !IsNoValue(rows[i].cells[0]))) {
+          (filled == headers && *words == i - 1 && !IsNoValue(rows[i].cells[0]) && !NamesADate(rows[*words]))) {
         words = i;
       }
     } else if (headers > 1 && rows[*words].cells.size() + 1 >= rows[i].cells.size() && filled > 2) {

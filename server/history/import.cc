@@ -75,6 +75,14 @@ std::string RoughValue(double value) {
   return std::isnan(value) ? "nan" : absl::StrFormat("%.9g", value + 0.0);
 }
 
+// As `tipc` writes a result into a speed file: soon after, and with three decimals.
+bool IsCopyOfResult(const v1::Point& point, const std::vector<db::PointIdentity>& stored) {
+  return std::ranges::any_of(stored, [&](const db::PointIdentity& old) {
+    return !old.imported && std::abs(old.value - point.value()) <= 0.0005001 &&
+           std::abs(old.finished_at_ms - point.finished_at_ms()) <= kMostAheadMs;
+  });
+}
+
 // Leaves in `series` the points that are not stored yet. A point that stands twice in a file is two
 // runs, so each stored point accounts for one only.
 absl::Status DropKnownPoints(const std::vector<db::PointIdentity>& stored,
@@ -93,7 +101,7 @@ absl::Status DropKnownPoints(const std::vector<db::PointIdentity>& stored,
     auto& others = others_at(point);
     if (const auto same = others.find(RoughValue(point.value())); same != others.end()) {
       others.erase(same);
-    } else {
+    } else if (!options.undated() || !IsCopyOfResult(point, stored)) {
       fresh.Add(std::move(point));
     }
   }

@@ -16,18 +16,23 @@ constexpr size_t kMostMisplacement = 2;
 
 size_t PointsApart(size_t a, size_t b) { return std::max(a, b) - std::min(a, b); }
 
+// A change of unit is no step, so each unit's stretch is searched by itself.
 std::vector<SeriesStep> DetectSteps(const StoredPoints& points, double least_share) {
-  std::vector<double> values;
-  std::vector<size_t> positions;
-  for (size_t i = 0; i < points.size(); ++i) {
-    if (points[i].point.disturbed() || !std::isfinite(points[i].point.value())) continue;
-    values.push_back(points[i].point.value());
-    positions.push_back(i);
-  }
   std::vector<SeriesStep> steps;
-  for (const analysis::ChangePoint& change : analysis::FindChanges(values, least_share).changes) {
-    steps.push_back({positions[change.index - 1], positions[change.index], change.before,
-                     change.after, /*detected=*/true});
+  for (size_t i = 0; i < points.size();) {
+    std::vector<double> values;
+    std::vector<size_t> positions;
+    for (absl::string_view unit; i < points.size(); ++i) {
+      if (unit.empty()) unit = points[i].unit;
+      if (!points[i].unit.empty() && points[i].unit != unit) break;
+      if (points[i].point.disturbed() || !std::isfinite(points[i].point.value())) continue;
+      values.push_back(points[i].point.value());
+      positions.push_back(i);
+    }
+    for (const analysis::ChangePoint& change : analysis::FindChanges(values, least_share).changes) {
+      steps.push_back({positions[change.index - 1], positions[change.index], change.before,
+                       change.after, /*detected=*/true});
+    }
   }
   return steps;
 }

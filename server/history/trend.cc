@@ -45,6 +45,7 @@ bool AddPointsToPage(db::Connection& db, SeriesRecord record, size_t first, size
   for (size_t i = first; i < record.points.size(); ++i) {
     Setting setting = SettingOf(db, series, record.points[i]);
     v1::Point& point = *series.add_points() = std::move(record.points[i].point);
+    if (record.points[i].unit != series.unit()) point.set_unit(record.points[i].unit);
     if (before) AddMarks(*before, setting, point);
     if (!point.disturbed()) before = std::move(setting);
     bytes += point.ByteSizeLong();

@@ -153,3 +153,15 @@ def test_a_history_larger_than_one_message_arrives_whole(server):
     assert [row["added"] for row in server.json("import", "big.csv")] == [22_000]
     assert "of 22000 points" in server.cli("history", "big").stdout
     assert [change["index"] for change in server.json("changes")] == [15_000]
+
+
+def test_a_late_retry_of_old_code_stays_out_of_the_trend(fleet):
+    mended = fleet.root / "mended"
+    job = f"{{name: net, run: sh bench.sh, metrics: {{ips: {{after: ips}}}}, env: {{M: {mended}}}}}"
+    fleet.write("bench.sh", "test -e $M && echo ips 10")
+    fleet.run(job, code=1)
+    fleet.write("bench.sh", "echo ips 20")
+    fleet.run(job)
+    mended.touch()
+    fleet.cli("retry", 1, "--wait")
+    assert values_of(fleet, "net", "--metric", "ips") == [[20]]

@@ -166,6 +166,35 @@ TEST(ImportCsv, FilesThatOverlapDoNotDouble) {
   EXPECT_EQ(batch.series().at(0).points_size(), 3);
 }
 
+TEST(ImportCsv, PointsOutFilesThatDisagree) {
+  Batch batch({});
+  for (const char* text : {"date,x\n2024-01-05,2\n", "date,x\n2024-01-05,3\n"}) {
+    EXPECT_EQ(batch.conflict(), "");
+    ASSERT_OK(AddCsvPoints(Must(ReadSheet("old.csv", text)), {}, false, batch));
+    batch.EndFile();
+  }
+  EXPECT_THAT(batch.conflict(), HasSubstr("another value for the same time"));
+}
+
+TEST(ImportCsv, AsksAboutAColumnThatRecursOnlyByChance) {
+  for (const auto& cells : {std::vector{"95%", "96%", "95%", "96%"}, std::vector{"ok", "ok", "failed", "ok", "ok"}}) {
+    std::string text = "date,ips,other\n";
+    for (int day = 1; const char* cell : cells) absl::StrAppend(&text, "2024-01-0", day++, ",5,", cell, "\n");
+    EXPECT_THAT(Imported(text), HasSubstr("--ignore \"other\"")) << text;
+  }
+}
+
+TEST(ImportCsv, NeverReadsADoubtfulSheetInSilence) {
+  EXPECT_THAT(Imported("date\tx\n13.02.2026\t1.234\n14.02.2026\t987\n"), HasSubstr("--decimal"));
+  EXPECT_THAT(Imported("date,ips,latency\nday,samples/s,ms\n2024-01-05,1,2\n"), HasSubstr("old.csv:2"));
+  EXPECT_EQ(DatesOf({"21-Mar-05"}, {.order = DateOrder::kYearMonthDay}), "x: 2021-03-05 12:00:00 1");
+  v1::Series given;
+  given.set_better(v1::BETTER_HIGHER);
+  Batch batch(given);
+  EXPECT_THAT(ErrorOf(AddCsvPoints(Must(ReadSheet("old.csv", "date,ips,loss\n2024-01-05,1,2")), {}, false, batch)),
+              HasSubstr("one --column at a time"));
+}
+
 std::string ColumnOf(const std::string& text, const std::string& metric) {
   const absl::StatusOr<Column> column =
       ReadColumn(Must(ReadSheet("old.csv", text)), {.metric = metric}, {});
@@ -183,6 +212,16 @@ TEST(ReadColumn, GivesOneSeriesOldestFirstWithItsLines) {
   EXPECT_THAT(ColumnOf("metric,value\na,1\nb,2\n", "value"), HasSubstr("--where \"metric=b\""));
   EXPECT_THAT(ColumnOf("date,x\n2024-01-06,3\nTotal,3\n", "x"), HasSubstr("is not a date"));
   EXPECT_THAT(ColumnOf("speed\n1\n", "sped"), HasSubstr("did you mean \"speed\""));
+}
+
+TEST(ReadColumn, RefusesAWideSheetOfSeveralSeries) {
+  for (const char* key : {"name", "batch_size", "model"}) {
+    std::string text = absl::StrCat("date,", key, ",ips\n");
+    for (int day = 1; day < 5; ++day) {
+      absl::StrAppend(&text, "2024-01-0", day, ",8,", 100 + day, "\n2024-01-0", day, ",16,", 200 + day, "\n");
+    }
+    EXPECT_THAT(ColumnOf(text, "ips"), HasSubstr(absl::StrCat("--where \"", key, "=16\"")));
+  }
 }
 
 }  // namespace

@@ -210,5 +210,14 @@ TEST_F(History, PointsJoinASeriesOnlyWhereThereIsNoChoice) {
   EXPECT_THAT(ErrorOf(Add(on(""))), HasSubstr("could continue 2 series"));
 }
 
+TEST_F(History, AChangeOfUnitIsNoStepAndEachPointKeepsItsOwn) {
+  ASSERT_OK(Add(Nights(Levels({{10, 1.5}, {10, 1500}}))));
+  Sql("UPDATE points SET unit = iif(id > 10, 'ms', 's')");
+  EXPECT_THAT(Changes(), IsEmpty());
+  const v1::Series series = Series().series(0);
+  EXPECT_THAT((std::vector{series.unit(), series.points(0).unit(), series.points(10).unit()}),
+              ElementsAre("ms", "s", ""));
+}
+
 }  // namespace
 }  // namespace benchlane::server
