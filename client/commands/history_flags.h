@@ -15,6 +15,7 @@ template <typename Enum>
 CLI::Option* AddChoiceOption(CLI::App& command, const std::string& flag, Enum& target,
                              const std::map<std::string, Enum>& choices, const std::string& help) {
   std::vector<std::string> words;
+  words.reserve(choices.size());
   for (const auto& [word, value] : choices) words.push_back(word);
   return command
       .add_option_function<std::string>(
