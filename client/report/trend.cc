@@ -184,7 +184,8 @@ std::vector<const Line*> LinesToChart(const Trend& trend, size_t limit) {
   std::vector<const Line*> lines;
   lines.reserve(trend.lines.size());
   for (const Line& line : trend.lines) lines.push_back(&line);
-  std::ranges::stable_partition(lines, [](const Line* line) { return !line->changes.empty(); });
+  std::stable_partition(lines.begin(), lines.end(),
+                        [](const Line* line) { return !line->changes.empty(); });
   lines.resize(std::min(lines.size(), limit));
   std::ranges::sort(lines);
   return lines;

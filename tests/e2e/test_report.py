@@ -84,7 +84,9 @@ def mindspore(server):
 
 def test_the_example_builds_measures_and_reports_four_networks(mindspore):
     mindspore.start_agent(env=ASCEND)
-    mindspore.cli(*mindspore.nightly)
+    mindspore.cli("schedule", "add", *mindspore.nightly[1:], "--cron", "0 2 29 2 *", "--bisect")
+    mindspore.cli("schedule", "run-now", "mindspore-nightly")
+    mindspore.cli("wait", 1)
     rows = mindspore.json("results", "--metric", "frontend_time")
     assert [(r["params"]["network"], r["value"], r["n"], r["devices"]) for r in rows] == [
         ("reid", 300, 5, 8),
