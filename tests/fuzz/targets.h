@@ -14,6 +14,8 @@ void FuzzJob(absl::string_view input);
 // A preset's name, then a line feed and the log.
 void FuzzLog(absl::string_view input);
 void FuzzMetricsJson(absl::string_view input);
+void FuzzImportCsv(absl::string_view input);
+void FuzzSpeedFile(absl::string_view input);
 void FuzzNpuSmi(absl::string_view input);
 void FuzzVisibility(absl::string_view input);
 void FuzzManifest(absl::string_view input);
@@ -23,6 +25,11 @@ void FuzzIgnore(absl::string_view input);
 void FuzzSpan(absl::string_view input);
 void FuzzText(absl::string_view input);
 void FuzzCsv(absl::string_view input);
+// PARAMS or "dy2static", then a line feed and the config.
+void FuzzTipc(absl::string_view input);
+void FuzzTrace(absl::string_view input);
+// The rows of a kernel_details.csv, without its header.
+void FuzzKernelCsv(absl::string_view input);
 
 struct Target {
   // Also its folder in seeds/.
@@ -34,13 +41,18 @@ inline constexpr Target kTargets[] = {
     {"csv", FuzzCsv},
     {"glob", FuzzGlob},
     {"ignore", FuzzIgnore},
+    {"import_csv", FuzzImportCsv},
     {"job", FuzzJob},
+    {"kernel_csv", FuzzKernelCsv},
     {"log", FuzzLog},
     {"manifest", FuzzManifest},
     {"metrics_json", FuzzMetricsJson},
     {"npu_smi", FuzzNpuSmi},
     {"span", FuzzSpan},
+    {"speed_file", FuzzSpeedFile},
     {"text", FuzzText},
+    {"tipc", FuzzTipc},
+    {"trace", FuzzTrace},
     {"visibility", FuzzVisibility},
 };
 
