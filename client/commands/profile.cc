@@ -11,6 +11,7 @@
 #include "client/profile/stored.h"
 #include "client/profile/tables.h"
 #include "client/view/words.h"
+#include "lib/trace/torchexpert.h"
 
 namespace benchlane::client {
 namespace {
@@ -83,12 +84,15 @@ absl::StatusOr<int> ProfileCommand(const ProfileOptions& options) {
     for (const std::string& warning : profile.warnings()) {
       Say("warning: ", entry.title, ": ", warning);
     }
-    if (const std::optional<std::string> why = trace::WhyNoResult(profile)) {
+    if (!options.layout.empty()) {
+      if (const std::optional<std::string> why = trace::WhyNoRow(profile)) {
+        set.AddProblem(entry.title + " is left out: " + *why);
+      }
+    } else if (const std::optional<std::string> why = trace::WhyNoResult(profile)) {
       set.AddProblem(entry.title + ": " + *why);
-    } else if (!profile.has_all() && !options.layout.empty()) {
-      set.AddProblem(entry.title + ": the trace is of the CPU only, so it has no row");
-    } else if (!profile.has_all() && !IsForPeople(options.format) && !profile.cut_short()) {
-      Say("note: ", entry.title, ": the trace is of the CPU only");
+    } else if (const std::optional<std::string> flaw = trace::WhyNoBound(profile, profile.all());
+               flaw && !IsForPeople(options.format)) {
+      Say("note: ", entry.title, " has no bound: ", *flaw);
     }
   }
   for (const std::string& problem : set.problems) Say("benchlane: ", problem);

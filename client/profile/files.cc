@@ -34,9 +34,19 @@ struct TraceFolder {
   std::vector<size_t> files;
 };
 
-std::string NameOfFolder(const fs::path& folder) {
+fs::path FullPath(const fs::path& path) {
   std::error_code ignored;
-  return fs::absolute(folder / ".", ignored).lexically_normal().parent_path().filename();
+  return fs::absolute(path, ignored).lexically_normal();
+}
+
+std::string NameOfFolder(const fs::path& folder) {
+  return FullPath(folder / ".").parent_path().filename();
+}
+
+// The root of the Ascend profile that the trace belongs to, if `folder` is that or lies in it.
+std::optional<std::string> ProfileAround(const fs::path& folder, const fs::path& path) {
+  std::optional<std::string> root = trace::AscendRoot(FullPath(path));
+  return root && FullPath(folder / ".").native().starts_with(*root) ? root : std::nullopt;
 }
 
 // The plain files under `folder`, in order. Links to folders are not followed.
@@ -62,16 +72,20 @@ void AddFolder(const fs::path& folder, bool by_model, std::vector<TraceFile>& fi
   for (const std::string& note : candidates.notes) set.AddProblem(note);
   TraceFolder whole{folder};
   std::map<std::string, std::vector<size_t>> models;
+  bool is_one_profile = false;
   for (const trace::Candidate& candidate : candidates.files) {
     const fs::path inside = fs::path(paths[candidate.index]).lexically_relative(folder);
-    const std::string model =
-        inside.has_parent_path() ? inside.begin()->string() : NameOfFolder(folder);
+    const std::optional<std::string> root = ProfileAround(folder, paths[candidate.index]);
+    is_one_profile |= root.has_value();
+    const std::string model = inside.has_parent_path() && !root
+                                  ? inside.begin()->string()
+                                  : NameOfFolder(root.value_or(folder.string()));
     whole.files.push_back(files.size());
     models[model].push_back(files.size());
     files.push_back({paths[candidate.index], model, candidate.expected, candidate.rank});
   }
   folders.push_back(std::move(whole));
-  if (!by_model) return;
+  if (!by_model || is_one_profile) return;
   for (const std::string& name : ListFolder(folder).value_or(std::vector<std::string>())) {
     std::error_code ignored;
     if (name[0] != '.' && fs::is_directory(folder / name, ignored)) {
@@ -137,7 +151,8 @@ ProfileSet ReadProfileFiles(const std::vector<std::string>& paths, bool by_model
     if (std::error_code ignored; fs::is_directory(path, ignored)) {
       AddFolder(path, by_model, files, folders, set);
     } else {
-      files.push_back({path, NameOfFolder(fs::path(path).parent_path())});
+      const std::string parent = fs::path(path).parent_path();
+      files.push_back({path, NameOfFolder(trace::AscendRoot(FullPath(path)).value_or(parent))});
     }
   }
   ReadTraceFiles(files);

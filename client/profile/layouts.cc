@@ -14,7 +14,7 @@ std::string RenderTorchExpert(const std::vector<ProfileEntry>& entries) {
       "Model, memcpy, active, busy, total, memcpy ratio, active ratio, busy ratio, average "
       "occupancy\n";
   for (const ProfileEntry& entry : entries) {
-    if (!entry.profile().has_all()) continue;
+    if (trace::WhyNoRow(entry.profile())) continue;
     absl::StrAppend(&text, CsvField(entry.model), ",",
                     absl::StrJoin(trace::TorchExpertFigures(entry.profile()), ","), "\n");
   }
@@ -25,7 +25,7 @@ std::string RenderRatios(const std::vector<ProfileEntry>& entries) {
   std::vector<std::string> order;
   std::map<std::string, std::vector<const v1::Profile*>> by_model;
   for (const ProfileEntry& entry : entries) {
-    if (!entry.profile().has_all()) continue;
+    if (trace::WhyNoRow(entry.profile())) continue;
     if (!by_model.contains(entry.model)) order.push_back(entry.model);
     by_model[entry.model].push_back(&entry.profile());
   }

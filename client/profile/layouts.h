@@ -5,7 +5,8 @@
 
 #include "client/profile/profile_set.h"
 
-// The CSV files of the scripts that `profile` replaces. Traces without device work have no row.
+// The CSV files of the scripts that `profile` replaces. A trace for which trace::WhyNoRow gives a
+// reason is left out.
 namespace benchlane::client {
 
 // A row for each trace.

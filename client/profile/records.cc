@@ -18,30 +18,31 @@ Json JsonIf(bool known, const Value& value) {
 Json TimelineFigures(const v1::Profile& profile, const v1::Timeline& timeline) {
   const bool copies = trace::RecordsCopies(profile);
   const bool several = &timeline == &profile.all() && !profile.devices().empty();
-  Json figures = {{"device", JsonIf(!several, timeline.device())},
-                  {"device_model", TextJson(timeline.model())},
-                  {"total_ns", timeline.total_ns()},
-                  {"busy_ns", timeline.busy_ns()},
-                  {"idle_ns", timeline.idle_ns()},
-                  {"compute_ns", timeline.compute_ns()},
-                  {"communication_ns", timeline.communication_ns()},
-                  {"memory_ns", JsonIf(copies, timeline.memory_ns())},
-                  {"overlap_ns", timeline.overlap_ns()},
-                  {"exposed_communication_ns", timeline.exposed_communication_ns()},
-                  {"exposed_memory_ns", JsonIf(copies, timeline.exposed_memory_ns())},
-                  {"memcpy_sum_ns", JsonIf(copies, timeline.memcpy_sum_ns())},
-                  {"memset_sum_ns", JsonIf(copies, timeline.memset_sum_ns())},
-                  {"first_start_ns", timeline.first_start_ns()},
-                  {"compute_count", timeline.compute_count()},
-                  {"communication_count", timeline.communication_count()},
-                  {"memcpy_count", JsonIf(copies, timeline.memcpy_count())},
-                  {"memset_count", JsonIf(copies, timeline.memset_count())},
-                  {"occupancy_pct", JsonIf(timeline.has_occupancy_pct(), timeline.occupancy_pct())},
-                  {"occupancy_sm80_pct",
-                   JsonIf(timeline.has_occupancy_sm80_pct(), timeline.occupancy_sm80_pct())},
-                  {"occupancy_in_trace_pct", JsonIf(timeline.has_occupancy_in_trace_pct(),
-                                                    timeline.occupancy_in_trace_pct())},
-                  {"bound", JsonIf(!profile.cut_short(), trace::BoundOf(timeline).name)}};
+  Json figures = {
+      {"device", JsonIf(!several, timeline.device())},
+      {"device_model", TextJson(timeline.model())},
+      {"total_ns", timeline.total_ns()},
+      {"busy_ns", timeline.busy_ns()},
+      {"idle_ns", timeline.idle_ns()},
+      {"compute_ns", timeline.compute_ns()},
+      {"communication_ns", timeline.communication_ns()},
+      {"memory_ns", JsonIf(copies, timeline.memory_ns())},
+      {"overlap_ns", timeline.overlap_ns()},
+      {"exposed_communication_ns", timeline.exposed_communication_ns()},
+      {"exposed_memory_ns", JsonIf(copies, timeline.exposed_memory_ns())},
+      {"memcpy_sum_ns", JsonIf(copies, timeline.memcpy_sum_ns())},
+      {"memset_sum_ns", JsonIf(copies, timeline.memset_sum_ns())},
+      {"first_start_ns", timeline.first_start_ns()},
+      {"compute_count", timeline.compute_count()},
+      {"communication_count", timeline.communication_count()},
+      {"memcpy_count", JsonIf(copies, timeline.memcpy_count())},
+      {"memset_count", JsonIf(copies, timeline.memset_count())},
+      {"occupancy_pct", JsonIf(timeline.has_occupancy_pct(), timeline.occupancy_pct())},
+      {"occupancy_sm80_pct",
+       JsonIf(timeline.has_occupancy_sm80_pct(), timeline.occupancy_sm80_pct())},
+      {"occupancy_in_trace_pct",
+       JsonIf(timeline.has_occupancy_in_trace_pct(), timeline.occupancy_in_trace_pct())},
+      {"bound", JsonIf(!trace::WhyNoBound(profile, timeline), trace::BoundOf(timeline).name)}};
   if (profile.has_all()) return figures;
   for (Json& figure : figures) figure = nullptr;
   return figures;
@@ -70,6 +71,13 @@ Json TimelineLists(const v1::Timeline& timeline, int top) {
   return {{"kernels", TimesJson(timeline.kernels(), top)}, {"gaps", gaps}};
 }
 
+Json KindOfProfile(const v1::Profile& profile) {
+  // The device's events may all have come after the cut.
+  if (profile.cut_short() && !profile.has_all()) return nullptr;
+  if (profile.kind() == v1::Profile::KIND_UNSPECIFIED) return "empty";
+  return rpc::WordOf(v1::Profile::Kind_Name(profile.kind()), "KIND_");
+}
+
 Json FlatRecord(const ProfileEntry& entry, const v1::Timeline& timeline) {
   const v1::Profile& profile = entry.profile();
   Json record = Json::object();
@@ -82,9 +90,7 @@ Json FlatRecord(const ProfileEntry& entry, const v1::Timeline& timeline) {
               {"node_rank", entry.stored.node_rank()}};
   }
   record.update(Json{{"file", ToUtf8(profile.file())},
-                     {"kind", profile.kind() == v1::Profile::KIND_UNSPECIFIED
-                                  ? "empty"
-                                  : rpc::WordOf(v1::Profile::Kind_Name(profile.kind()), "KIND_")},
+                     {"kind", KindOfProfile(profile)},
                      {"platform", TextJson(profile.platform())},
                      {"rank", JsonIf(profile.has_rank(), profile.rank())},
                      {"steps", JsonIf(profile.steps() > 0, profile.steps())}});

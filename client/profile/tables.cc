@@ -91,8 +91,9 @@ std::string OccupancyLine(const v1::Timeline& timeline) {
     parts.push_back(absl::StrFormat("%.1f%% in theory", timeline.occupancy_pct()));
   }
   if (timeline.has_occupancy_in_trace_pct()) {
-    parts.push_back(absl::StrFormat("%.1f%% achieved by the profiler's estimate",
-                                    timeline.occupancy_in_trace_pct()));
+    parts.push_back(absl::StrFormat(
+        "%.1f%% achieved (may be too low: the profiler gives 0 where it has no estimate)",
+        timeline.occupancy_in_trace_pct()));
   }
   return parts.empty() ? "" : "occupancy: " + absl::StrJoin(parts, ", ");
 }
@@ -116,9 +117,13 @@ void AddDetails(const Shown& shown, int top, Format format, std::vector<std::str
 
 // What bounds it, or why that cannot be said.
 std::string Finding(const Shown& shown) {
-  if (shown.profile().cut_short()) return "cut short";
-  if (shown.timeline != nullptr) return "bound by " + trace::BoundOf(*shown.timeline).name;
-  return shown.profile().kind() == v1::Profile::KIND_CPU_ONLY ? "CPU only" : "no kernels";
+  const v1::Profile& profile = shown.profile();
+  if (profile.cut_short()) return "cut short";
+  if (trace::WhyNoResult(profile)) return "no kernels";
+  if (trace::WhyNotComparable(profile)) return "damaged";
+  if (shown.timeline == nullptr) return "CPU only";
+  if (trace::WhyNoBound(profile, *shown.timeline)) return "no kernels";
+  return "bound by " + trace::BoundOf(*shown.timeline).name;
 }
 
 TextTable Overview(const std::vector<Shown>& all) {
@@ -147,11 +152,14 @@ TextTable Overview(const std::vector<Shown>& all) {
 std::string ClosingLine(const Shown& shown) {
   const v1::Profile& profile = shown.profile();
   if (profile.cut_short()) return "cut short: what bounds the run cannot be told from a part of it";
-  if (profile.kind() == v1::Profile::KIND_CPU_ONLY) {
+  if (trace::WhyNoResult(profile)) return "no kernels: the trace gives no device figures";
+  if (const std::optional<std::string> why = trace::WhyNotComparable(profile)) {
+    return "damaged: what bounds the run cannot be told, since " + *why;
+  }
+  if (shown.timeline == nullptr) {
     return absl::StrCat("CPU only: the trace has no device work, and its operators took ",
                         FormatMilliseconds(trace::OperatorTime(profile)), " ms");
   }
-  if (shown.timeline == nullptr) return "no kernels: the trace gives no device figures";
   const trace::Bound bound = trace::BoundOf(*shown.timeline);
   if (shown.timeline->total_ns() == 0) return "no time passes in this trace";
   const char* doing = bound.name == "host"      ? "is idle"
@@ -174,11 +182,18 @@ std::string Tally(const std::vector<Shown>& all) {
 
 std::string RenderProfileTables(const std::vector<ProfileEntry>& entries, std::optional<int> top,
                                 Format format) {
-  std::vector<Shown> all;
+  // The closing line is about the `working` ones alone.
+  std::vector<Shown> all, working;
   for (const ProfileEntry& entry : entries) {
-    if (!entry.profile().has_all()) all.push_back({&entry});
+    if (!entry.profile().has_all()) {
+      all.push_back({&entry});
+      working.push_back({&entry});
+    }
     for (const v1::Timeline* timeline : trace::DeviceTimelines(entry.profile())) {
       all.push_back({&entry, timeline});
+    }
+    for (const v1::Timeline* timeline : trace::WorkingTimelines(entry.profile())) {
+      working.push_back({&entry, timeline});
     }
   }
   if (all.empty()) return "";
@@ -189,7 +204,8 @@ std::string RenderProfileTables(const std::vector<ProfileEntry>& entries, std::o
   }
   if (all.size() > 1) blocks.push_back(RenderTable(Overview(all), format));
   if (!detailed) blocks.back() += RenderLine("(--top N lists the kernels of each)", format);
-  blocks.push_back(RenderLine(all.size() > 1 ? Tally(all) : ClosingLine(all[0]), format));
+  blocks.push_back(
+      RenderLine(working.size() == 1 ? ClosingLine(working[0]) : Tally(working), format));
   return absl::StrJoin(blocks, "\n");
 }
 

@@ -13,7 +13,8 @@
 namespace benchlane::trace {
 namespace {
 
-enum class Form { kNone, kJson, kAscendJson, kAscendTable };
+// From kOpSummary on they are Ascend's, each fuller than the one before.
+enum class Form { kNone, kJson, kOpSummary, kKernelDetails, kMsprofJson, kTraceView };
 
 struct NamedFile {
   // With its final slash.
@@ -28,27 +29,69 @@ struct NamedFile {
   std::optional<std::string> above_msprof;
 };
 
+Form FormOfName(const std::string& name, bool in_msprof) {
+  static const LazyRE2 kMsprofJson = {R"(msprof_[\d_]*(slice[\d_]*)?\.json)"};
+  if (name == "trace_view.json") return Form::kTraceView;
+  if (RE2::FullMatch(name, *kMsprofJson)) return Form::kMsprofJson;
+  if (absl::EndsWith(name, ".csv")) {
+    if (absl::StartsWith(name, "kernel_details")) return Form::kKernelDetails;
+    if (absl::StartsWith(name, "op_summary")) return Form::kOpSummary;
+  }
+  const bool other = in_msprof || absl::StartsWith(name, "._") || name == "metrics.json";
+  return absl::EndsWith(name, ".json") && !other ? Form::kJson : Form::kNone;
+}
+
 NamedFile ReadFileName(const std::string& path) {
-  static const LazyRE2 kAscendJson = {R"(trace_view\.json|msprof_[\d_]*(slice[\d_]*)?\.json)"};
-  static const LazyRE2 kAscendTable = {R"((kernel_details|op_summary).*\.csv)"};
-  static const LazyRE2 kInMsprof = {R"((?s)((.*/|)PROF_\d[^/]*/).*)", RE2::Latin1};
+  // msprof's folder is known by its full name or, if it was renamed, by what it holds.
+  static const LazyRE2 kInMsprof = {R"((?s)((.*/|)PROF_\d{6}_\d{14,17}_\w+/).*)", RE2::Latin1};
+  static const LazyRE2 kInExport = {R"((?s)((.*/|)[^/]+/|)mindstudio_profiler_output/)",
+                                    RE2::Latin1};
   NamedFile file{.folder = path.substr(0, path.rfind('/') + 1)};
   file.name = absl::AsciiStrToLower(path.substr(file.folder.size()));
   file.name = std::string(absl::StripSuffix(file.name, ".gz"));
-  if (std::string above; RE2::FullMatch(file.folder, *kInMsprof, &file.profile, &above)) {
+  if (std::string above; RE2::FullMatch(file.folder, *kInMsprof, &file.profile, &above) ||
+                         RE2::FullMatch(file.folder, *kInExport, &file.profile, &above)) {
     file.above_msprof = above;
   } else {
     file.profile = std::string(absl::StripSuffix(file.folder, "ASCEND_PROFILER_OUTPUT/"));
   }
-  if (RE2::FullMatch(file.name, *kAscendJson)) {
-    file.form = Form::kAscendJson;
-  } else if (RE2::FullMatch(file.name, *kAscendTable)) {
-    file.form = Form::kAscendTable;
-  } else if (absl::EndsWith(file.name, ".json") && !file.above_msprof &&
-             !absl::StartsWith(file.name, "._")) {
-    file.form = Form::kJson;
-  }
+  file.form = FormOfName(file.name, file.above_msprof.has_value());
   return file;
+}
+
+// Each export of one msprof profile writes its files again, whole or in slices, with the time in
+// their names. Marks all but the newest as no traces.
+void DropOlderExports(std::vector<NamedFile>& files) {
+  static const LazyRE2 kStamp = {R"(_(\d{8,18}))"};
+  static const LazyRE2 kSlice = {R"(_slice_?\d*)"};
+  struct Export {
+    NamedFile* file;
+    // The path without the time, and that without the slice's number too.
+    std::string part, whole;
+    int64_t stamp = 0;
+  };
+  std::vector<Export> exports;
+  std::map<std::string, int64_t> newest_part;
+  // The time, and whether that export is sliced.
+  std::map<std::string, std::pair<int64_t, bool>> newest_whole;
+  for (NamedFile& file : files) {
+    int64_t stamp = 0;
+    if (!file.above_msprof || !RE2::PartialMatch(file.name, *kStamp, &stamp)) continue;
+    std::string part = file.name;
+    RE2::Replace(&part, *kStamp, "");
+    std::string whole = part;
+    const bool sliced = RE2::Replace(&whole, *kSlice, "");
+    const Export& added =
+        exports.emplace_back(Export{&file, file.folder + part, file.folder + whole, stamp});
+    newest_part[added.part] = std::max(newest_part[added.part], stamp);
+    newest_whole[added.whole] = std::max(newest_whole[added.whole], {stamp, sliced});
+  }
+  for (const Export& one : exports) {
+    const bool sliced = one.part != one.whole;
+    if (one.stamp < newest_part[one.part] || sliced != newest_whole[one.whole].second) {
+      one.file->form = Form::kNone;
+    }
+  }
 }
 
 }  // namespace
@@ -58,27 +101,31 @@ Candidates FindCandidates(const std::vector<std::string>& names) {
   static const LazyRE2 kDatabase = {R"((ascend_\w+_profiler|msprof_)[\d_]*\.db)"};
   std::vector<NamedFile> files;
   std::map<std::string, int> ranks;
-  // The folders of Ascend profiles.
-  std::set<std::string> readable, with_json;
+  // The fullest form of each Ascend profile, by its folder.
+  std::map<std::string, Form> readable;
   for (const std::string& name : names) {
     const NamedFile& file = files.emplace_back(ReadFileName(name));
     if (int rank = 0; RE2::FullMatch(file.name, *kInfo, &rank)) ranks[file.profile] = rank;
-    if (file.form == Form::kAscendJson) with_json.insert(file.profile);
-    if (file.form >= Form::kAscendJson) readable.insert(file.profile);
+    if (file.form >= Form::kOpSummary) {
+      readable[file.profile] = std::max(readable[file.profile], file.form);
+    }
   }
+  DropOlderExports(files);
 
   Candidates candidates;
   // A file may be there both plain and gzipped.
   std::set<std::string> taken;
   for (size_t i = 0; i < files.size(); ++i) {
     const NamedFile& file = files[i];
-    if (file.above_msprof && readable.contains(*file.above_msprof)) continue;
+    if (file.above_msprof && *file.above_msprof != file.profile &&
+        readable.contains(*file.above_msprof))
+      continue;
     if (RE2::FullMatch(file.name, *kDatabase) && !readable.contains(file.profile)) {
       candidates.notes.push_back(absl::StrCat(
           names[i], ": this profile was exported only as a database; export it as text"));
     }
     if (file.form == Form::kNone) continue;
-    if (file.form == Form::kAscendTable && with_json.contains(file.profile)) continue;
+    if (file.form >= Form::kOpSummary && file.form != readable[file.profile]) continue;
     if (!taken.emplace(absl::StripSuffix(names[i], ".gz")).second) continue;
     Candidate& candidate = candidates.files.emplace_back(
         Candidate{.index = i,
@@ -88,6 +135,16 @@ Candidates FindCandidates(const std::vector<std::string>& names) {
     }
   }
   return candidates;
+}
+
+std::optional<std::string> AscendRoot(const std::string& path) {
+  const NamedFile file = ReadFileName(path);
+  if (file.form < Form::kOpSummary) return std::nullopt;
+  if (!file.above_msprof)
+    return file.profile == file.folder ? std::nullopt : std::optional(file.profile);
+  const bool in_framework = absl::EndsWith(*file.above_msprof, "_ascend_pt/") ||
+                            absl::EndsWith(*file.above_msprof, "_ascend_ms/");
+  return in_framework ? *file.above_msprof : file.profile;
 }
 
 }  // namespace benchlane::trace

@@ -22,7 +22,11 @@ struct Candidates {
 };
 
 // Of a tree's files, those that may be traces, in their order. A profile that is there in several
-// forms comes once, in the fullest.
+// forms comes once, in the fullest, and of msprof's exports in the newest.
 Candidates FindCandidates(const std::vector<std::string>& names);
+
+// If `path` is a trace in the tree that an Ascend profiler writes, the tree's root with its final
+// slash. The folders under that are the profiler's, and say nothing of what was profiled.
+std::optional<std::string> AscendRoot(const std::string& path);
 
 }  // namespace benchlane::trace

@@ -30,6 +30,7 @@ struct SideSums {
   bool pooled = false;
   std::set<std::string> models;
   std::set<int> ranks;
+  std::set<size_t> device_counts;
 
   void Add(const v1::KernelTime& time) {
     if (time.name() == kOtherNames) {
@@ -44,17 +45,20 @@ struct SideSums {
 
 SideSums SumSide(const Profiles& profiles, bool per_step, bool with_copies) {
   SideSums side;
+  const bool kernels = std::ranges::any_of(profiles, HasKernels, &v1::Profile::all);
   for (const v1::Profile* profile : profiles) {
-    const std::vector<const v1::Timeline*> timelines = DeviceTimelines(*profile);
+    const std::vector<const v1::Timeline*> timelines = WorkingTimelines(*profile, kernels);
+    if (profile->has_all() && timelines.empty()) continue;
     side.units += std::max<double>(1, timelines.size()) * (per_step ? profile->steps() : 1);
+    side.device_counts.insert(timelines.size());
     if (profile->has_rank()) side.ranks.insert(profile->rank());
     for (const v1::KernelTime& time : profile->operators()) side.Add(time);
     side.figures["operators"] += static_cast<double>(OperatorTime(*profile));
-    for (const v1::KernelTime& time : profile->all().kernels()) {
-      if (with_copies || time.kind() != v1::KernelTime::KIND_MEMORY) side.Add(time);
-    }
-    side.pooled |= profile->all().other_kernels() > 0;
     for (const v1::Timeline* timeline : timelines) {
+      for (const v1::KernelTime& time : timeline->kernels()) {
+        if (with_copies || time.kind() != v1::KernelTime::KIND_MEMORY) side.Add(time);
+      }
+      side.pooled |= timeline->other_kernels() > 0;
       if (!timeline->model().empty()) side.models.insert(timeline->model());
       side.figures["total"] += static_cast<double>(timeline->total_ns());
       side.figures["compute"] += static_cast<double>(timeline->compute_ns());
@@ -147,6 +151,8 @@ absl::StatusOr<Diff> DiffProfiles(const Profiles& before, const Profiles& after)
     diff.cautions.emplace_back("names that a trace had too many of to keep apart are left out");
   }
   CautionIfDifferent("devices", first.models, second.models, diff);
+  CautionIfDifferent("numbers of devices in a trace", first.device_counts, second.device_counts,
+                     diff);
   CautionIfDifferent("ranks", first.ranks, second.ranks, diff);
   return diff;
 }

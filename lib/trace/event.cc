@@ -53,13 +53,25 @@ std::optional<Event> SalvageEvent(absl::string_view text) {
   const auto find_key = [&](size_t from) {
     return kKey->Match(whole, from, whole.size(), RE2::UNANCHORED, found, 3);
   };
+  // The keys of JSON that was written into a string without escapes are not the event's.
+  static const LazyRE2 kEndOfInner = {R"re(\}[^"{}]*"\s*[,}])re", RE2::Latin1};
+  bool inner_may_end = true;
+  const auto find_key_after_value = [&](size_t from) {
+    if (!find_key(from)) return false;
+    const size_t key = found[0].begin() - whole.begin();
+    const bool in_string = found[1] == "{" && text.substr(from, key - from).rfind('"') == 0;
+    if (!in_string || !inner_may_end) return true;
+    re2::StringPiece end;
+    inner_may_end = kEndOfInner->Match(whole, key, whole.size(), RE2::UNANCHORED, &end, 1);
+    return !inner_may_end || find_key(end.end() - 1 - whole.begin());
+  };
   Event event;
   int depth = 0;
   for (bool more = find_key(0); more;) {
     if (found[1] == "{") ++depth;
     const absl::string_view key(found[2].data(), found[2].size());
     const size_t from = found[0].end() - whole.begin();
-    more = find_key(from);
+    more = find_key_after_value(from);
     absl::string_view value =
         text.substr(from, more ? found[0].begin() - whole.begin() - from : absl::string_view::npos);
     absl::string_view* field = depth == 1 ? FieldOf(event, key) : FieldOf(event.args, key);

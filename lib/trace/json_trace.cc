@@ -43,8 +43,15 @@ absl::Status JsonTrace::Finish() {
   while (Step()) {
   }
   if (recording_.events == 0 && event_lists_ == 0) {
+    static const LazyRE2 kCutAtKey = {R"re("(traceEvents|deviceProperties)"[\s:]{0,99}$)re",
+                                      RE2::Latin1};
+    re2::StringPiece match;
+    if (has_properties_ || Search(*kCutAtKey, text_, at_, match) != text_.npos) {
+      return Invalid("it begins as a trace, but ends before any event");
+    }
     return NotFound("not a trace: it has no trace events");
   }
+  recording_.undeclared = event_lists_ == 0 && !has_properties_;
   recording_.cut_short |= !closed_;
   if (event_lists_ > 1) {
     recording_.warnings.push_back(
@@ -71,8 +78,9 @@ bool JsonTrace::MayContinue(const JsonCursor& cursor) const {
 
 size_t JsonTrace::FindEvent(size_t from) const {
   // An object that is a key's value, or the first in a list that is, belongs to an event's "args".
+  // One that directly follows a quote is JSON that was written into a name without escapes.
   static const LazyRE2 kOpening = {
-      R"re((:\s*(\[\s*)?)?\{\s*"(ph|name|cat|pid|tid|ts|dur|args|bp)"\s*:)re", RE2::Latin1};
+      R"re((:\s*(\[\s*)?|"\[?)?\{\s*"(ph|name|cat|pid|tid|ts|dur|args|bp)"\s*:)re", RE2::Latin1};
   re2::StringPiece match;
   for (size_t at; (at = Search(*kOpening, text_, from, match)) != text_.npos;) {
     if (match[0] == '{') return at;
@@ -104,6 +112,7 @@ bool JsonTrace::ReadOutside() {
     ++event_lists_;
     place_ = Place::kBetweenEvents;
   } else {
+    has_properties_ |= text_[value] == '[';
     JsonCursor cursor(text_, value);
     const bool sound = text_[value] == '[' ? ReadDeviceProperties(cursor, recording_)
                                            : ReadDistributedInfo(cursor, recording_);
@@ -165,7 +174,7 @@ bool JsonTrace::ReadDamage() {
     ++recording_.repaired;
     RecordEvent(*event, recording_);
   } else if (absl::StrContains(damaged, '"') || absl::StrContains(damaged, '\0')) {
-    ++recording_.skipped;
+    RecordLostEvent(damaged, recording_);
   }
   at_ = end;
   place_ = Place::kBetweenEvents;

@@ -15,7 +15,7 @@ class JsonTrace {
   explicit JsonTrace(Recording& recording) : recording_(recording) {}
 
   void Add(absl::string_view bytes);
-  // NOT_FOUND if this was no trace.
+  // NOT_FOUND if this was no trace; INVALID_ARGUMENT if it was only the start of one.
   absl::Status Finish();
 
  private:
@@ -40,6 +40,7 @@ class JsonTrace {
   size_t retry_size_ = 0;
   Place place_ = Place::kStart;
   int event_lists_ = 0;
+  bool has_properties_ = false;
   // The last thing in the list of events was its closing bracket.
   bool closed_ = false;
   bool finished_ = false;

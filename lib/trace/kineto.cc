@@ -9,6 +9,8 @@
 #include "absl/strings/strip.h"
 #include "lib/base/text.h"
 #include "lib/trace/ascend.h"
+#include "lib/trace/nanoseconds.h"
+#include "re2/re2.h"
 
 namespace benchlane::trace {
 namespace {
@@ -94,9 +96,12 @@ void RecordDeviceEvent(const Event& event, Category category, Recording& recordi
 
 void RecordOperator(const Event& event, Recording& recording) {
   absl::string_view name = event.name;
-  if (absl::ConsumePrefix(&name, "ProfilerStep#")) return RecordStep(IntegerOr(name, 0), recording);
+  if (absl::ConsumePrefix(&name, "ProfilerStep#")) {
+    return RecordStep(IntegerOr(name, 0), recording, ParseMicroseconds(event.dur).value_or(-1));
+  }
   // The times are read in any case, so that the count of skipped events does not depend on order.
   std::optional<Span> span = ReadSpan(event.ts, event.dur, recording);
+  if (!span) ++recording.skipped_on_host;
   if (!span || !recording.operators) return;
   span->label = recording.operators->labels.Intern({.name = name, .work = Work::kOperator});
   span->link = absl::HashOf(event.pid, event.tid);
@@ -124,6 +129,21 @@ void RecordEvent(const Event& event, Recording& recording) {
   if (category == Category::kOperator) return RecordOperator(event, recording);
   if (category == Category::kRuntime) return RecordRuntimeCall(event.name, recording);
   if (category != Category::kOther) return RecordDeviceEvent(event, category, recording);
+}
+
+void RecordLostEvent(absl::string_view text, Recording& recording) {
+  static const LazyRE2 kCategory = {R"re("cat"\s*:\s*"(\w*)")re", RE2::Latin1};
+  ++recording.skipped;
+  // A step divides the device's figures, and a zeroed block may have held anything.
+  if (absl::StrContains(text, "ProfilerStep#") || absl::StrContains(text, '\0')) return;
+  re2::StringPiece rest(text.data(), text.size());
+  std::string cat;
+  if (!RE2::FindAndConsume(&rest, *kCategory, &cat) || RE2::PartialMatch(rest, *kCategory)) return;
+  const Category category = CategoryOf(cat);
+  if (category == Category::kOperator || category == Category::kRuntime ||
+      cat == "python_function") {
+    ++recording.skipped_on_host;
+  }
 }
 
 bool ReadDeviceProperties(JsonCursor& cursor, Recording& recording) {

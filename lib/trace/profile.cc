@@ -43,6 +43,19 @@ std::vector<const v1::Timeline*> DeviceTimelines(const v1::Profile& profile) {
   return timelines;
 }
 
+bool HasKernels(const v1::Timeline& timeline) {
+  return timeline.compute_count() + timeline.communication_count() > 0;
+}
+
+std::vector<const v1::Timeline*> WorkingTimelines(const v1::Profile& profile,
+                                                  bool kernels_elsewhere) {
+  std::vector<const v1::Timeline*> timelines = DeviceTimelines(profile);
+  if (kernels_elsewhere || HasKernels(profile.all())) {
+    std::erase_if(timelines, [](const v1::Timeline* timeline) { return !HasKernels(*timeline); });
+  }
+  return timelines;
+}
+
 int64_t OperatorTime(const v1::Profile& profile) {
   int64_t sum = 0;
   for (const v1::KernelTime& time : profile.operators()) sum = AddLengths(sum, time.total_ns());
@@ -50,10 +63,11 @@ int64_t OperatorTime(const v1::Profile& profile) {
 }
 
 std::optional<std::string> WhyNoResult(const v1::Profile& profile) {
+  if (profile.has_all() || profile.kind() == v1::Profile::KIND_CPU_ONLY) return std::nullopt;
+  if (profile.cut_short()) return "the file is cut short before any kernel";
   if (profile.kind() == v1::Profile::KIND_UNSPECIFIED) {
     return "the trace has no kernels and no operators";
   }
-  if (profile.kind() != v1::Profile::KIND_NO_KERNELS) return std::nullopt;
   return "a device was used, but the trace has no kernels; the profiler could not record them";
 }
 
@@ -75,6 +89,13 @@ Bound BoundOf(const v1::Timeline& timeline) {
                          {"copies", timeline.exposed_memory_ns()},
                          {"host", timeline.idle_ns()}};
   return *std::ranges::max_element(parts, {}, &Bound::ns);
+}
+
+std::optional<std::string> WhyNoBound(const v1::Profile& profile, const v1::Timeline& timeline) {
+  if (auto why = WhyNotComparable(profile)) return why;
+  if (!profile.has_all()) return "the trace is of the CPU only";
+  if (HasKernels(profile.all()) && !HasKernels(timeline)) return "the device ran no kernel";
+  return std::nullopt;
 }
 
 void TrimProfile(size_t bytes, v1::Profile& profile) {

@@ -22,6 +22,13 @@ bool RecordsCopies(const v1::Profile& profile);
 // One timeline for each device; none without device work.
 std::vector<const v1::Timeline*> DeviceTimelines(const v1::Profile& profile);
 
+bool HasKernels(const v1::Timeline& timeline);
+
+// The devices that a mean is taken over. One that only copies or fills is not among them if another
+// has kernels, in this trace or, by `kernels_elsewhere`, in one that it is averaged with.
+std::vector<const v1::Timeline*> WorkingTimelines(const v1::Profile& profile,
+                                                  bool kernels_elsewhere = false);
+
 // The time that the host's threads spent in operators.
 int64_t OperatorTime(const v1::Profile& profile);
 
@@ -38,6 +45,9 @@ struct Bound {
   int64_t ns = 0;
 };
 Bound BoundOf(const v1::Timeline& timeline);
+
+// Why one of the profile's timelines must not be given a bound. Nothing if it may.
+std::optional<std::string> WhyNoBound(const v1::Profile& profile, const v1::Timeline& timeline);
 
 // Counts the shortest kernels and operators together until it serializes to at most `bytes`. What
 // else it holds stays, and is under 128 KiB.

@@ -53,9 +53,11 @@ class TraceText {
     return absl::OkStatus();
   }
 
+  bool empty() const { return !json_ && !csv_; }
+
   absl::Status Finish() {
     if (json_) return json_->Finish();
-    return csv_ ? csv_->Finish() : NotFound("not a trace: it is empty");
+    return csv_ ? csv_->Finish() : Invalid("it is empty");
   }
 
  private:
@@ -105,7 +107,7 @@ absl::Status Record(const analysis::ByteSource& source, int64_t& bytes_left, Rec
   recording.cut_short = gunzip && !gunzip->whole();
   absl::Status status = text_head.Flush();
   if (status.ok()) status = text.Finish();
-  if (absl::IsNotFound(status) && recording.cut_short) {
+  if (recording.cut_short && (absl::IsNotFound(status) || text.empty())) {
     return Invalid("its gzip data ends before any event; copy it again");
   }
   return status;
@@ -121,12 +123,16 @@ absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source) {
 absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source, int64_t& bytes_left) {
   Recording recording;
   RETURN_IF_ERROR(Record(source, bytes_left, recording));
-  return Summarise(recording);
+  ASSIGN_OR_RETURN(v1::Profile profile, Summarise(recording));
+  if (recording.undeclared && !profile.cut_short() &&
+      profile.kind() == v1::Profile::KIND_UNSPECIFIED) {
+    return NotFound("not a trace: it lists no kernels and no operators");
+  }
+  return profile;
 }
 
 bool IsOtherJson(const absl::StatusOr<v1::Profile>& result) {
-  if (!result.ok()) return absl::IsNotFound(result.status());
-  return result->kind() == v1::Profile::KIND_UNSPECIFIED && !result->cut_short();
+  return absl::IsNotFound(result.status());
 }
 
 }  // namespace benchlane::trace

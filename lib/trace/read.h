@@ -16,7 +16,8 @@ absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source);
 // The same, for files that share one limit on their uncompressed bytes.
 absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source, int64_t& bytes_left);
 
-// Whether the file was no trace, or another tool's: nothing to speak of where it lies among traces.
+// Whether the file is nothing to speak of where it lies among traces. One that is empty, or shows
+// "traceEvents" or "deviceProperties", may be what is left of a rank's trace, so it never is.
 bool IsOtherJson(const absl::StatusOr<v1::Profile>& result);
 
 }  // namespace benchlane::trace

@@ -31,9 +31,25 @@ void RecordWork(const Label& label, Span span, Recording& recording) {
   recording.work.spans.Add(span);
 }
 
-void RecordStep(int64_t number, Recording& recording) {
+void RecordStep(int64_t number, Recording& recording, int64_t length_ns) {
   constexpr size_t kMaxSteps = 1'000'000;
-  if (recording.steps.size() < kMaxSteps) recording.steps.insert(number);
+  if (recording.steps.size() == kMaxSteps) return;
+  int64_t& longest = recording.steps.try_emplace(number, length_ns).first->second;
+  longest = std::max(longest, length_ns);
+}
+
+int CountSteps(const Recording& recording) {
+  const int marked = static_cast<int>(recording.steps.size());
+  if (marked < 2) return marked;
+  std::vector<int64_t> lengths;
+  lengths.reserve(marked);
+  for (const auto& [number, length] : recording.steps) lengths.push_back(length);
+  const int64_t last = lengths.back();
+  lengths.pop_back();
+  // The lower of two middles, since a step that warms up may be far longer than the rest.
+  const auto median = lengths.begin() + (std::ssize(lengths) - 1) / 2;
+  std::ranges::nth_element(lengths, median);
+  return last >= 0 && last < *median / 100 ? marked - 1 : marked;
 }
 
 }  // namespace benchlane::trace

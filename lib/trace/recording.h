@@ -35,7 +35,8 @@ struct Recording {
   // Dropped at the first kernel.
   std::optional<LabelledSpans> operators = LabelledSpans();
   absl::flat_hash_set<int64_t> lanes;
-  absl::flat_hash_set<int64_t> steps;
+  // Each step's length by its number; negative where the trace does not tell.
+  std::map<int64_t, int64_t> steps;
   int64_t first_positive_start = std::numeric_limits<int64_t>::max();
 
   std::map<int64_t, DeviceProperties> devices;
@@ -50,6 +51,10 @@ struct Recording {
   int64_t events = 0;
   int64_t repaired = 0;
   int64_t skipped = 0;
+  // Those of the skipped that are known to be the host's, and so change no figure of a device.
+  int64_t skipped_on_host = 0;
+  // It is JSON without any of the keys by which a trace declares itself.
+  bool undeclared = false;
   bool cut_short = false;
   std::vector<std::string> warnings;
 };
@@ -60,7 +65,11 @@ std::optional<Span> ReadSpan(absl::string_view start, absl::string_view duration
 
 void RecordWork(const Label& label, Span span, Recording& recording);
 
-// Takes a profiler step's number.
-void RecordStep(int64_t number, Recording& recording);
+// Takes a profiler step's number, and its length if that is known.
+void RecordStep(int64_t number, Recording& recording, int64_t length_ns = -1);
+
+// A final call of the profiler's step() leaves a last step with nothing in it, which is not
+// counted.
+int CountSteps(const Recording& recording);
 
 }  // namespace benchlane::trace

@@ -1,6 +1,7 @@
 #include "lib/trace/returned.h"
 
 #include <algorithm>
+#include <set>
 
 #include "lib/base/status.h"
 #include "lib/base/text.h"
@@ -29,9 +30,10 @@ void AddMean(const std::string& name, const std::string& unit, v1::Better better
 void AddProfileMetrics(ReturnedTraces& traces) {
   std::vector<const v1::Timeline*> timelines;
   std::vector<double> memory, occupancy, host;
+  const bool kernels = std::ranges::any_of(traces.profiles, HasKernels, &v1::Profile::all);
   for (const v1::Profile& profile : traces.profiles) {
     if (!profile.has_all()) host.push_back(static_cast<double>(OperatorTime(profile)) / 1e6);
-    for (const v1::Timeline* timeline : DeviceTimelines(profile)) {
+    for (const v1::Timeline* timeline : WorkingTimelines(profile, kernels)) {
       timelines.push_back(timeline);
       if (RecordsCopies(profile))
         memory.push_back(static_cast<double>(timeline->memory_ns()) / 1e6);
@@ -59,6 +61,18 @@ void AddProfileMetrics(ReturnedTraces& traces) {
   AddMean("operators", "ms", v1::BETTER_LOWER, host, traces.profiles.size(), traces);
 }
 
+// About a file that would have been read had it come back. Empty if there is none.
+std::string MissingTrace(std::vector<std::string> names, const std::vector<std::string>& left_out) {
+  if (left_out.empty()) return "";
+  names.insert(names.end(), left_out.begin(), left_out.end());
+  const std::set<std::string> missing(left_out.begin(), left_out.end());
+  for (const Candidate& candidate : FindCandidates(names).files) {
+    const std::string& name = names[candidate.index];
+    if (missing.contains(name)) return Shorten(name, 200) + ": it could not be brought back";
+  }
+  return "";
+}
+
 void LimitNotes(std::vector<std::string>& notes) {
   if (notes.size() > kMaxReturnedNotes) {
     const size_t dropped = notes.size() - kMaxReturnedNotes;
@@ -70,8 +84,9 @@ void LimitNotes(std::vector<std::string>& notes) {
 
 }  // namespace
 
-absl::StatusOr<ReturnedTraces> ReadReturnedTraces(
-    const std::vector<analysis::ReturnedFile>& files) {
+absl::StatusOr<ReturnedTraces> ReadReturnedTraces(const std::vector<analysis::ReturnedFile>& files,
+                                                  const std::vector<std::string>& left_out,
+                                                  bool give_metrics) {
   std::vector<std::string> names;
   names.reserve(files.size());
   for (const analysis::ReturnedFile& file : files) names.push_back(file.name);
@@ -81,7 +96,7 @@ absl::StatusOr<ReturnedTraces> ReadReturnedTraces(
       kMaxReturnedProfileBytes,
       kMaxReturnedBytes / std::clamp<size_t>(candidates.files.size(), 1, kMaxReturnedTraces));
   // Why the run's figures are not whole.
-  std::string flaw, unread;
+  std::string flaw, unread = MissingTrace(names, left_out);
   int64_t bytes_left = kMaxTraceBytes;
   for (const Candidate& candidate : candidates.files) {
     const std::string name = Shorten(names[candidate.index], 200);
@@ -106,7 +121,9 @@ absl::StatusOr<ReturnedTraces> ReadReturnedTraces(
     traces.profiles.push_back(*std::move(profile));
   }
   if (!unread.empty()) flaw = absl::StrCat(kUnreadTraces, ": ", unread);
-  if (!flaw.empty()) {
+  if (!give_metrics) {
+    if (!flaw.empty()) traces.notes.insert(traces.notes.begin(), flaw);
+  } else if (!flaw.empty()) {
     traces.notes.insert(traces.notes.begin(), "no profile metric was recorded: " + flaw);
   } else if (traces.profiles.empty()) {
     traces.notes.insert(traces.notes.begin(),

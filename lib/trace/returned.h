@@ -18,8 +18,11 @@ struct ReturnedTraces {
   std::vector<std::string> notes;
 };
 
-// Analyses the traces among a profile run's artifacts. An error means only that a file could not be
-// read; nothing in a file's content causes one.
-absl::StatusOr<ReturnedTraces> ReadReturnedTraces(const std::vector<analysis::ReturnedFile>& files);
+// Analyses the traces among one node's artifacts of a profile run. `left_out` names the files that
+// could not be brought back. A node that does not `give_metrics` gets none, and need not have a
+// trace. An error means only that a file could not be read; nothing in a file's content causes one.
+absl::StatusOr<ReturnedTraces> ReadReturnedTraces(const std::vector<analysis::ReturnedFile>& files,
+                                                  const std::vector<std::string>& left_out = {},
+                                                  bool give_metrics = true);
 
 }  // namespace benchlane::trace

@@ -117,8 +117,12 @@ void SetWarnings(const Recording& recording, v1::Profile& profile) {
   if (recording.cut_short) {
     profile.add_warnings("the file is cut short, so the figures cover only a part of the trace");
   }
-  if (recording.skipped > 0) {
-    profile.add_warnings(absl::StrCat("skipped ", Count(recording.skipped, "damaged event")));
+  if (profile.skipped() > 0) {
+    profile.add_warnings(absl::StrCat("skipped ", Count(profile.skipped(), "damaged event")));
+  }
+  if (const int64_t harmless = recording.skipped - profile.skipped(); harmless > 0) {
+    profile.add_warnings(absl::StrCat("skipped ", Count(harmless, "damaged host event"),
+                                      ", which no figure depends on"));
   }
   if (recording.repaired > 0) {
     profile.add_warnings(
@@ -130,7 +134,8 @@ void SetWarnings(const Recording& recording, v1::Profile& profile) {
   }
   for (const std::string& warning : recording.warnings) profile.add_warnings(warning);
   if (profile.has_all()) CheckAscendCompute(recording, profile);
-  if (profile.kind() == v1::Profile::KIND_CPU_ONLY && !recording.devices.empty()) {
+  if (profile.kind() == v1::Profile::KIND_CPU_ONLY && !recording.devices.empty() &&
+      !recording.cut_short) {
     profile.add_warnings(
         "the machine has a GPU, but no kernel was recorded; to profile it, add "
         "ProfilerActivity.CUDA to the activities and check that CUPTI loads");
@@ -162,9 +167,9 @@ absl::StatusOr<v1::Profile> Summarise(Recording& recording) {
     profile.set_platform(recording.platform.empty() ? "cuda" : recording.platform);
   }
   if (recording.rank) profile.set_rank(*recording.rank);
-  profile.set_steps(recording.steps.size());
+  profile.set_steps(CountSteps(recording));
   profile.set_events(recording.events);
-  profile.set_skipped(recording.skipped);
+  profile.set_skipped(recording.skipped - (profile.has_all() ? recording.skipped_on_host : 0));
   profile.set_cut_short(recording.cut_short);
   SetWarnings(recording, profile);
   return profile;

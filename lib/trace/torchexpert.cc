@@ -13,6 +13,12 @@ std::string TwoDecimals(double value, bool known) {
 
 }  // namespace
 
+std::optional<std::string> WhyNoRow(const v1::Profile& profile) {
+  if (auto why = WhyNotComparable(profile)) return why;
+  if (!profile.has_all()) return "the trace is of the CPU only";
+  return std::nullopt;
+}
+
 std::vector<std::string> TorchExpertFigures(const v1::Profile& profile) {
   const v1::Timeline& all = profile.all();
   const auto busy = static_cast<double>(all.busy_ns());

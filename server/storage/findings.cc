@@ -13,17 +13,18 @@
 namespace benchlane::server {
 namespace {
 
-absl::Status AddTraces(const ActiveTask& task, const analysis::RunOutput& output,
-                       TaskReport& report) {
-  ASSIGN_OR_RETURN(trace::ReturnedTraces traces, trace::ReadReturnedTraces(output.files));
+absl::Status AddTraces(const ActiveTask& task, const v1::Outcome& outcome,
+                       const analysis::RunOutput& output, TaskReport& report) {
+  const std::vector<std::string> left_out(outcome.left_out().begin(), outcome.left_out().end());
+  // Often only the first node profiles, so the metrics are its alone.
+  ASSIGN_OR_RETURN(
+      trace::ReturnedTraces traces,
+      trace::ReadReturnedTraces(output.files, left_out, /*give_metrics=*/task.node_rank == 0));
   std::erase_if(report.metrics, [](const analysis::MetricValue& metric) {
     return analysis::IsProfileMetric(metric.name);
   });
-  if (task.node_rank == 0) std::ranges::move(traces.metrics, std::back_inserter(report.metrics));
-  // Often only the first node profiles.
-  if (task.node_rank == 0 || !traces.profiles.empty()) {
-    for (const std::string& note : traces.notes) AddNote(note, report.end);
-  }
+  std::ranges::move(traces.metrics, std::back_inserter(report.metrics));
+  for (const std::string& note : traces.notes) AddNote(note, report.end);
   report.profiles = std::move(traces.profiles);
   return absl::OkStatus();
 }
@@ -61,7 +62,7 @@ absl::Status AddFindings(const ActiveTask& task, const v1::Outcome& outcome,
   ASSIGN_OR_RETURN(analysis::Reading reading, ReadNodeMetrics(task, outcome, output));
   if (task.kind == v1::RUN_KIND_PROFILE) {
     report.metrics = std::move(reading.metrics);
-    return AddTraces(task, output, report);
+    return AddTraces(task, outcome, output, report);
   }
   for (const std::string& note : reading.notes) AddNote(note, report.end);
   if (reading.problems.empty()) {

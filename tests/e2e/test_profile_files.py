@@ -97,6 +97,49 @@ def test_a_folder_of_models_gives_the_old_scripts_files(box):
     )
 
 
+def test_a_stray_copy_on_another_device_leaves_the_closing_line(box):
+    box.write("t.json", trace(event("k", 0, 5), event("Memcpy", 0, 1, "gpu_memcpy", pid=1)))
+    assert box.cli("profile", "t.json").stdout.endswith("computes for 100.0% of the time\n")
+
+
+def test_an_incomplete_trace_has_no_bound_and_no_row(box):
+    lost = {**event("k", 0, 0), "ts": 0}
+    box.write("m/good.json", trace(event("k", 0, 2)))
+    box.write("m/zeros.json", trace(event("k", 0, 1), lost, event("k", 9, 1)))
+    box.write("m/cut.json", trace(event("aten::mm", 0, 3, "cpu_op"), event("k", 0, 1))[:-20])
+    assert box.cli("profile", "m/zeros.json").stdout.endswith("its events are damaged\n")
+    zeros, cut = box.json("profile", "m/zeros.json", "m/cut.json")
+    assert (zeros["bound"], cut["kind"]) == (None, None)
+    for layout, row in [("ratios", "m, 0.00, 100.00, 100.00"), ("torchexpert", "m,0.00,2.00,")]:
+        result = box.cli("profile", "m", "--layout", layout, code=1)
+        (only,) = result.stdout.splitlines()[1:]
+        assert only.startswith(row)
+        assert "zeros.json is left out: too many" in result.stderr
+        assert "cut.json is left out: the file is cut short" in result.stderr
+
+
+def test_the_remains_of_a_ranks_trace_are_named(box):
+    for rank, text in enumerate([MIXED, "", '{"deviceProperties": [{"id": 0, "na', trace()]):
+        box.write(f"r/rank{rank}.json", text)
+    said = box.cli("profile", "r", code=2).stderr
+    assert [rank for rank in range(4) if f"rank{rank}.json" in said] == [1, 2, 3]
+
+
+def test_the_profilers_estimate_of_occupancy_is_qualified(box):
+    box.write("t.json", trace({**event("k", 0, 1), "args": {"est. achieved occupancy %": 30}}))
+    shown = box.cli("profile", "t.json").stdout
+    assert "30.0% achieved (may be too low: the profiler gives 0 where it has no estimate)" in shown
+
+
+def test_an_ascend_profiles_root_is_its_model(box):
+    table = "x_ascend_pt/ASCEND_PROFILER_OUTPUT/kernel_details.csv"
+    box.write(table, "Name,Start Time(us),Duration(us)\nAdd,1.000,1000\n")
+    box.write("x_ascend_pt/logs/profiler.log", "done")
+    for path in ["x_ascend_pt", "x_ascend_pt/ASCEND_PROFILER_OUTPUT/", table]:
+        rows = box.cli("profile", path, "--layout", "torchexpert").stdout.splitlines()[1:]
+        assert [row.split(",")[0] for row in rows] == ["x_ascend_pt"]
+
+
 def test_a_diff_of_a_file_and_a_folder_compares_means(box):
     box.write("a.json", trace(event("gemm", 0, 5), event("relu", 5, 1)))
     box.write("b/0.json", trace(event("gemm", 0, 7), event("fused", 7, 2)))

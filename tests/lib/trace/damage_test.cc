@@ -1,6 +1,8 @@
 // Traces as profilers break them, and as people save them.
 
 #include "lib/trace/limits.h"
+#include "lib/trace/profile.h"
+#include "lib/trace/torchexpert.h"
 #include "tests/lib/trace/tracing.h"
 
 namespace benchlane::trace {
@@ -141,12 +143,55 @@ TEST(Saving, TheLimitCountsUncompressedBytes) {
 }
 
 TEST(Saving, WhatIsNoTraceIsRefused) {
-  for (const char* text : {"", " \n", "[]", "[1, 2]", R"([{"name": "a"}])", R"({"loss": [1]})",
+  for (const char* text : {" \n", "[]", "[1, 2]", R"([{"name": "a"}])", R"({"loss": [1]})",
                            "[INFO] start", "step 1 loss 2\n", R"({"s": "\"traceEvents\": ["})"}) {
     EXPECT_TRUE(absl::IsNotFound(ReadTrace(Pieces(text)).status())) << text;
   }
   EXPECT_THAT(ErrorOf(ReadTrace(Pieces("\xff\xfe["))), HasSubstr("UTF-16"));
   EXPECT_THAT(ErrorOf(ReadTrace(Pieces(std::string("[\0{\0", 4)))), HasSubstr("UTF-16"));
+}
+
+TEST(Damage, JsonInANameCostsNoEvent) {
+  for (const char* name :
+       {R"({"step": 1})", R"({"name": "fwd", "i": 1})", R"({"i": 1, "ts": 5})",
+        R"({"a": {"name": "b"}, "dur": 2})", R"([{"name": "a"}])", R"(step {"i": 1} of 2)"}) {
+    ExpectKept(Kernel(name, kEpoch + 20, 30), name);
+  }
+}
+
+TEST(Damage, LostHostEventsDoNotSpoilADevicesFigures) {
+  const std::string unclosed = R"({"ph": "X", "cat": "cpu_op", "name": "f", "ts": 5)";
+  for (const std::string& lost : {Timed("cpu_op", "f", 5, -1), unclosed}) {
+    const v1::Profile profile = Analysed(Amid(lost));
+    EXPECT_EQ(WhyNotComparable(profile), std::nullopt) << lost;
+    EXPECT_THAT(profile.warnings(), ElementsAre(HasSubstr("skipped 1 damaged host event")));
+    EXPECT_TRUE(WhyNotComparable(Analysed(Kineto({lost, Timed("cpu_op", "g", 1, 1)}))));
+  }
+  const std::string step = absl::StrReplaceAll(unclosed, {{"\"f\"", "\"ProfilerStep#1\""}});
+  EXPECT_TRUE(WhyNotComparable(Analysed(Amid(step))));
+}
+
+TEST(Damage, AnIncompleteTraceHasNoBoundAndNoRow) {
+  const std::string sound = Amid(Kernel("k", kEpoch + 20, 30));
+  for (const auto& [text, why] : std::vector<std::pair<std::string, std::optional<std::string>>>{
+           {sound, std::nullopt},
+           {Amid(Kernel("k", 0, 0)), "too many of its events are damaged"},
+           {sound.substr(0, sound.find("last")), "the file is cut short"}}) {
+    const v1::Profile profile = Analysed(text);
+    EXPECT_EQ(WhyNoBound(profile, profile.all()), why);
+    EXPECT_EQ(WhyNoRow(profile), why);
+  }
+}
+
+TEST(Damage, ACutBeforeTheKernelsIsNotBlamedOnTheProfiler) {
+  const auto cut_after = [](const std::string& event) {
+    return Analysed(R"({"deviceProperties": [{"id": 0}], "traceEvents": [)" + event + ",");
+  };
+  const v1::Profile early = cut_after(Timed("cpu_op", "aten::mm", 1, 5));
+  EXPECT_THAT(early.warnings(), ElementsAre(HasSubstr("cut short")));
+  EXPECT_EQ(WhyNoRow(early), "the file is cut short");
+  EXPECT_EQ(WhyNoResult(cut_after(Timed("cuda_runtime", "cudaLaunchKernel", 1, 5))),
+            "the file is cut short before any kernel");
 }
 
 }  // namespace

@@ -48,6 +48,20 @@ TEST(Diff, MoreStepsTracesOrDevicesAreNoChange) {
   EXPECT_THAT(Changes(diff), ElementsAre("k 0"));
   EXPECT_EQ(diff.kernels[0].after_count, 1);
   EXPECT_EQ(diff.figures[0].after_ns, 10'000);
+  EXPECT_THAT(diff.cautions,
+              ElementsAre("the numbers of devices in a trace differ: 1 before, and 1, 2 after"));
+}
+
+TEST(Diff, ADeviceWithoutKernelsIsLeftOut) {
+  const std::string copy = Timed("gpu_memcpy", "Memcpy", 1, 2, "", 1);
+  const v1::Profile plain = Stepped({{"k", 10}}), copies = Analysed(Kineto({Step(0), copy}));
+  const v1::Profile stray = Analysed(Kineto({Step(0), Kernel("k", 1, 10), copy}));
+  const Diff diff = Must(DiffProfiles({&plain}, {&stray, &copies}));
+  EXPECT_THAT(Changes(diff), ElementsAre("k 0"));
+  EXPECT_EQ(diff.figures[0].after_ns, 10'000);
+  EXPECT_THAT(diff.cautions, IsEmpty());
+  EXPECT_EQ(WhyNoBound(stray, stray.devices(1)), "the device ran no kernel");
+  EXPECT_EQ(Must(DiffProfiles({&copies}, {&copies})).figures[0].after_ns, 2'000);
 }
 
 TEST(Diff, ACollectivesSerialNumberMakesNoNewKernel) {

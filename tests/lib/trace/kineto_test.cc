@@ -172,5 +172,22 @@ TEST(Names, KernelsLoseWhatNobodyReads) {
   EXPECT_EQ(ReadableName(std::string(500, 'x')).size(), 90);
 }
 
+TEST(Kineto, AnEmptyLastStepIsNoStep) {
+  const auto steps = [](const std::vector<int>& lengths) {
+    std::vector<std::string> events;
+    for (int i = std::ssize(lengths) - 1; i >= 0; --i) {
+      events.push_back(
+          Timed("user_annotation", absl::StrCat("ProfilerStep#", 8 + i), 1, lengths[i]));
+    }
+    return Analysed(Kineto(events)).steps();
+  };
+  EXPECT_EQ(steps({10'000, 10'000, 20}), 2);
+  EXPECT_EQ(steps({10'000, 99}), 1);
+  EXPECT_EQ(steps({10'000, 100}), 2);
+  EXPECT_EQ(steps({20}), 1);
+  EXPECT_EQ(steps({20, 10'000, 10'000}), 3);
+  EXPECT_EQ(steps({9'000'000, 10'000, 10'000}), 3);
+}
+
 }  // namespace
 }  // namespace benchlane::trace

@@ -11,11 +11,12 @@ namespace {
 
 using ::testing::Pair;
 
-ReturnedTraces Returned(const std::map<std::string, std::string>& contents) {
+ReturnedTraces Returned(const std::map<std::string, std::string>& contents,
+                        const std::vector<std::string>& left_out = {}, bool give_metrics = true) {
   std::vector<analysis::ReturnedFile> files;
   files.reserve(contents.size());
   for (const auto& [name, bytes] : contents) files.push_back({name, Pieces(bytes)});
-  return Must(ReadReturnedTraces(files));
+  return Must(ReadReturnedTraces(files, left_out, give_metrics));
 }
 
 std::map<std::string, double> ValuesOf(const ReturnedTraces& traces) {
@@ -47,6 +48,35 @@ TEST(Candidates, AnAscendProfileCountsOnce) {
                           "b/profiler_info_3.json rank 3",
                           "PROF_1/mindstudio_profiler_output/msprof_20240101.json",
                           "PROF_2/mindstudio_profiler_output/op_summary_20240101.csv", "x.json"));
+}
+
+TEST(Candidates, OfSeveralExportsTheNewestCountsWithAllItsSlices) {
+  const std::string in = "PROF_000001_20240101120000123_ABCDEF/mindstudio_profiler_output/";
+  const std::string old = in + "msprof_20240101010101.json",
+                    last = in + "msprof_20240101030303.json";
+  const std::string first = in + "msprof_slice_0_20240101020202.json",
+                    second = in + "msprof_slice_1_20240101020203.json";
+  EXPECT_THAT(Chosen({old, last}), ElementsAre(last));
+  EXPECT_THAT(Chosen({old, first, second}), ElementsAre(first, second));
+  EXPECT_THAT(Chosen({first, second, last}), ElementsAre(last));
+  EXPECT_THAT(Chosen({"kernel_details.csv", "op_summary_1.csv"}),
+              ElementsAre("kernel_details.csv"));
+  // Gathered in a folder of the user's, they may be of different runs.
+  EXPECT_EQ(Chosen({"msprof_20240101010101.json", "msprof_20240101030303.json"}).size(), 2);
+}
+
+TEST(Candidates, OnlyMsprofsOwnFolderHidesOtherJson) {
+  EXPECT_THAT(Chosen({"PROF_2026/m/t.json", "PROF_000001_20240101120000123_ABCDEF/host/info.json"}),
+              ElementsAre("PROF_2026/m/t.json"));
+}
+
+TEST(Candidates, AnAscendTraceKnowsItsProfilesRoot) {
+  EXPECT_EQ(AscendRoot("/x/ASCEND_PROFILER_OUTPUT/trace_view.json"), "/x/");
+  const std::string msprof = "PROF_000001_20240101120000123_ABCDEF/";
+  const std::string table = msprof + "mindstudio_profiler_output/op_summary_1.csv";
+  EXPECT_EQ(AscendRoot("/x/" + table), "/x/" + msprof);
+  EXPECT_EQ(AscendRoot("/x_ascend_pt/" + table), "/x_ascend_pt/");
+  EXPECT_EQ(AscendRoot("/x/kernel_details.csv"), std::nullopt);
 }
 
 TEST(Returned, MetricsAreMeansOverDevicesAndOtherJsonIsPassedOver) {
@@ -101,6 +131,51 @@ TEST(Returned, ThousandsOfTracesGiveABoundedAnswer) {
 TEST(Returned, OnlyAnUnreadableFileIsAnError) {
   const auto gone = [](const ByteSink&) { return NotFound("gone"); };
   EXPECT_EQ(ErrorOf(ReadReturnedTraces({{"t.json", gone}})), "t.json: gone");
+}
+
+TEST(Returned, ADeviceWithoutKernelsIsInNoMean) {
+  const std::string kernel =
+      Kernel("k", 1, 1000, R"("block": [256, 1, 1], "registers per thread": 32)");
+  const std::string copy = Timed("gpu_memcpy", "Memcpy", 1, 2, "", 1);
+  const std::string a100 = R"("deviceProperties": [{"id": 0, "computeMajor": 8, "computeMinor": 0,
+      "warpSize": 32, "maxThreadsPerMultiprocessor": 2048, "regsPerMultiprocessor": 65536,
+      "sharedMemPerMultiprocessor": 167936}],)";
+  const auto values =
+      ValuesOf(Returned({{"0.json", Kineto({kernel, copy}, a100)}, {"1.json", Kineto({copy})}}));
+  EXPECT_EQ(values.at("profile_busy"), 1);
+  EXPECT_EQ(values.at("profile_occupancy"), 100);
+}
+
+TEST(Returned, WhatIsLeftOfARanksTraceIsNotOtherJson) {
+  const std::string whole = Kineto({Kernel("k", 1, 1)});
+  for (const char* remains : {"", R"({"deviceProperties": [{"id": 0, "na)", R"({"traceEvents":[]})",
+                              R"({"traceEvents": )"}) {
+    const ReturnedTraces traces = Returned({{"rank0.json", whole}, {"rank1.json", remains}});
+    EXPECT_THAT(traces.metrics, IsEmpty()) << remains;
+    EXPECT_THAT(traces.notes, ElementsAre(HasSubstr("rank1.json"))) << remains;
+  }
+  EXPECT_THAT(Returned({{"rank0.json", whole},
+                        {"metrics.json", ""},
+                        {"build.json", R"([{"ph": "B", "name": "cc"}])"}})
+                  .notes,
+              IsEmpty());
+}
+
+TEST(Returned, ATraceThatDidNotComeBackIsUnread) {
+  const std::map<std::string, std::string> files = {
+      {"0.json.gz", Gzipped(Kineto({Kernel("k", 1, 1)}))}};
+  const ReturnedTraces traces = Returned(files, {"1.json"});
+  EXPECT_THAT(traces.metrics, IsEmpty());
+  EXPECT_THAT(traces.notes, ElementsAre("no profile metric was recorded: not every trace could be "
+                                        "read: 1.json: it could not be brought back"));
+  EXPECT_THAT(Returned(files, {"0.json", "model.pt", "metrics.json"}).notes, IsEmpty());
+}
+
+TEST(Returned, ANodeThatGivesNoMetricsSaysNothingOfThem) {
+  EXPECT_THAT(Returned({{"t.json", Kineto({Kernel("k", 1, 1)})}}, {}, false).metrics, IsEmpty());
+  EXPECT_THAT(Returned({}, {}, false).notes, IsEmpty());
+  EXPECT_THAT(Returned({{"t.json", ""}}, {}, false).notes,
+              ElementsAre("not every trace could be read: t.json: it is empty"));
 }
 
 }  // namespace
