@@ -6,10 +6,9 @@ set -euo pipefail
 declare -A groups=(
   [build]="g++ cmake ninja-build ccache mold pkg-config git protobuf-compiler
     protobuf-compiler-grpc libprotobuf-dev libgrpc++-dev libabsl-dev libc-ares-dev libre2-dev
-    libcsv-dev
     libssl-dev libsqlite3-dev libcli11-dev libyaml-cpp-dev libspdlog-dev nlohmann-json3-dev
     libboost-math-dev libzstd-dev zlib1g-dev libcurl4-openssl-dev libxlsxwriter-dev tzdata
-    libgtest-dev libgmock-dev"
+    libcsv-dev libgtest-dev libgmock-dev"
   [demo]="python3 python3-numpy"
   [test]="python3-pytest python3-grpcio python3-protobuf python3-torch python3-torchvision
     python3-openpyxl python3-pip libfaketime"

@@ -64,10 +64,13 @@ absl::Status Batch::Add(v1::Series key, v1::Point point) {
   auto& [most, here] = occurrences_[absl::StrCat(entry->second, " ", point.SerializeAsString())];
   if (++here <= most) return absl::OkStatus();
   most = here;
-  const std::string occasion = absl::StrCat(entry->second, " ", point.finished_at_ms(), " ", point.commit());
-  if (first_files_.try_emplace(occasion, file_).first->second != file_ && here == 1 && conflict_.empty()) {
-    conflict_ = absl::StrCat(Quoted(series_[entry->second].metric()), " is ", point.value(),
-                             " here, and an earlier file has another value for the same time and commit");
+  const std::string occasion =
+      absl::StrCat(entry->second, " ", point.finished_at_ms(), " ", point.commit());
+  if (first_files_.try_emplace(occasion, file_).first->second != file_ && here == 1 &&
+      conflict_.empty()) {
+    conflict_ =
+        absl::StrCat(Quoted(series_[entry->second].metric()), " is ", point.value(),
+                     " here, and an earlier file has another value for the same time and commit");
   }
   if (++points_ > kMaxPoints || std::ssize(series_) > kMaxSeries) {
     return Invalid("an import may have at most ", kMaxPoints, " points and ", kMaxSeries,

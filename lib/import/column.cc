@@ -58,10 +58,12 @@ bool DividesEachNight(const Sheet& sheet, size_t date, size_t key) {
 // Series that take turns would show as noise, or as changes that never happened. Columns that are
 // merely unexplained are suspected only where they differ within one night.
 absl::Status CheckIsOneSeries(const Sheet& sheet, const Layout& layout,
-                              const std::optional<DateColumns>& dates, size_t values, Column& column) {
+                              const std::optional<DateColumns>& dates, size_t values,
+                              Column& column) {
   std::vector<size_t> keys = layout.params;
   for (size_t key = 0; dates && key < sheet.header.cells.size(); ++key) {
-    if (key != values && key != dates->time && DividesEachNight(sheet, dates->date, key)) keys.push_back(key);
+    if (key != values && key != dates->time && DividesEachNight(sheet, dates->date, key))
+      keys.push_back(key);
   }
   for (const Fact fact :
        {Fact::kMetric, Fact::kName, Fact::kVariant, Fact::kDeviceModel, Fact::kDevices}) {

@@ -40,13 +40,13 @@ bool BehavesLikeParam(const Reading& reading, size_t column) {
     if (i > 0 && cell != reading.sheet.rows[i - 1].cells[column]) ++turns;
   }
   // A reading such as "95%" or a status recurs too, but by chance and not in turn.
-  return counts.size() == 1 ||
-         (turns >= counts.size() && 2 * turns >= reading.times.size() &&
-          std::ranges::all_of(counts, [&](const auto& entry) {
-            const absl::string_view cell = entry.first;
-            return !cell.empty() && 2 * entry.second * counts.size() >= reading.times.size() &&
-                   (LooksLikeNumber(cell) || absl::ascii_isalpha(cell[0]));
-          }));
+  return counts.size() == 1 || (turns >= counts.size() && 2 * turns >= reading.times.size() &&
+                                std::ranges::all_of(counts, [&](const auto& entry) {
+                                  const absl::string_view cell = entry.first;
+                                  return !cell.empty() &&
+                                         2 * entry.second * counts.size() >= reading.times.size() &&
+                                         (LooksLikeNumber(cell) || absl::ascii_isalpha(cell[0]));
+                                }));
 }
 
 absl::Status SettleParams(Reading& reading, bool renamed) {

@@ -108,7 +108,8 @@ std::optional<absl::CivilDay> DayOf(const DateText& text, DateOrder order, int y
     order = DateOrder::kYearMonthDay;
   } else if (fields[0][0] == 'm') {
     order = DateOrder::kMonthDayYear;
-  } else if (fields[1][0] == 'm' && (order != DateOrder::kYearMonthDay || !has_year || fields[2].size() == 4)) {
+  } else if (fields[1][0] == 'm' &&
+             (order != DateOrder::kYearMonthDay || !has_year || fields[2].size() == 4)) {
     order = DateOrder::kDayMonthYear;
   }
   if (!has_year) {

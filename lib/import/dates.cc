@@ -20,6 +20,9 @@ int64_t MillisecondsOf(absl::CivilDay day, const DateText& text, const absl::Tim
   return absl::ToUnixMillis(time) + ms % 1000;
 }
 
+// As in 5-Jan-24, which spreadsheets write with the day first.
+bool NamesMonthInMiddle(const DateText& text) { return text.fields[1][0] == 'm'; }
+
 // The days of the rows, up to the first that is no date in this order.
 std::vector<absl::CivilDay> DaysInOrder(const std::vector<DateText>& texts, DateOrder order,
                                         int year) {
@@ -101,6 +104,10 @@ absl::StatusOr<std::vector<int64_t>> ReadDates(const Sheet& sheet, const DateCol
   std::vector<absl::CivilDay> best;
   for (const DateOrder order : kDateOrders) {
     if (options.order != DateOrder::kUnknown && order != options.order) continue;
+    if (options.order == DateOrder::kUnknown && order == DateOrder::kYearMonthDay &&
+        std::ranges::any_of(texts, NamesMonthInMiddle)) {
+      continue;
+    }
     std::vector<absl::CivilDay> days = DaysInOrder(texts, order, options.year);
     if (days.size() == texts.size() && best.size() == texts.size() && days != best) {
       const size_t row = std::ranges::mismatch(days, best).in1 - days.begin();
@@ -128,7 +135,9 @@ std::optional<int64_t> ReadLoneDate(absl::string_view text, const absl::TimeZone
   const std::optional<DateText> date = SplitDate(text);
   if (!date || date->fields.size() != 3) return std::nullopt;
   const std::optional<absl::CivilDay> day = DayOf(*date, DateOrder::kDayMonthYear, 0);
-  if (!day || day != DayOf(*date, DateOrder::kYearMonthDay, 0)) return std::nullopt;
+  if (!day || (!NamesMonthInMiddle(*date) && day != DayOf(*date, DateOrder::kYearMonthDay, 0))) {
+    return std::nullopt;
+  }
   return MillisecondsOf(*day, *date, zone);
 }
 

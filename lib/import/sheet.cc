@@ -25,7 +25,8 @@ size_t FilledCells(const Row& row) { return row.cells.size() - std::ranges::coun
 
 // Such a row is the header, even if a row of units follows it.
 bool NamesADate(const Row& row) {
-  return std::ranges::any_of(row.cells, [](const std::string& cell) { return HeaderKey(cell) == "date"; });
+  return std::ranges::any_of(row.cells,
+                             [](const std::string& cell) { return HeaderKey(cell) == "date"; });
 }
 
 // The fullest row of words above the data. Numbers may head columns, as batch sizes do, so failing
@@ -39,8 +40,8 @@ std::optional<size_t> FindHeaderRow(const std::vector<Row>& rows) {
     const size_t headers = words ? FilledCells(rows[*words]) : 0;
     most = std::max(most, filled);
     if (std::ranges::none_of(rows[i].cells, IsDataCell)) {
-      if (filled > headers ||
-          (filled == headers && *words == i - 1 && !IsNoValue(rows[i].cells[0]) && !NamesADate(rows[*words]))) {
+      if (filled > headers || (filled == headers && *words == i - 1 &&
+                               !IsNoValue(rows[i].cells[0]) && !NamesADate(rows[*words]))) {
         words = i;
       }
     } else if (headers > 1 && rows[*words].cells.size() + 1 >= rows[i].cells.size() && filled > 2) {

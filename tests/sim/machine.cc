@@ -84,7 +84,9 @@ void Machine::Step() {
   if (world_.Fault("run timed out", 80)) {
     return End(token, process, v1::Outcome::ENDING_TIMED_OUT, 143);
   }
-  const bool fails = world_.Fault(Prepares(process.spec) ? "stage failed" : "run failed", 30);
+  // Runs on several nodes are few, so they fail more often.
+  const bool fails = world_.Fault(Prepares(process.spec) ? "stage failed" : "run failed",
+                                  process.spec.nodes() > 1 ? 8 : 30);
   End(token, process, v1::Outcome::ENDING_EXITED, fails ? 1 : 0);
 }
 
