@@ -96,7 +96,8 @@ std::vector<v1::Inquiry> InquiriesOfNights(Connection& c, const std::string& nam
 Trend TrendUpTo(Connection& c, int64_t case_id, const std::string& variant,
                 const std::string& metric) {
   Rows own = c.Query(
-      "SELECT s.id, p.finished_at, p.id, p.dirty, p.unit FROM cases k JOIN points p ON p.job_id = k.job_id "
+      "SELECT s.id, p.finished_at, p.id, p.dirty, p.unit FROM cases k JOIN points p ON p.job_id = "
+      "k.job_id "
       "AND p.case_id = k.id JOIN series s ON s.id = p.series_id "
       "WHERE k.id = ? AND s.variant = ? AND s.metric = ? AND NOT s.muted AND NOT p.disturbed",
       case_id, variant, metric);
@@ -110,7 +111,8 @@ Trend TrendUpTo(Connection& c, int64_t case_id, const std::string& variant,
            "'schedule' IN (j.origin, (SELECT origin FROM jobs WHERE id = j.parent_id)) "
            "FROM points p JOIN jobs j ON j.id = p.job_id WHERE p.series_id = ? AND j.in_trend AND "
            "(p.finished_at, p.id) <= (?, ?) AND NOT p.disturbed AND "
-           "(NOT p.dirty OR (? AND j.origin = 'schedule')) AND p.unit IN ('', ?) ORDER BY p.finished_at DESC, p.id DESC "
+           "(NOT p.dirty OR (? AND j.origin = 'schedule')) AND p.unit IN ('', ?) ORDER BY "
+           "p.finished_at DESC, p.id DESC "
            "LIMIT ?",
            trend.series_id, finished_at, point_id, dirty, own.Text(), kTrendPoints);
        rows.Next();) {

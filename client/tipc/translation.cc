@@ -62,10 +62,12 @@ void AddStage(const Request& request, const std::string& name, const std::string
 void PrepareFor(const Trainer& trainer, const Block& block, const Request& request,
                 Translation& job) {
   const Dialect& dialect = *request.repository.dialect;
-  const std::string untold = absl::StrCat(
-      "no option of the config chooses a device, so nothing tells the trainer to use ",
-      trainer.vendor->name, "; check its log, or add device=gpu or use_gpu=True for --vendor to change");
-  if (trainer.untold && std::ranges::count(job.warnings, untold) == 0) job.warnings.push_back(untold);
+  const std::string untold =
+      absl::StrCat("no option of the config chooses a device, so nothing tells the trainer to use ",
+                   trainer.vendor->name,
+                   "; check its log, or add device=gpu or use_gpu=True for --vendor to change");
+  if (trainer.untold && std::ranges::count(job.warnings, untold) == 0)
+    job.warnings.push_back(untold);
   if (trainer.moved && trainer.vendor == FindVendor("ascend") && !dialect.ascend_edits.empty()) {
     AddStage(request, "tipc_ascend",
              absl::StrCat("find . -type f -path '*/configs/*.yml' -exec sed -i ",

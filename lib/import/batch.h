@@ -13,7 +13,8 @@ namespace benchlane::importing {
 class Batch {
  public:
   // `given` holds what the user says of every series. Its name, unit and direction replace the
-  // files', the last two for one metric only; its parameters, variant and device complete theirs, and may not contradict them.
+  // files', the last two for one metric only; its parameters, variant and device complete theirs,
+  // and may not contradict them.
   explicit Batch(v1::Series given) : given_(std::move(given)) {}
 
   // `key` has no points.

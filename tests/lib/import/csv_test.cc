@@ -177,21 +177,26 @@ TEST(ImportCsv, PointsOutFilesThatDisagree) {
 }
 
 TEST(ImportCsv, AsksAboutAColumnThatRecursOnlyByChance) {
-  for (const auto& cells : {std::vector{"95%", "96%", "95%", "96%"}, std::vector{"ok", "ok", "failed", "ok", "ok"}}) {
+  for (const auto& cells :
+       {std::vector{"95%", "96%", "95%", "96%"}, std::vector{"ok", "ok", "failed", "ok", "ok"}}) {
     std::string text = "date,ips,other\n";
-    for (int day = 1; const char* cell : cells) absl::StrAppend(&text, "2024-01-0", day++, ",5,", cell, "\n");
+    for (int day = 1; const char* cell : cells)
+      absl::StrAppend(&text, "2024-01-0", day++, ",5,", cell, "\n");
     EXPECT_THAT(Imported(text), HasSubstr("--ignore \"other\"")) << text;
   }
 }
 
 TEST(ImportCsv, NeverReadsADoubtfulSheetInSilence) {
   EXPECT_THAT(Imported("date\tx\n13.02.2026\t1.234\n14.02.2026\t987\n"), HasSubstr("--decimal"));
-  EXPECT_THAT(Imported("date,ips,latency\nday,samples/s,ms\n2024-01-05,1,2\n"), HasSubstr("old.csv:2"));
-  EXPECT_EQ(DatesOf({"21-Mar-05"}, {.order = DateOrder::kYearMonthDay}), "x: 2021-03-05 12:00:00 1");
+  EXPECT_THAT(Imported("date,ips,latency\nday,samples/s,ms\n2024-01-05,1,2\n"),
+              HasSubstr("old.csv:2"));
+  EXPECT_EQ(DatesOf({"21-Mar-05"}, {.order = DateOrder::kYearMonthDay}),
+            "x: 2021-03-05 12:00:00 1");
   v1::Series given;
   given.set_better(v1::BETTER_HIGHER);
   Batch batch(given);
-  EXPECT_THAT(ErrorOf(AddCsvPoints(Must(ReadSheet("old.csv", "date,ips,loss\n2024-01-05,1,2")), {}, false, batch)),
+  EXPECT_THAT(ErrorOf(AddCsvPoints(Must(ReadSheet("old.csv", "date,ips,loss\n2024-01-05,1,2")), {},
+                                   false, batch)),
               HasSubstr("one --column at a time"));
 }
 
@@ -218,7 +223,8 @@ TEST(ReadColumn, RefusesAWideSheetOfSeveralSeries) {
   for (const char* key : {"name", "batch_size", "model"}) {
     std::string text = absl::StrCat("date,", key, ",ips\n");
     for (int day = 1; day < 5; ++day) {
-      absl::StrAppend(&text, "2024-01-0", day, ",8,", 100 + day, "\n2024-01-0", day, ",16,", 200 + day, "\n");
+      absl::StrAppend(&text, "2024-01-0", day, ",8,", 100 + day, "\n2024-01-0", day, ",16,",
+                      200 + day, "\n");
     }
     EXPECT_THAT(ColumnOf(text, "ips"), HasSubstr(absl::StrCat("--where \"", key, "=16\"")));
   }
