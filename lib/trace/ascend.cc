@@ -64,11 +64,9 @@ void RecordAscendEvent(const Event& event, Recording& recording) {
   if (process == nullptr || process->role == Role::kOther) return;
   if (IsHcclName(event.name)) {
     label.work = Work::kCommunication;
-  } else if (process->role == Role::kCollectives) {
-    return;
-  } else if (event.name == "MEMCPY_ASYNC") {
+  } else if (process->role != Role::kCollectives && event.name == "MEMCPY_ASYNC") {
     label.work = Work::kCopy;
-  } else if (IsBookkeeping(event.name, type)) {
+  } else if (process->role == Role::kCollectives || IsBookkeeping(event.name, type)) {
     return;
   }
   if (!type.empty()) {

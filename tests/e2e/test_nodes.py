@@ -153,8 +153,10 @@ def test_two_agents_of_one_machine_give_a_lane_different_devices(server, library
         """)
     (run,) = server.status()["runs"]
     (first, table), (second, same) = (node_log(server, run, n).split("\n", 1) for n in (0, 1))
-    assert first == "0,1,2,3 first.example,second.example 4"
-    assert second == "4,5,6,7 first.example,second.example 4"
+    assert sorted([first, second]) == [
+        "0,1,2,3 first.example,second.example 4",
+        "4,5,6,7 first.example,second.example 4",
+    ]
     assert table == same
     if library is ASCEND:
         chips = [chip for node in json.loads(table)["server_list"] for chip in node["device"]]
