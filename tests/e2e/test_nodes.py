@@ -143,8 +143,9 @@ def test_too_few_nodes_is_a_reason_to_wait(pair):
 
 @pytest.mark.parametrize("library", [NVIDIA, ASCEND], ids=["nvidia", "ascend"])
 def test_two_agents_of_one_machine_give_a_lane_different_devices(server, library):
-    server.start_agent("a", "--address", "first.example", env=library)
-    server.start_agent("b", "--address", "second.example", env=library)
+    env = {**library, "FAKE_DCMI_ADDRESSES": "1"}
+    server.start_agent("a", "--address", "first.example", env=env)
+    server.start_agent("b", "--address", "second.example", env=env)
     server.run("""
         resources: {nodes: 2, devices: 4}
         run: |

@@ -68,6 +68,23 @@ def test_a_run_without_a_trace_is_named(profiled):
     assert "has no profile runs" in profiled.cli("profile", "last", code=1).stderr
 
 
+def test_a_profiler_writes_its_trace_after_its_timeout(profiled):
+    # As a profiler's context manager does. SIGTERM would end Python before its `finally`.
+    profiled.write(
+        "endless.py",
+        """
+        import os, shutil, time
+        try:
+            time.sleep(600)
+        finally:
+            time.sleep(0.5)
+            shutil.copy("old.json", os.environ["BENCHLANE_OUT"])
+        """,
+    )
+    profiled.run("{run: python3 endless.py, repeat: 0, profile: {timeout: 3s}}")
+    assert profiled.values("profile_busy") == [5]
+
+
 def test_the_torchbench_sweep_writes_the_old_scripts_files(server):
     server.start_agent(env=NVIDIA)
     checkout = f"torchbench={ROOT}/tests/fakes/torchbench"

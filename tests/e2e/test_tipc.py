@@ -84,6 +84,19 @@ def test_one_card_gives_upstreams_tree_and_enters_the_history(gpus):
     assert (row["value"], row["params"]["device_num"]) == (pytest.approx(MEAN), "N1C1")
 
 
+def test_old_speed_files_continue_the_series_and_its_own_are_not_doubled(gpus):
+    def trend():
+        (series,) = gpus.json("history", "PaddleOCR/toy/train_infer_python", "--metric", "ips")
+        return [point["value"] for point in series["points"]]
+
+    gpus.cli("tipc", CONFIG, ONE_CARD)
+    (speed,) = speeds(gpus).values()
+    gpus.write(f"2024-01-31/index/{STEM}speed", json.dumps({**speed, "ips": 90.5}))
+    gpus.cli("import", "index")
+    gpus.cli("import", "2024-01-31")
+    assert trend() == [90.5, pytest.approx(MEAN)]
+
+
 def test_the_matrix_runs_on_devices_four_to_seven_too(gpus):
     holder = Gate(gpus, "resources: {vendor: nvidia, devices: 4}").submit()
     gpus.cli("tipc", CONFIG, "dynamicTostatic")
