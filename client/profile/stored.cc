@@ -37,7 +37,8 @@ void AddProfileRun(const v1::Run& run, const std::multimap<int64_t, v1::RunProfi
   }
   if (first == end) return set.AddProblem(name + ": " + absl::StrJoin(attempt.notes(), "; "));
   for (const std::string& note : attempt.notes()) {
-    if (absl::StrContains(note, trace::kUnreadTraces)) set.AddProblem(absl::StrCat(name, ": ", note));
+    if (absl::StrContains(note, trace::kUnreadTraces))
+      set.AddProblem(absl::StrCat(name, ": ", note));
   }
   for (auto entry = first; entry != end; ++entry) {
     const v1::RunProfile& stored = entry->second;
