@@ -77,7 +77,7 @@ Finding CheckDriver(const fs::path& root, const Vendor& vendor, const Survey& su
 Finding ExplainProblem(const v1::Device& device) {
   const std::string text = absl::StrCat(DeviceName(device), ": ", device.problem());
   const auto says = [&](const char* words) { return absl::StrContains(device.problem(), words); };
-  if (says("in use by")) {
+  if (device.in_use()) {
     return {Finding::kWarning, "in_use", text, "end it, or allow it with --ignore-process NAME"};
   }
   if (says("memory is in use")) {

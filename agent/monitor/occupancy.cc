@@ -132,12 +132,16 @@ std::string Occupancy::Judge(const v1::Device& device, const std::optional<Holde
   JudgeOwners(holder, tolerance, sample);
   JudgeUntraced(sample);
   if (holder) last_held_ns_ = sample.at_ns();
-  if (!sample.fault().empty()) return problem_ = sample.fault();
+  if (!sample.fault().empty()) {
+    in_use_ = false;
+    return problem_ = sample.fault();
+  }
   if (sample.health().empty()) return problem_;
   const bool free = !last_held_ns_ || sample.at_ns() - *last_held_ns_ >= kSettleNs;
   const watch::Process* process = FindOwnedBy(watch::Process::OWNER_FOREIGN, sample);
   if (process == nullptr && free) process = FindOwnedBy(watch::Process::OWNER_UNKNOWN, sample);
-  if (process != nullptr) return problem_ = "in use by " + ProcessName(*process);
+  in_use_ = process != nullptr;
+  if (in_use_) return problem_ = "in use by " + ProcessName(*process);
   return problem_ = free && IsMemoryTaken(device, tolerance, sample)
                         ? "its memory is in use, though no process is seen on it"
                         : "";

@@ -28,6 +28,8 @@ class Occupancy {
   // Returns why the device is not to be handed out, in words that change only with that fact.
   std::string Judge(const v1::Device& device, const std::optional<Holder>& holder,
                     const Tolerance& tolerance, watch::DeviceSample& sample);
+  // Whether that reason is a process.
+  bool in_use() const { return in_use_; }
 
  private:
   void JudgeHealth(watch::DeviceSample& sample);
@@ -36,6 +38,7 @@ class Occupancy {
   void JudgeUntraced(watch::DeviceSample& sample);
 
   std::string problem_;
+  bool in_use_ = false;
   int unanswered_ = 0;
   std::optional<uint64_t> uncorrected_errors_;
   std::optional<int64_t> last_held_ns_;

@@ -55,6 +55,7 @@ void Roster::Relist(const v1::Inventory& found) {
     has_missing_ = true;
     known.set_health("critical");
     known.set_problem(kNoLongerListed);
+    known.set_in_use(false);
     const auto shadow = std::ranges::find_if(
         devices, [&](const v1::Device& device) { return IsShadowOf(device, known); });
     if (shadow != devices.end()) {
@@ -81,7 +82,10 @@ void Roster::Absorb(const Holders& holders, watch::Sweep& sweep) {
     const std::string problem = occupancy_[id].Judge(
         *device, holder == holders.end() ? std::nullopt : std::optional(holder->second), tolerance_,
         sample);
-    if (device->problem().empty()) device->set_problem(problem);
+    if (device->problem().empty()) {
+      device->set_problem(problem);
+      device->set_in_use(occupancy_[id].in_use());
+    }
     if (device->health() != "ok" && device->health() != "warning") continue;
     if (!sample.health().empty()) {
       device->set_health(sample.health());

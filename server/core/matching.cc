@@ -7,7 +7,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "lib/base/text.h"
 #include "lib/spec/lane.h"
 #include "lib/spec/visibility.h"
@@ -15,12 +14,10 @@
 namespace benchlane::server {
 namespace {
 
-bool HasNameAndLabels(const v1::Resources& resources, const Offer& offer) {
-  // A case that resumes on several nodes names its agents, one a line.
-  if (!resources.agent().empty() &&
-      !absl::c_linear_search(absl::StrSplit(resources.agent(), '\n'), offer.name)) {
-    return false;
-  }
+bool HasNameAndLabels(const disk::Demand& demand, const Offer& offer) {
+  const v1::Resources& resources = demand.resources();
+  if (!resources.agent().empty() && resources.agent() != offer.name) return false;
+  if (!demand.agents().empty() && !absl::c_linear_search(demand.agents(), offer.name)) return false;
   return std::ranges::all_of(resources.labels(), [&](const v1::Param& wanted) {
     return std::ranges::any_of(offer.machine.labels(), [&](const v1::Param& label) {
       return label.name() == wanted.name() && label.value() == wanted.value();
@@ -32,7 +29,7 @@ bool HasNameAndLabels(const v1::Resources& resources, const Offer& offer) {
 DeviceList DevicesOfKind(const disk::Demand& demand, const std::string& vendor,
                          const Offer& offer) {
   DeviceList devices;
-  if (!HasNameAndLabels(demand.resources(), offer)) return devices;
+  if (!HasNameAndLabels(demand, offer)) return devices;
   for (const v1::Device& device : offer.machine.inventory().devices()) {
     if (device.vendor() == vendor) devices.push_back(&device);
   }
@@ -69,10 +66,10 @@ std::string DescribeDemand(const disk::Demand& demand, const std::vector<std::st
 }
 
 // What the agents that pass the name and labels do have.
-std::string DescribeStock(const v1::Resources& resources, const Offers& offers) {
+std::string DescribeStock(const disk::Demand& demand, const Offers& offers) {
   std::map<std::string, int> most;
   for (const auto& [id, offer] : offers) {
-    if (!HasNameAndLabels(resources, offer)) continue;
+    if (!HasNameAndLabels(demand, offer)) continue;
     std::map<std::string, int> counts;
     for (const v1::Device& device : offer.machine.inventory().devices()) {
       const std::string kind = device.vendor() == "cpu" ? "CPU slot" : device.model();
@@ -88,12 +85,17 @@ std::string DescribeStock(const v1::Resources& resources, const Offers& offers) 
 }
 
 // Empty if some agent has the name and the labels.
-std::string ExplainMissingAgent(const v1::Resources& resources, const Offers& offers) {
+std::string ExplainMissingAgent(const disk::Demand& demand, const Offers& offers) {
+  const v1::Resources& resources = demand.resources();
   if (offers.empty()) return "no agent has joined the server";
   std::vector<std::string> names;
   for (const auto& [id, offer] : offers) {
-    if (HasNameAndLabels(resources, offer)) return "";
+    if (HasNameAndLabels(demand, offer)) return "";
     names.push_back(offer.name);
+  }
+  if (!demand.agents().empty()) {
+    return absl::StrCat("it resumes on ", absl::StrJoin(demand.agents(), " and "),
+                        ", which the fleet no longer has as it was");
   }
   if (!resources.agent().empty() && std::ranges::count(names, resources.agent()) == 0) {
     return absl::StrCat("no agent is named ", Quoted(resources.agent()),
@@ -166,8 +168,7 @@ std::set<std::string> ModelsOnEnoughNodes(const disk::Demand& demand, const Offe
 
 std::string ExplainWait(const disk::Demand& demand, const Offers& offers) {
   const v1::Resources& resources = demand.resources();
-  if (std::string missing = ExplainMissingAgent(resources, offers); !missing.empty())
-    return missing;
+  if (std::string missing = ExplainMissingAgent(demand, offers); !missing.empty()) return missing;
   const std::vector<std::string> vendors = VendorsFor(demand, offers);
   const int nodes = spec::NodeCount(resources);
   const std::string need = DescribeDemand(demand, vendors);
@@ -188,7 +189,7 @@ std::string ExplainWait(const disk::Demand& demand, const Offers& offers) {
         obstacle = absl::StrCat(
             "device ", (*sick)->index(), " of ", offer.name,
             " is out of service: ", (*sick)->problem(),
-            absl::StartsWith((*sick)->problem(), "in use by")
+            (*sick)->in_use()
                 ? " (the agent's --ignore-process, or BENCHLANE_IGNORE_PROCESS, allows that)"
                 : "");
       } else if (!offer.unavailable.empty()) {
@@ -207,7 +208,7 @@ std::string ExplainWait(const disk::Demand& demand, const Offers& offers) {
   }
   if (!obstacle.empty()) return absl::StrCat("needs ", whole, ", but ", obstacle);
   return absl::StrCat("no agent has ", need, "; the most on one is ",
-                      DescribeStock(resources, offers));
+                      DescribeStock(demand, offers));
 }
 
 }  // namespace benchlane::server

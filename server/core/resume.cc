@@ -127,7 +127,7 @@ absl::Status Resume(db::Connection& db, const Leftovers& leftovers, int64_t case
   disk::Demand demand;
   CHECK(demand.ParseFromString(retry.demand));
   const v1::Device& device = lane->nodes[0].devices.devices(0);
-  demand.mutable_resources()->set_agent(absl::StrJoin(agents, "\n"));
+  demand.mutable_agents()->Assign(agents.begin(), agents.end());
   demand.mutable_resources()->set_vendor(device.vendor());
   demand.set_pinned_model(device.model());
   retry.demand = demand.SerializeAsString();
