@@ -44,3 +44,7 @@ benchlane_test(sim_test sim server_storage agent_tasks)
 file(GLOB sim_sources CONFIGURE_DEPENDS sim/*.cc)
 target_sources(sim_test PRIVATE ${sim_sources})
 target_compile_options(sim_test PRIVATE -O1)
+
+add_executable(bare_stream EXCLUDE_FROM_ALL bench/bare_stream.cc)
+set_target_properties(bare_stream PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(bare_stream PRIVATE rpc)
