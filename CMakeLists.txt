@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 3.25)
 project(benchlane VERSION 0.1.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -8,6 +8,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(BENCHLANE_CLIENT_ONLY "Build only the client; the server and agent need Linux" OFF)
 option(BENCHLANE_TESTS "Build the tests" ON)
+option(BENCHLANE_STATIC "Link the C++ runtime, and the agent's OpenSSL, statically" ${LINUX})
 option(BENCHLANE_FUZZ "Build the libFuzzer program; see the fuzz preset" OFF)
 
 include(cmake/toolchain.cmake)

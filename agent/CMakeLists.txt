@@ -5,3 +5,4 @@ benchlane_library(agent_tasks tasks supervisor monitor source nlohmann_json::nlo
 benchlane_library(agent . agent_tasks rpc log)
 benchlane_library(doctor doctor agent_tasks rpc format)
 benchlane_program(benchlane-agent agent doctor CLI11::CLI11)
+set_target_properties(benchlane-agent PROPERTIES STATIC_OPENSSL ON)

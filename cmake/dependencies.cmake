@@ -10,11 +10,10 @@ find_library(LIBRARY_xlsxwriter xlsxwriter REQUIRED)
 if(NOT BENCHLANE_CLIENT_ONLY)
   find_package(SQLite3 REQUIRED)
   find_package(CURL REQUIRED)
-  find_package(spdlog CONFIG REQUIRED)
 endif()
 
 # Loading gRPC and Abseil as some 70 shared libraries slows every command and every supervisor, so
-# their archives are preferred. OpenSSL and the C library stay shared, to get the system's updates.
+# their archives are preferred. The C library stays shared, as vendors' libraries need it so.
 pkg_check_modules(PC REQUIRED grpc++ protobuf re2 yaml-cpp libzstd zlib absl_statusor absl_cleanup
                   absl_flat_hash_map absl_random_random absl_time)
 list(REMOVE_ITEM PC_LIBRARIES ssl crypto pthread rt m dl atomic)
@@ -29,7 +28,16 @@ if(CMAKE_CXX_LINK_GROUP_USING_RESCAN_SUPPORTED OR CMAKE_LINK_GROUP_USING_RESCAN_
   set(archives "$<LINK_GROUP:RESCAN,${archives}>")
 endif()
 
+# OpenSSL stays shared, to get the system's updates, except in a program with STATIC_OPENSSL set.
+set(openssl OpenSSL::SSL OpenSSL::Crypto)
+if(BENCHLANE_STATIC AND NOT BENCHLANE_CLIENT_ONLY)
+  find_library(LIBRARY_ssl libssl.a REQUIRED)
+  find_library(LIBRARY_crypto libcrypto.a REQUIRED)
+  set(static $<BOOL:$<TARGET_PROPERTY:STATIC_OPENSSL>>)
+  set(openssl $<IF:${static},${LIBRARY_ssl},OpenSSL::SSL>
+              $<IF:${static},${LIBRARY_crypto},OpenSSL::Crypto>)
+endif()
+
 add_library(third_party INTERFACE)
 target_include_directories(third_party SYSTEM INTERFACE ${PC_INCLUDE_DIRS})
-target_link_libraries(third_party INTERFACE ${archives} OpenSSL::SSL OpenSSL::Crypto
-                      Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(third_party INTERFACE ${archives} ${openssl} Threads::Threads ${CMAKE_DL_LIBS})

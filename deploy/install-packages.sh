@@ -6,7 +6,7 @@ set -euo pipefail
 declare -A groups=(
   [build]="g++ cmake ninja-build ccache mold pkg-config git protobuf-compiler
     protobuf-compiler-grpc libprotobuf-dev libgrpc++-dev libabsl-dev libc-ares-dev libre2-dev
-    libssl-dev libsqlite3-dev libcli11-dev libyaml-cpp-dev libspdlog-dev nlohmann-json3-dev
+    libssl-dev libsqlite3-dev libcli11-dev libyaml-cpp-dev nlohmann-json3-dev
     libboost-math-dev libzstd-dev zlib1g-dev libcurl4-openssl-dev libxlsxwriter-dev tzdata
     libcsv-dev libgtest-dev libgmock-dev"
   [demo]="python3 python3-numpy"

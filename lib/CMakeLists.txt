@@ -11,5 +11,14 @@ file(GLOB presets CONFIGURE_DEPENDS spec/presets/*.yaml)
 benchlane_embed(presets.inc ${presets})
 
 if(NOT BENCHLANE_CLIENT_ONLY)
-  benchlane_library(log log base spdlog::spdlog)
+  benchlane_library(log log base)
+endif()
+
+# What a program links to carry its own C++ runtime.
+add_library(own_runtime INTERFACE)
+if(BENCHLANE_STATIC)
+  add_library(newer_calls OBJECT glibc/newer_calls.cc)
+  target_link_libraries(own_runtime INTERFACE $<TARGET_OBJECTS:newer_calls>)
+  target_link_options(own_runtime INTERFACE -static-libstdc++ -static-libgcc
+                      LINKER:--wrap=arc4random,--wrap=_dl_find_object)
 endif()

@@ -1,19 +1,18 @@
 #include "lib/log/log.h"
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <cstdio>
 
+#include "absl/time/clock.h"
 #include "lib/base/text.h"
 
 namespace benchlane {
 
 void WriteLog(bool warning, const std::string& line) {
-  static spdlog::logger logger = [] {
-    spdlog::logger made("", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made.set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %v");
-    return made;
-  }();
-  logger.log(warning ? spdlog::level::warn : spdlog::level::info, Printable(line));
+  static const absl::TimeZone zone = absl::LocalTimeZone();
+  const std::string stamp = absl::FormatTime("%Y-%m-%d %H:%M:%E3S", absl::Now(), zone);
+  // One call, which holds the stream's lock, so the lines of threads do not mix.
+  std::fputs(absl::StrCat(stamp, warning ? " warning: " : " info: ", Printable(line), "\n").c_str(),
+             stderr);
 }
 
 }  // namespace benchlane
