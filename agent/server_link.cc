@@ -143,6 +143,18 @@ Uplink ServerLink::uplink() {
             v1::FinishResponse response;
             return rpc::FromGrpc(stub_->Finish(
                 rpc::MakeContext(secret_, absl::InfiniteDuration()).get(), request, &response));
+          },
+          [] {},
+          [this](const Uplink::NextAppend& next) -> absl::StatusOr<int64_t> {
+            v1::AppendResponse response;
+            const auto context = rpc::MakeContext(secret_, absl::InfiniteDuration());
+            const auto writer = stub_->AppendMany(context.get(), &response);
+            for (const auto* request = next(); request != nullptr && writer->Write(*request);) {
+              request = next();
+            }
+            writer->WritesDone();
+            RETURN_IF_ERROR(rpc::FromGrpc(writer->Finish()));
+            return response.size();
           }};
 }
 

@@ -1,4 +1,4 @@
-benchlane_library(client_link link rpc history_service tracking_service source spec analysis)
+benchlane_library(client_link link rpc history_service tracking_service source_service source spec analysis)
 benchlane_library(client_view view client_link format)
 benchlane_library(client_profile profile client_view trace)
 benchlane_library(client_compare compare client_profile)

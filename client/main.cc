@@ -1,3 +1,6 @@
+#include <cstdio>
+#include <cstdlib>
+
 #include "client/commands/command.h"
 
 // CLI11 throws past ParseFlags only for a mistake in the flags themselves.
@@ -16,6 +19,11 @@ int main(int argc, char** argv) {
         client::AddLogin,    client::AddLocal,     client::AddToken,   client::AddAudit,
         client::AddBackup,   client::AddPrune,     client::AddTipc}) {
     add(line);
+    // Describing them all would be a tenth of a quick command's time.
+    if (argc > 1 && line.Has(argv[1])) break;
   }
-  return line.Run(argc, argv);
+  const int code = line.Run(argc, argv);
+  // And so would taking gRPC and OpenSSL apart.
+  std::fflush(nullptr);
+  std::_Exit(code);
 }

@@ -2,7 +2,7 @@ benchlane_library(base base)
 benchlane_library(analysis analysis base spec_proto)
 benchlane_library(trace trace analysis profile_proto nlohmann_json::nlohmann_json)
 benchlane_library(import import base history_messages nlohmann_json::nlohmann_json ${CSV_LIBRARY})
-benchlane_library(source source base spec_proto)
+benchlane_library(source source base spec_proto source_messages)
 benchlane_library(format format base spec_proto nlohmann_json::nlohmann_json)
 benchlane_library(rpc rpc base services nlohmann_json::nlohmann_json)
 

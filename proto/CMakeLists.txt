@@ -39,6 +39,10 @@ proto_library(tracking_service grpc .grpc.pb v1/tracking)
 target_link_libraries(tracking_messages PUBLIC messages)
 target_link_libraries(tracking_service PUBLIC tracking_messages)
 
+proto_library(source_messages cpp .pb v1/sources disk/snapshot_memo)
+proto_library(source_service grpc .grpc.pb v1/sources)
+target_link_libraries(source_service PUBLIC source_messages)
+
 proto_library(watch_proto cpp .pb watch/watch)
 target_link_libraries(watch_proto PUBLIC spec_proto telemetry_proto)
 

@@ -297,6 +297,7 @@ int Supervise(const TaskFolder& folder) {
     watch.KillTree(absl::InfiniteDuration());
     unlink(folder.stuck().c_str());
   }
+  close(kControlFd);  // The agent waits for this, and need not wait for the exit too.
   return 0;
 }
 

@@ -1,6 +1,9 @@
 #include "agent/tasks/delivery.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
+
+#include <future>
 
 #include "agent/monitor/journal.h"
 #include "agent/supervisor/command.h"
@@ -12,18 +15,51 @@
 namespace benchlane::agent {
 namespace {
 
+// So that the hashing of a log that has just ended does not wait for the whole upload.
+constexpr int64_t kMostLogAtOnce = int64_t{256} << 20;
+
+absl::Status FillAppend(int file, int64_t offset, int64_t size, const Uplink& uplink,
+                        v1::AppendRequest& request) {
+  if (size > kLargeOutputBytes) uplink.wait_for_turn();
+  request.set_offset(offset);
+  ASSIGN_OR_RETURN(*request.mutable_data(),
+                   ReadAt(file, offset, std::clamp<int64_t>(size - offset, 0, kChunkBytes)));
+  if (request.data().empty() && offset < size) return absl::DataLossError("an output shrank");
+  return absl::OkStatus();
+}
+
 // Always calls once, to learn how much the server has.
 absl::Status SendBytes(v1::AppendRequest request, int file, int64_t size, const Uplink& uplink,
                        int64_t& sent) {
   do {
-    if (size > kLargeOutputBytes) uplink.wait_for_turn();
-    request.set_offset(sent);
-    ASSIGN_OR_RETURN(*request.mutable_data(),
-                     ReadAt(file, sent, std::clamp<int64_t>(size - sent, 0, kChunkBytes)));
-    if (request.data().empty() && sent < size) return absl::DataLossError("an output shrank");
+    RETURN_IF_ERROR(FillAppend(file, sent, size, uplink, request));
     ASSIGN_OR_RETURN(sent, uplink.append(request));
+    if (!uplink.append_many || size - sent <= int64_t{kChunkBytes}) continue;
+    absl::Status filled;
+    int64_t offset = sent;
+    const absl::StatusOr<int64_t> reached = uplink.append_many([&] {
+      const bool more =
+          offset < size && (filled = FillAppend(file, offset, size, uplink, request)).ok();
+      offset += std::ssize(request.data());
+      return more ? &request : nullptr;
+    });
+    RETURN_IF_ERROR(filled);
+    ASSIGN_OR_RETURN(sent, reached);
   } while (sent < size);
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> HashOutput(int file, int64_t size, const Uplink& uplink) {
+  Sha256 hasher;
+  int64_t left = size;
+  RETURN_IF_ERROR(ReadChunks(file, [&](absl::string_view chunk) {
+    if (size > kLargeOutputBytes) uplink.wait_for_turn();
+    chunk = chunk.substr(0, left);
+    left -= std::ssize(chunk);
+    hasher.Add(chunk);
+    return absl::OkStatus();
+  }));
+  return hasher.Finish();
 }
 
 v1::AppendRequest AppendTo(const std::string& token, int output) {
@@ -38,22 +74,22 @@ absl::Status AddOutput(const std::string& name, const Fd& file, const Uplink& up
                        v1::FinishRequest& finish, int64_t& room) {
   v1::FinishRequest::Output output;
   output.set_name(name);
-  Sha256 hasher;
-  std::string head;
-  RETURN_IF_ERROR(ReadChunks(file.get(), [&](absl::string_view chunk) {
-    hasher.Add(chunk);
-    if (output.size() > kLargeOutputBytes) uplink.wait_for_turn();
-    output.set_size(output.size() + std::ssize(chunk));
-    if (output.size() <= kSmallOutputBytes) head.append(chunk.data(), chunk.size());
-    return absl::OkStatus();
-  }));
-  output.set_hash(hasher.Finish());
-  if (output.size() <= std::min(kSmallOutputBytes, room)) {
+  struct stat info = {};
+  if (fstat(file.get(), &info) != 0) return ErrnoError("cannot read an output");
+  const int64_t size = info.st_size;
+  if (size <= std::min(kSmallOutputBytes, room)) {
+    ASSIGN_OR_RETURN(*output.mutable_content(), ReadAt(file.get(), 0, size));
+    output.set_size(std::ssize(output.content()));
+    output.set_hash(Sha256Hex(output.content()));
     room -= output.size();
-    output.set_content(head);
   } else {
-    RETURN_IF_ERROR(SendBytes(AppendTo(finish.token(), finish.outputs_size()), file.get(),
-                              output.size(), uplink, sent));
+    std::future<absl::StatusOr<std::string>> hash =
+        std::async(size > kLargeOutputBytes ? std::launch::async : std::launch::deferred,
+                   [&] { return HashOutput(file.get(), size, uplink); });
+    RETURN_IF_ERROR(
+        SendBytes(AppendTo(finish.token(), finish.outputs_size()), file.get(), size, uplink, sent));
+    output.set_size(size);
+    ASSIGN_OR_RETURN(*output.mutable_hash(), hash.get());
   }
   *finish.add_outputs() = std::move(output);
   return absl::OkStatus();
@@ -130,7 +166,8 @@ void AddTelemetry(const v1::TaskSpec& spec, const TaskFolder& task, v1::FinishRe
 absl::Status SendLog(const std::string& token, const TaskFolder& task, const Uplink& uplink,
                      int64_t& sent) {
   ASSIGN_OR_RETURN(const Fd log, OpenFile(task.log(), O_RDONLY));
-  return SendBytes(AppendTo(token, 0), log.get(), FileSize(task.log()), uplink, sent);
+  return SendBytes(AppendTo(token, 0), log.get(),
+                   std::min(FileSize(task.log()), sent + kMostLogAtOnce), uplink, sent);
 }
 
 absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspaces& workspaces,

@@ -11,16 +11,20 @@ namespace benchlane::agent {
 // An output over this size is a load on the machine that sends it.
 inline constexpr int64_t kLargeOutputBytes = int64_t{8} << 20;
 
-// The two calls by which a task's outputs reach the server.
+// The calls by which a task's outputs reach the server.
 struct Uplink {
   // Returns the output's size on the server.
   std::function<absl::StatusOr<int64_t>(const v1::AppendRequest&)> append;
   std::function<absl::Status(const v1::FinishRequest&)> finish;
   // Returns when a large output may be read and sent.
   std::function<void()> wait_for_turn = [] {};
+  // Optional: `append` for each request that its argument gives, until that gives null.
+  using NextAppend = std::function<const v1::AppendRequest*()>;
+  std::function<absl::StatusOr<int64_t>(const NextAppend&)> append_many;
 };
 
-// Sends the log as far as it goes now. `sent` is a guess at the server's size, and is corrected.
+// Sends more of the log: all so far, unless that is very much. `sent` is a guess at the server's
+// size, and is corrected.
 absl::Status SendLog(const std::string& token, const TaskFolder& task, const Uplink& uplink,
                      int64_t& sent);
 

@@ -4,6 +4,11 @@
 
 namespace benchlane::client {
 
+bool CommandLine::Has(const std::string& command) const {
+  return !app_.get_subcommands([&](const CLI::App* one) { return one->get_name() == command; })
+              .empty();
+}
+
 int CommandLine::Run(int argc, char** argv) {
   const std::string name = argc > 1 ? argv[1] : "";
   char** const end = argv + argc;

@@ -41,6 +41,7 @@ class CommandLine {
     return Add(app_, name, help, run);
   }
 
+  bool Has(const std::string& command) const;
   int Run(int argc, char** argv);
 
  private:

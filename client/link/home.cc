@@ -25,7 +25,9 @@ absl::StatusOr<fs::path> HomeFolder(const char* xdg_variable, const char* under_
 absl::StatusOr<Home> FindHome() {
   ASSIGN_OR_RETURN(const fs::path config, HomeFolder("XDG_CONFIG_HOME", ".config"));
   ASSIGN_OR_RETURN(const fs::path data, HomeFolder("XDG_DATA_HOME", ".local/share"));
-  return Home{config / "login.access", data / "local"};
+  // A home that has no cache is still a home.
+  const absl::StatusOr<fs::path> cache = HomeFolder("XDG_CACHE_HOME", ".cache");
+  return Home{config / "login.access", data / "local", cache.value_or(data) / "snapshots"};
 }
 
 }  // namespace benchlane::client

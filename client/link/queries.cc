@@ -38,11 +38,13 @@ absl::StatusOr<std::vector<v1::Result>> FetchResults(Session& session,
   std::vector<v1::Result> results;
   RETURN_IF_ERROR(
       session.ForEachPage(&Api::ListResults, request, [&](v1::ListResultsResponse& page) {
+        if (results.empty()) results.reserve(page.results_size());
         std::ranges::move(*page.mutable_results(), std::back_inserter(results));
       }));
-  std::ranges::stable_sort(results, {}, [](const v1::Result& result) {
+  const auto place = [](const v1::Result& result) {
     return std::pair(result.job_id(), result.case_number());
-  });
+  };
+  if (!std::ranges::is_sorted(results, {}, place)) std::ranges::stable_sort(results, {}, place);
   return results;
 }
 

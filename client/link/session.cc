@@ -34,6 +34,8 @@ absl::StatusOr<Session> Session::Open() {
 absl::StatusOr<Session> Session::Open(rpc::Access access,
                                       std::optional<PrivateServer> private_server) {
   std::shared_ptr<grpc::Channel> channel = rpc::OpenChannel(access);
+  // Closing the last channel waits for gRPC's threads: 5 ms as a rule, and now and then 100.
+  [[maybe_unused]] static const std::shared_ptr<grpc::Channel> kept_open = channel;
   Session session(std::move(access), std::move(private_server), std::move(channel));
   v1::HelloRequest hello;
   hello.set_protocol(kProtocol);

@@ -5,15 +5,21 @@
 #include <map>
 #include <set>
 
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
+#include "benchlane/v1/sources.grpc.pb.h"
 #include "client/link/console.h"
 #include "client/link/home.h"
 #include "lib/base/hash.h"
 #include "lib/base/protocol.h"
+#include "lib/source/patch.h"
 
 namespace benchlane::client {
 namespace {
 
 constexpr int64_t kSlowBytes = 32 << 20;
+// A manifest smaller than this gains nothing from a patch.
+constexpr size_t kPatchFromBytes = 16 << 10;
 
 // The device and inode of each file that our own output goes to, as with `run job.yaml > run.log`.
 std::set<std::pair<dev_t, ino_t>> OwnOutputFiles() {
@@ -28,19 +34,36 @@ std::set<std::pair<dev_t, ino_t>> OwnOutputFiles() {
 // Each blob's file, by hash. The manifest has an empty path.
 using BlobPaths = std::map<std::string, fs::path>;
 
-absl::StatusOr<BlobPaths> MissingBlobs(Session& session, const BlobPaths& blobs) {
-  BlobPaths missing;
-  for (auto next = blobs.begin(); next != blobs.end();) {
-    v1::BlobList asked;
-    while (next != blobs.end() && asked.hashes_size() < kHashesPerCall) {
-      asked.add_hashes((next++)->first);
-    }
+using Hashes = absl::flat_hash_set<std::string>;
+
+absl::StatusOr<Hashes> MissingByList(Session& session, const source::Snapshot& snapshot) {
+  std::vector<v1::BlobList> lists(1);
+  lists[0].add_hashes(snapshot.source.manifest());
+  for (const v1::Manifest::Entry& entry : snapshot.manifest.entries()) {
+    if (lists.back().hashes_size() == kHashesPerCall) lists.emplace_back();
+    if (entry.has_hash()) lists.back().add_hashes(entry.hash());
+  }
+  Hashes missing;
+  for (const v1::BlobList& asked : lists) {
     ASSIGN_OR_RETURN(const v1::BlobList answer, session.Call(&Api::FindMissingBlobs, asked));
-    for (const std::string& hash : answer.hashes()) {
-      if (const auto blob = blobs.find(hash); blob != blobs.end()) missing.insert(*blob);
-    }
+    missing.insert(answer.hashes().begin(), answer.hashes().end());
   }
   return missing;
+}
+
+absl::StatusOr<Hashes> MissingHashes(Session& session, const source::Snapshot& snapshot,
+                                     const std::string& base) {
+  if (base.size() < kPatchFromBytes) return MissingByList(session, snapshot);
+  v1::PatchManifestRequest request;
+  request.set_base(Sha256Hex(base));
+  request.set_hash(snapshot.source.manifest());
+  request.set_patch(source::MakePatch(base, snapshot.manifest_bytes));
+  if (request.patch().size() > kChunkBytes) return MissingByList(session, snapshot);
+  const absl::StatusOr<v1::PatchManifestResponse> answer =
+      session.Call(&v1::SourceService::Stub::PatchManifest, request);
+  if (absl::IsNotFound(answer.status())) return MissingByList(session, snapshot);
+  RETURN_IF_ERROR(answer.status());
+  return Hashes(answer->missing().begin(), answer->missing().end());
 }
 
 // CANCELLED if the stream broke; its own status then says why.
@@ -80,28 +103,33 @@ absl::Status WriteBlobs(const BlobPaths& blobs, const std::string& manifest,
 }  // namespace
 
 absl::StatusOr<source::Snapshot> SnapshotWithoutSecrets(
-    const fs::path& folder, const std::function<bool(const fs::path&)>& leave_out) {
-  const fs::path local = FindHome().value_or(Home()).local;
+    const fs::path& folder, const std::function<bool(const fs::path&)>& leave_out,
+    const disk::SnapshotMemo& earlier) {
+  const Home home = FindHome().value_or(Home());
   const auto outputs = OwnOutputFiles();
-  return source::TakeSnapshot(folder, [&](const fs::path& path) {
+  const auto stays = [&](const std::string& path) {
+    if (path == home.local.native() || path == home.memos.native()) return true;
     if (leave_out && leave_out(path)) return true;
     if (struct stat info = {}; !outputs.empty() && lstat(path.c_str(), &info) == 0 &&
                                outputs.contains({info.st_dev, info.st_ino})) {
       return true;
     }
-    if (path.extension() != ".access" || !rpc::ReadAccess(path).ok()) return path == local;
-    Say("left ", path.lexically_relative(folder).native(), " out of the source: it holds a token");
+    if (!absl::EndsWith(path, ".access") || !rpc::ReadAccess(path).ok()) return false;
+    Say("left ", fs::path(path).lexically_relative(folder).native(),
+        " out of the source: it holds a token");
     return true;
-  });
+  };
+  return source::TakeSnapshot(folder, stays, earlier);
 }
 
-absl::Status ShipSource(Session& session, const fs::path& folder,
-                        const source::Snapshot& snapshot) {
-  BlobPaths blobs = {{snapshot.source.manifest(), ""}};
+absl::Status ShipSource(Session& session, const fs::path& folder, const source::Snapshot& snapshot,
+                        const std::string& base) {
+  ASSIGN_OR_RETURN(const Hashes hashes, MissingHashes(session, snapshot, base));
+  BlobPaths missing;
+  if (hashes.contains(snapshot.source.manifest())) missing.emplace(snapshot.source.manifest(), "");
   for (const v1::Manifest::Entry& entry : snapshot.manifest.entries()) {
-    if (entry.has_hash()) blobs.emplace(entry.hash(), folder / entry.path());
+    if (hashes.contains(entry.hash())) missing.emplace(entry.hash(), folder / entry.path());
   }
-  ASSIGN_OR_RETURN(const BlobPaths missing, MissingBlobs(session, blobs));
   if (missing.empty()) return absl::OkStatus();
   int64_t bytes = 0;
   for (const auto& [hash, path] : missing) bytes += FileSize(path);

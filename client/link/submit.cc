@@ -6,6 +6,7 @@
 
 #include "client/link/against.h"
 #include "client/link/console.h"
+#include "client/link/memos.h"
 #include "client/link/shipping.h"
 #include "lib/base/hash.h"
 #include "lib/base/process.h"
@@ -68,12 +69,14 @@ absl::StatusOr<fs::path> SourceFolder(const v1::JobDefinition& definition,
                  " is not a folder; it is relative to the job file");
 }
 
-// Ships the job's folder, and that of `--against`, and names them in `submit`.
+// Ships the job's folder, and that of `--against`, and names them in `submit`. With `afresh` every
+// file is read, whatever is remembered of it.
 absl::Status ShipSources(Session& session, const JobRequest& request,
-                         const spec::JobOutline& outline, v1::SubmitRequest& submit) {
+                         const spec::JobOutline& outline, bool afresh, v1::SubmitRequest& submit) {
   ASSIGN_OR_RETURN(const fs::path folder, SourceFolder(submit.definition(), outline));
-  ASSIGN_OR_RETURN(const source::Snapshot working,
-                   SnapshotWithoutSecrets(folder, request.leave_out));
+  const disk::SnapshotMemo earlier = afresh ? disk::SnapshotMemo() : RecallSnapshot(folder);
+  ASSIGN_OR_RETURN(source::Snapshot working,
+                   SnapshotWithoutSecrets(folder, request.leave_out, earlier));
   *submit.mutable_source() = working.source;
   if (!request.against.empty()) {
     RETURN_IF_ERROR(
@@ -88,7 +91,9 @@ absl::Status ShipSources(Session& session, const JobRequest& request,
                                    return ShipSource(session, exported, baseline);
                                  }));
   }
-  return ShipSource(session, folder, working);
+  RETURN_IF_ERROR(ShipSource(session, folder, working, earlier.manifest()));
+  RememberSnapshot(folder, std::move(working));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -110,8 +115,9 @@ absl::StatusOr<Session> SendJob(const JobRequest& request, Gate gate, JobSender 
   StartRequest(session, submit);
 
   for (int tries = 1;; ++tries) {
-    const absl::Status shipped =
-        outline.source.empty() ? absl::OkStatus() : ShipSources(session, request, outline, submit);
+    const absl::Status shipped = outline.source.empty() ? absl::OkStatus()
+                                                        : ShipSources(session, request, outline,
+                                                                      /*afresh=*/tries > 1, submit);
     const absl::Status sent = shipped.ok() ? send(session, submit) : shipped;
     if (sent.ok()) return session;
     // A file may have changed under us, or a prune taken files that no job named yet.

@@ -31,25 +31,27 @@ std::string FormatSpread(const v1::Result& result) {
   return percent < 1000 ? absl::StrFormat("±%.1f%%", percent) : "±" + FormatNumber(result.stddev());
 }
 
+// Member by member: an initializer list copies each several times, which a long listing shows.
 Json ResultJson(const v1::Result& result) {
   Json record = ResultKey(result);
-  record.update(Json{
-      {"value", JsonNumber(result.value())},
-      {"n", result.n()},
-      {"unit", result.unit()},
-      {"min", JsonNumber(result.min())},
-      {"max", JsonNumber(result.max())},
-      {"stddev", result.has_stddev() ? JsonNumber(result.stddev()) : Json()},
-      {"better",
-       result.better() == v1::BETTER_UNSPECIFIED ? Json() : Json(rpc::NameOf(result.better()))},
-      {"finished_at", TimeJson(result.finished_at_ms())},
-      {"commit", TextJson(result.commit())},
-      {"dirty", result.dirty()},
-      {"agent", result.agent()},
-      {"device_model", result.device_model()},
-      {"devices", result.devices()},
-      {"disturbed", result.disturbed()},
-      {"notes", TextsJson(result.notes())}});
+  Json::object_t& members = record.get_ref<Json::object_t&>();
+  members.emplace_back("value", JsonNumber(result.value()));
+  members.emplace_back("n", result.n());
+  members.emplace_back("unit", result.unit());
+  members.emplace_back("min", JsonNumber(result.min()));
+  members.emplace_back("max", JsonNumber(result.max()));
+  members.emplace_back("stddev", result.has_stddev() ? JsonNumber(result.stddev()) : Json());
+  members.emplace_back("better", result.better() == v1::BETTER_UNSPECIFIED
+                                     ? Json()
+                                     : Json(rpc::NameOf(result.better())));
+  members.emplace_back("finished_at", TimeJson(result.finished_at_ms()));
+  members.emplace_back("commit", TextJson(result.commit()));
+  members.emplace_back("dirty", result.dirty());
+  members.emplace_back("agent", result.agent());
+  members.emplace_back("device_model", result.device_model());
+  members.emplace_back("devices", result.devices());
+  members.emplace_back("disturbed", result.disturbed());
+  members.emplace_back("notes", TextsJson(result.notes()));
   return record;
 }
 
@@ -138,13 +140,22 @@ std::vector<std::string> ResultLabels::Trailing(const v1::Result& result) const 
 }
 
 Json ResultKey(const v1::Result& result) {
-  return {{"job", result.job_id()},       {"name", result.name()},
-          {"case", result.case_number()}, {"params", ParamsJson(result.params())},
-          {"variant", result.variant()},  {"metric", result.metric()}};
+  Json::object_t members;
+  members.reserve(21);  // For those of ResultJson too, since growing copies them all.
+  members.emplace_back("job", result.job_id());
+  members.emplace_back("name", result.name());
+  members.emplace_back("case", result.case_number());
+  members.emplace_back("params", ParamsJson(result.params()));
+  members.emplace_back("variant", result.variant());
+  members.emplace_back("metric", result.metric());
+  return members;
 }
 
 std::string RenderResults(const std::vector<v1::Result>& results, Format format) {
-  if (!IsForPeople(format)) {
+  if (format == Format::kJson) {
+    return RenderJsonArray(results.size(), [&](size_t i) { return ResultJson(results[i]); });
+  }
+  if (format == Format::kCsv) {
     Listing listing{.example = ResultJson({})};
     for (const v1::Result& result : results) listing.records.push_back(ResultJson(result));
     return Render(listing, format);

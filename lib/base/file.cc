@@ -1,5 +1,6 @@
 #include "lib/base/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -145,11 +146,14 @@ absl::Status RemoveTree(const fs::path& path) {
 
 absl::StatusOr<std::vector<std::string>> ListFolder(const fs::path& path) {
   std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator it(path, error), end; !error && it != end; it.increment(error)) {
-    names.push_back(it->path().filename());
+  // Several times as quick as std::filesystem, which takes each entry's path apart.
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (folder == nullptr) return ErrnoError(path.native());
+  for (const dirent* entry = nullptr; errno = 0, (entry = readdir(folder.get())) != nullptr;) {
+    const absl::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
   }
-  if (error) return absl::ErrnoToStatus(error.value(), path.native());
+  if (errno != 0) return ErrnoError(path.native());
   std::sort(names.begin(), names.end());
   return names;
 }

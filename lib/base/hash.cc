@@ -4,13 +4,17 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "absl/strings/escaping.h"
 #include "lib/base/status.h"
 
 namespace benchlane {
 
 Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  CHECK(context_ != nullptr && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
+  // Looked up once: that takes far longer than hashing a token.
+  static const EVP_MD* const kMethod = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  CHECK(context_ != nullptr && EVP_DigestInit_ex(context_.get(), kMethod, nullptr) == 1);
 }
 
 void Sha256::Add(absl::string_view bytes) {
@@ -30,8 +34,10 @@ std::string Sha256Hex(absl::string_view bytes) {
 }
 
 bool IsHex(absl::string_view text, size_t bytes) {
-  return text.size() == 2 * bytes &&
-         text.find_first_not_of("0123456789abcdef") == absl::string_view::npos;
+  return text.size() == 2 * bytes && std::ranges::count_if(text, [](char digit) {
+                                       return static_cast<unsigned char>(digit - '0') > 9 &&
+                                              static_cast<unsigned char>(digit - 'a') > 5;
+                                     }) == 0;
 }
 
 std::string RandomHex(size_t bytes) {

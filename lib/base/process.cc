@@ -16,6 +16,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 
@@ -127,7 +128,8 @@ absl::StatusOr<ProcessOutput> RunProcess(const std::vector<std::string>& argv,
       output.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
       return output;
     }
-    if (poll(pipes, 2, closed ? 1 : 100) <= 0) continue;
+    if (closed) absl::SleepFor(absl::Microseconds(200));
+    if (closed || poll(pipes, 2, 100) <= 0) continue;
     for (pollfd& pipe : pipes) {
       if (pipe.revents == 0) continue;
       char buffer[16384];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -126,6 +127,25 @@ std::string RenderTable(const TextTable& table, Format format) {
 
 std::string RenderJson(const Json& document) {
   return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+std::string RenderJsonArray(size_t count, const std::function<Json(size_t)>& record) {
+  if (count == 0) return RenderJson(Json::array());
+  const auto render = [&](size_t first, size_t end) {
+    std::string items;
+    Json alone = Json::array({nullptr});  // In which a record has the right indent.
+    for (size_t i = first; i < end; ++i) {
+      alone[0] = record(i);
+      const std::string text = RenderJson(alone);
+      items.append(i == 0 ? "[" : ",").append(text, 1, text.size() - sizeof "\n]\n");
+    }
+    return items;
+  };
+  std::future<std::string> later =
+      std::async(count < 200 ? std::launch::deferred : std::launch::async, render, count / 2, count);
+  std::string text = render(0, count / 2);
+  absl::StrAppend(&text, later.get(), "\n]\n");
+  return text;
 }
 
 std::string RenderLine(const std::string& text, Format format) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
@@ -33,6 +34,9 @@ struct Listing {
 std::string Render(const Listing& listing, Format format);
 std::string RenderTable(const TextTable& table, Format format);
 std::string RenderJson(const Json& document);
+// RenderJson of the array of `count` records, without ever holding it. `record` is called from
+// several threads.
+std::string RenderJsonArray(size_t count, const std::function<Json(size_t)>& record);
 std::string CsvField(const Json& value);
 // A line of text that stands beside a table.
 std::string RenderLine(const std::string& text, Format format);

@@ -3,6 +3,9 @@
 #include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
+#include <openssl/ssl.h>
+
+#include <future>
 
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
@@ -27,6 +30,10 @@ void InitProcess() {
 }
 
 std::shared_ptr<grpc::Channel> OpenChannel(const Access& access) {
+  // OpenSSL and gRPC each take milliseconds to start, and can do so side by side.
+  const std::future<void> tls_ready =
+      std::async(IsUnixAddress(access.address) ? std::launch::deferred : std::launch::async,
+                 [] { SSL_CTX_free(SSL_CTX_new(TLS_client_method())); });
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 20'000);

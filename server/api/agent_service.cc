@@ -123,6 +123,16 @@ class AgentService final
     });
   }
 
+  grpc::Status AppendMany(grpc::ServerContext* context,
+                          grpc::ServerReader<v1::AppendRequest>* reader,
+                          v1::AppendResponse* response) override {
+    grpc::Status status = AsAgent(*context, [](const std::string&) { return absl::OkStatus(); });
+    for (v1::AppendRequest request; status.ok() && reader->Read(&request);) {
+      status = Append(context, &request, response);
+    }
+    return status;
+  }
+
   grpc::Status Finish(grpc::ServerContext* context, const v1::FinishRequest* request,
                       v1::FinishResponse*) override {
     return AsAgent(*context, [&](const std::string& agent_id) {

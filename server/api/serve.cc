@@ -145,6 +145,7 @@ absl::Status Serve(ServerOptions options) {
     backend.advertised.certificate = pair.certificate;
   }
 
+  const std::unique_ptr<grpc::Service> sources = MakeSourceService(backend);
   const std::unique_ptr<grpc::Service> tracking = MakeTrackingService(backend);
   const std::unique_ptr<grpc::Service> users = MakeUserService(backend);
   const std::unique_ptr<grpc::Service> agents = MakeAgentService(backend);
@@ -154,7 +155,7 @@ absl::Status Serve(ServerOptions options) {
   int port = 0;
   builder.AddListeningPort(options.listen, credentials, &port);
   builder.RegisterService(users.get()).RegisterService(agents.get());
-  builder.RegisterService(tracking.get());
+  builder.RegisterService(tracking.get()).RegisterService(sources.get());
   builder.RegisterService(history.get());
   // The port is known only once calls can arrive, so CreateToken waits for the address.
   std::unique_lock address_unknown(backend.advertised_mutex);

@@ -8,6 +8,7 @@
 
 namespace benchlane::server {
 
+std::unique_ptr<grpc::Service> MakeSourceService(Backend& backend);
 std::unique_ptr<grpc::Service> MakeTrackingService(Backend& backend);
 std::unique_ptr<grpc::Service> MakeUserService(Backend& backend);
 std::unique_ptr<grpc::Service> MakeAgentService(Backend& backend);

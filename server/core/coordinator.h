@@ -73,10 +73,19 @@ class Coordinator {
 
   // Both give FAILED_PRECONDITION unless the task is this agent's and has not ended.
   absl::StatusOr<ActiveTask> FindTask(const std::string& agent_id, const std::string& token);
+  // Those that arrive during another commit share the next.
   absl::Status Finish(const std::string& agent_id, const std::string& token,
                       const TaskReport& report);
 
  private:
+  struct Finishing {
+    const std::string& agent_id;
+    const std::string& token;
+    const TaskReport& report;
+    // Set under `mutex_`, by whichever caller commits it.
+    std::optional<absl::Status> outcome;
+  };
+
   // The rest need `mutex_`.
 
   absl::Status EnsureBooks();
@@ -97,6 +106,9 @@ class Coordinator {
   const Listener listener_;
   std::atomic<int64_t> sessions_ = 0;
   std::atomic<bool> fleet_changed_ = false;
+
+  std::mutex finishing_mutex_;
+  std::vector<Finishing*> finishing_;
 
   std::mutex mutex_;  // Guards all below.
   std::optional<Books> books_;

@@ -143,12 +143,30 @@ absl::StatusOr<ActiveTask> Coordinator::FindTask(const std::string& agent_id,
 
 absl::Status Coordinator::Finish(const std::string& agent_id, const std::string& token,
                                  const TaskReport& report) {
+  Finishing own{agent_id, token, report};
+  std::unique_lock queue_lock(finishing_mutex_);
+  finishing_.push_back(&own);
+  queue_lock.unlock();
   const std::lock_guard lock(mutex_);
-  ASSIGN_OR_RETURN(const std::shared_ptr<Lane> lane, FindLane(agent_id, token));
-  return Apply([&](Change& change) {
-    EndTask(change, *lane, lane->RankOf(agent_id), report);
+  if (own.outcome) return *own.outcome;
+
+  queue_lock.lock();
+  const std::vector<Finishing*> group = std::exchange(finishing_, {});
+  queue_lock.unlock();
+  const absl::Status committed = Apply([&](Change& change) {
+    for (Finishing* one : group) {
+      const absl::StatusOr<std::shared_ptr<Lane>> lane = FindLane(one->agent_id, one->token);
+      one->outcome = lane.status();
+      if (lane.ok()) EndTask(change, **lane, (*lane)->RankOf(one->agent_id), one->report);
+      RETURN_IF_ERROR(change.db.error());
+    }
     return absl::OkStatus();
   });
+  // A refusal too may rest on what has now been undone.
+  for (Finishing* one : group) {
+    if (!committed.ok()) one->outcome = committed;
+  }
+  return own.outcome.value_or(committed);
 }
 
 }  // namespace benchlane::server

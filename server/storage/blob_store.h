@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "lib/base/file.h"
 #include "lib/base/hash.h"
@@ -28,11 +30,13 @@ class BlobDraft {
 
  private:
   friend class BlobStore;
-  absl::Status Compress(absl::string_view bytes, bool last);
+  absl::Status AddFrame(absl::string_view bytes);
 
   const fs::path path_;
   Fd file_;
   std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> zstd_;
+  // Less than a frame.
+  std::string pending_;
   Sha256 hasher_;
   std::string hash_;
   int64_t size_ = 0;
@@ -43,18 +47,29 @@ class BlobReader {
   explicit BlobReader(Fd file);
   // The next piece, of at most kChunkBytes. Empty at the end.
   absl::StatusOr<std::string> Read();
+  // Before the first Read: passes over at most that many bytes without reading them, and says how
+  // many. That is all but less than a frame.
+  absl::StatusOr<int64_t> Skip(int64_t bytes);
 
  private:
+  // The size of the frame after the mark at `file_offset_`, or 0 if there is no mark.
+  absl::StatusOr<int64_t> ReadMark() const;
+
   Fd file_;
   std::unique_ptr<ZSTD_DCtx_s, size_t (*)(ZSTD_DCtx_s*)> zstd_;
   std::string input_;
   size_t input_used_ = 0;
   int64_t file_offset_ = 0;
+  bool in_frame_ = false;
+  bool last_frame_ = false;
   bool ended_ = false;
 };
 
 // Sources, logs and artifacts: one zstd file each, named by the SHA-256 of its plain bytes. A file
 // under its name is always whole. Safe for many threads.
+//
+// So that the end of a huge log is quick to reach, a file has a frame for each MiB, and a last one
+// for the rest. All but the last follow a mark: a skippable frame that holds their compressed size.
 class BlobStore {
  public:
   using Drafts = std::vector<std::unique_ptr<BlobDraft>>;
@@ -65,6 +80,8 @@ class BlobStore {
 
   // A hash that is not one names nothing, here and below.
   bool Has(const std::string& hash) const;
+  // Has, from memory for a blob that was seen before. Only while no Remove can run.
+  bool StillHas(const std::string& hash) const;
   absl::StatusOr<BlobReader> Open(const std::string& hash) const;
   absl::StatusOr<std::string> ReadWhole(const std::string& hash, int64_t limit) const;
 
@@ -74,12 +91,16 @@ class BlobStore {
 
   // The files of all blobs but those in `except`.
   absl::StatusOr<std::vector<fs::path>> ListFiles(const std::set<std::string>& except) const;
+  // Takes what ListFiles gave.
+  absl::Status Remove(const std::vector<fs::path>& files) const;
 
  private:
   fs::path PathOf(const std::string& hash) const;
 
   const fs::path root_;
   const fs::path scratch_;
+  mutable std::mutex seen_mutex_;
+  mutable absl::flat_hash_set<std::string> seen_;
 };
 
 }  // namespace benchlane::server

@@ -85,10 +85,7 @@ absl::Status Intake::Finish(const std::string& agent_id, const v1::FinishRequest
       const std::lock_guard lock(mutex_);
       artifact_bytes_.erase(task.task_id);
     }
-    const bool large = task.kind == v1::RUN_KIND_PROFILE ||
-                       std::ranges::any_of(request.outputs(), [](const auto& output) {
-                         return output.size() > int64_t{kChunkBytes};
-                       });
+    const bool large = task.kind == v1::RUN_KIND_PROFILE || HasLargeOutput(request);
     if (large) analysers_.acquire();
     BlobStore::Drafts drafts;
     const absl::StatusOr<TaskReport> report = MakeReport(data_, task, request, drafts);

@@ -79,6 +79,7 @@ absl::StatusOr<std::string> OutputReader::ReadStored() {
   }
   if (!blob_) {
     ASSIGN_OR_RETURN(blob_, data_->blobs().Open(stored_->hash));
+    ASSIGN_OR_RETURN(blob_offset_, blob_->Skip(offset));
   }
   while (true) {
     ASSIGN_OR_RETURN(std::string bytes, blob_->Read());

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <future>
 
 #include "lib/base/protocol.h"
 #include "lib/base/status.h"
@@ -34,9 +35,9 @@ absl::Status CheckOutputNames(const v1::FinishRequest& request) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<db::Output> TakeOutput(const DataFolder& data, const fs::path& spooled,
-                                      const v1::FinishRequest::Output& sent,
-                                      BlobStore::Drafts& drafts) {
+// Checks a small output whole, and a large one's size.
+absl::StatusOr<db::Output> TakeOutput(const fs::path& spooled,
+                                      const v1::FinishRequest::Output& sent) {
   db::Output output{sent.name(), sent.size(), sent.hash()};
   if (sent.has_content() && sent.size() > kSmallOutputBytes) {
     return Invalid("an output over ", FormatBytes(kSmallOutputBytes), " must be appended");
@@ -48,13 +49,32 @@ absl::StatusOr<db::Output> TakeOutput(const DataFolder& data, const fs::path& sp
   if (sent.size() <= kSmallOutputBytes) {
     output.content = sent.has_content() ? sent.content() : ReadFile(spooled).value_or("");
     if (Sha256Hex(*output.content) != sent.hash()) return mismatch;
-    return output;
   }
-  ASSIGN_OR_RETURN(std::unique_ptr<BlobDraft> draft, data.blobs().Begin());
-  RETURN_IF_ERROR(ReadChunks(spooled, [&](absl::string_view chunk) { return draft->Add(chunk); }));
-  RETURN_IF_ERROR(draft->Close(sent.hash()));
-  drafts.push_back(std::move(draft));
   return output;
+}
+
+// What does not match is dropped, so that the agent sends it again.
+absl::Status BlameOutput(const absl::Status& status, int number, const fs::path& spooled) {
+  if (absl::IsDataLoss(status)) {
+    std::error_code ignored;
+    fs::resize_file(spooled, 0, ignored);  // A follower may have it open.
+    RETURN_IF_ERROR(RemoveTree(spooled));
+  }
+  return Annotate(status, absl::StrCat("output ", number));
+}
+
+absl::Status DraftLargeOutputs(const DataFolder& data, int64_t task_id,
+                               const v1::FinishRequest& request, BlobStore::Drafts& drafts) {
+  for (int i = 0; i < request.outputs_size(); ++i) {
+    if (request.outputs(i).size() <= kSmallOutputBytes) continue;
+    const fs::path spooled = data.SpoolFile(task_id, i);
+    ASSIGN_OR_RETURN(std::unique_ptr<BlobDraft> draft, data.blobs().Begin());
+    RETURN_IF_ERROR(
+        ReadChunks(spooled, [&](absl::string_view chunk) { return draft->Add(chunk); }));
+    RETURN_IF_ERROR(BlameOutput(draft->Close(request.outputs(i).hash()), i, spooled));
+    drafts.push_back(std::move(draft));
+  }
+  return absl::OkStatus();
 }
 
 analysis::ByteSource BytesOf(const db::Output& output, const fs::path& spooled) {
@@ -96,6 +116,11 @@ analysis::RunOutput OutputOf(const DataFolder& data, const ActiveTask& task,
 
 }  // namespace
 
+bool HasLargeOutput(const v1::FinishRequest& request) {
+  return std::ranges::any_of(
+      request.outputs(), [](const auto& output) { return output.size() > int64_t{kChunkBytes}; });
+}
+
 absl::StatusOr<TaskReport> MakeReport(const DataFolder& data, const ActiveTask& task,
                                       const v1::FinishRequest& request, BlobStore::Drafts& drafts) {
   RETURN_IF_ERROR(CheckOutputNames(request));
@@ -116,21 +141,23 @@ absl::StatusOr<TaskReport> MakeReport(const DataFolder& data, const ActiveTask& 
   }
   for (int i = 0; i < request.outputs_size(); ++i) {
     const fs::path spooled = data.SpoolFile(task.task_id, i);
-    absl::StatusOr<db::Output> output = TakeOutput(data, spooled, request.outputs(i), drafts);
-    if (absl::IsDataLoss(output.status())) {
-      std::error_code ignored;
-      fs::resize_file(spooled, 0, ignored);  // A follower may have it open.
-      RETURN_IF_ERROR(RemoveTree(spooled));
-    }
-    RETURN_IF_ERROR(Annotate(output.status(), absl::StrCat("output ", i)));
+    absl::StatusOr<db::Output> output = TakeOutput(spooled, request.outputs(i));
+    RETURN_IF_ERROR(BlameOutput(output.status(), i, spooled));
     report.outputs.push_back(*std::move(output));
   }
+  // Large outputs are checked and compressed while they are read, whose findings wait for that.
+  std::future<absl::Status> drafted =
+      std::async(HasLargeOutput(request) ? std::launch::async : std::launch::deferred,
+                 [&] { return DraftLargeOutputs(data, task.task_id, request, drafts); });
+  absl::Status read;
   if (report.end.state() == v1::STATE_SUCCEEDED && task.kind != v1::RUN_KIND_PREPARE) {
     report.success.emplace().set_setup_bytes(request.outcome().setup_bytes());
     *report.success->mutable_left_out() = request.outcome().left_out();
-    RETURN_IF_ERROR(AddFindings(task, request.outcome(),
-                                OutputOf(data, task, request.outcome(), report.outputs), report));
+    read = AddFindings(task, request.outcome(),
+                       OutputOf(data, task, request.outcome(), report.outputs), report);
   }
+  RETURN_IF_ERROR(drafted.get());
+  RETURN_IF_ERROR(read);
   if (report.end.state() != v1::STATE_SUCCEEDED) {
     ASSIGN_OR_RETURN(report.log_tail, TailOf(report.outputs[0], data.SpoolFile(task.task_id, 0)));
   }

@@ -11,4 +11,7 @@ namespace benchlane::server {
 absl::StatusOr<TaskReport> MakeReport(const DataFolder& data, const ActiveTask& task,
                                       const v1::FinishRequest& request, BlobStore::Drafts& drafts);
 
+// Whether making its report is real work.
+bool HasLargeOutput(const v1::FinishRequest& request);
+
 }  // namespace benchlane::server

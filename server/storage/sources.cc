@@ -4,6 +4,7 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/source/manifest.h"
+#include "lib/source/patch.h"
 
 namespace benchlane::server {
 
@@ -16,11 +17,35 @@ absl::Status CheckSourceIsStored(const BlobStore& blobs, const std::string& mani
   if (!blobs.Has(manifest_hash)) return Precondition("the source's manifest is not on the server");
   ASSIGN_OR_RETURN(const v1::Manifest manifest, ReadManifest(blobs, manifest_hash));
   for (const v1::Manifest::Entry& entry : manifest.entries()) {
-    if (entry.has_hash() && !blobs.Has(entry.hash())) {
+    if (entry.has_hash() && !blobs.StillHas(entry.hash())) {
       return Precondition("the source's file ", Quoted(entry.path()), " is not on the server");
     }
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<v1::PatchManifestResponse> PatchManifest(DataFolder& data,
+                                                        const v1::PatchManifestRequest& request) {
+  const std::shared_lock keep_blobs(data.blob_mutex());
+  ASSIGN_OR_RETURN(const std::string base,
+                   data.blobs().ReadWhole(request.base(), kMaxManifestBytes));
+  ASSIGN_OR_RETURN(const std::string bytes,
+                   source::ApplyPatch(base, request.patch(), kMaxManifestBytes));
+  ASSIGN_OR_RETURN(const v1::Manifest manifest, source::ParseManifest(bytes));
+  if (!data.blobs().Has(request.hash())) {
+    RETURN_IF_ERROR(data.CheckRoom());
+    BlobStore::Drafts drafts(1);
+    ASSIGN_OR_RETURN(drafts[0], data.blobs().Begin());
+    RETURN_IF_ERROR(drafts[0]->Add(bytes));
+    RETURN_IF_ERROR(Annotate(drafts[0]->Close(request.hash()), "the patched manifest"));
+    RETURN_IF_ERROR(data.blobs().Commit(drafts));
+  }
+  v1::PatchManifestResponse response;
+  for (const v1::Manifest::Entry& entry : manifest.entries()) {
+    if (entry.has_hash() && !data.blobs().StillHas(entry.hash()))
+      response.add_missing(entry.hash());
+  }
+  return response;
 }
 
 absl::Status BlobUpload::Add(const v1::BlobBatch& batch) {

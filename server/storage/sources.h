@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "benchlane/v1/sources.pb.h"
 #include "benchlane/v1/spec.pb.h"
 #include "server/storage/data_folder.h"
 
@@ -11,7 +12,11 @@ namespace benchlane::server {
 absl::StatusOr<v1::Manifest> ReadManifest(const BlobStore& blobs, const std::string& hash);
 
 // OK if the manifest is sound and every file of it is stored; FAILED_PRECONDITION if one is not.
+// The caller shares the blob mutex.
 absl::Status CheckSourceIsStored(const BlobStore& blobs, const std::string& manifest_hash);
+
+absl::StatusOr<v1::PatchManifestResponse> PatchManifest(DataFolder& data,
+                                                        const v1::PatchManifestRequest& request);
 
 // Stores the blobs of one PutBlobs call.
 class BlobUpload {

@@ -87,15 +87,16 @@ absl::StatusOr<v1::PruneResponse> Prune(DataFolder& data, int64_t finished_by, b
   }));
   // Once the jobs are marked, the marks alone say what is unused: more may have finished since.
   const int64_t unmarked_by = dry_run ? finished_by : 0;
-  ASSIGN_OR_RETURN(std::vector<fs::path> unused, UnusedBlobs(data, unmarked_by));
+  ASSIGN_OR_RETURN(const std::vector<fs::path> blobs, UnusedBlobs(data, unmarked_by));
   ASSIGN_OR_RETURN(const std::vector<fs::path> spools, UnusedSpools(data, unmarked_by));
+  std::vector<fs::path> unused = blobs;
   for (const fs::path& folder : spools) {
     for (const fs::path& file : FilesIn(folder)) unused.push_back(file);
   }
   for (const fs::path& file : unused) response.set_bytes(response.bytes() + FileSize(file));
   if (dry_run) return response;
-  unused.insert(unused.end(), spools.begin(), spools.end());
-  for (const fs::path& path : unused) RETURN_IF_ERROR(RemoveTree(path));
+  RETURN_IF_ERROR(data.blobs().Remove(blobs));
+  for (const fs::path& folder : spools) RETURN_IF_ERROR(RemoveTree(folder));
   return response;
 }
 

@@ -25,9 +25,7 @@ class SimulatedFleet:
         subprocess.run(argv, check=True)
         sys.path.append(str(box.root))
         self.agent_api = importlib.import_module("benchlane.v1.agent_service_pb2")
-        self.user_api = importlib.import_module("benchlane.v1.user_service_pb2")
         self.access = json.loads(box.agent_access.read_text())
-        self.admin = json.loads(box.admin_access.read_text())["token"]
         self.agents, self.run_seconds = agents, run_seconds
         self.placements = 0
         self.begun = asyncio.Event()
@@ -36,7 +34,6 @@ class SimulatedFleet:
     async def __aenter__(self):
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-        self.user_channel = self.connect()
         for number in range(self.agents):
             await self.join(f"agent{number}")
         return self
@@ -56,13 +53,6 @@ class SimulatedFleet:
     async def placed(self, count):
         while self.placements < count:
             await asyncio.sleep(0.05)
-
-    async def submit(self, job):
-        definition = {"files": [{"name": "job.yaml", "text": job.encode()}]}
-        request = self.user_api.SubmitRequest(
-            request_id=secrets.token_hex(16), protocol=1, definition=definition
-        )
-        await call(self.user_channel, "UserService/Submit", self.admin, request)
 
     def connect(self):
         options = {"ssl_target_name_override": "benchlane", "use_local_subchannel_pool": 1}

@@ -1,7 +1,9 @@
 """A large fleet with a long queue, against one a tenth of the size."""
 
 import asyncio
-import time
+import subprocess
+import sys
+from pathlib import Path
 
 from measure import Figure, cpu_seconds, fleet, memory_mb, ms, percentile
 from simulated_fleet import SimulatedFleet
@@ -25,26 +27,27 @@ async def drive(box, agents):
         simulated.begin()
         await simulated.placed(simulated.placements + agents // 2)
         first, before = simulated.placements, cpu_seconds(box.server.process.pid)
-        submits = []
-        while simulated.placements < first + PLACEMENTS:
-            start = time.perf_counter()
-            await simulated.submit("source: none\nrun: 'true'")
-            submits.append(time.perf_counter() - start)
-            await asyncio.sleep(0.02)
+        # In a process of its own, whose timings do not wait for the simulation's event loop.
+        argv = [sys.executable, Path(__file__).parents[1] / "submitter.py", box.root]
+        submitter = box.start(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        await simulated.placed(first + PLACEMENTS)
         spent = cpu_seconds(box.server.process.pid) - before
-        return spent / (simulated.placements - first), submits
+        cost = spent / (simulated.placements - first)
+        printed, _ = await asyncio.to_thread(submitter.communicate)
+        return cost, [float(line) for line in printed.split()]
 
 
-def with_agents(agents):
+async def with_agents(agents):
     with fleet() as box:
         box.start_server()
-        cost, submits = asyncio.run(drive(box, agents))
+        cost, submits = await drive(box, agents)
         return cost, percentile(submits, 0.99), memory_mb(box.server.process.pid, "VmHWM")
 
 
 def measure():
-    small, _, _ = with_agents(100)
-    large, slowest, memory = with_agents(1000)
+    with asyncio.Runner() as runner:  # gRPC keeps to the first event loop that it meets.
+        small, _, _ = runner.run(with_agents(100))
+        large, slowest, memory = runner.run(with_agents(1000))
     yield Figure(
         "The server's CPU for a placement, with 1,000 agents and 100,000 waiting cases",
         f"{large * 1000:.2f} ms",
