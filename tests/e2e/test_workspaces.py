@@ -5,6 +5,27 @@ import json
 from harness import BIN, wait_for
 
 
+def test_a_large_source_travels_as_a_patch_whatever_became_of_the_last(fleet):
+    for i in range(300):
+        fleet.write(f"src/{i}", f"{i}\n")
+    job = "run: cat src/7 src/299; ls src | wc -l"
+
+    def edit_and_run(text):
+        fleet.write("src/7", text)
+        said = fleet.run(job).stderr
+        assert fleet.cli("logs").stdout == f"{text}299\n300\n"
+        return said
+
+    assert "sent 301 new files" in edit_and_run("a\n")
+    assert "sent 1 new file (2 B)" in edit_and_run("b\n")
+    assert "sent " not in edit_and_run("a\n")
+    (memo,) = (fleet.root / "home/snapshots").iterdir()
+    memo.write_bytes(memo.read_bytes()[:1000])
+    assert "sent 1 new file (2 B)" in edit_and_run("c\n")
+    fleet.cli("prune", "--older-than", "0s")
+    assert "sent 301 new files" in edit_and_run("d\n")
+
+
 def test_the_folder_travels_as_it_is_now(fleet):
     fleet.git("init", "-q")
     fleet.write(".gitignore", "*.ckpt\n")

@@ -63,11 +63,11 @@ class DeliveryTest : public testing::Test {
   int appends_ = 0;
   int rewind_at_ = 0;
   int break_at_ = 0;
-  const Uplink uplink_ = {[this](const v1::AppendRequest& request) { return OnAppend(request); },
-                          [this](const v1::FinishRequest& request) {
-                            finish_ = request;
-                            return absl::OkStatus();
-                          }};
+  Uplink uplink_ = {[this](const v1::AppendRequest& request) { return OnAppend(request); },
+                    [this](const v1::FinishRequest& request) {
+                      finish_ = request;
+                      return absl::OkStatus();
+                    }};
 };
 
 TEST_F(DeliveryTest, SmallOutputsTravelWithTheResultUntilItIsFull) {
@@ -134,6 +134,25 @@ TEST_F(DeliveryTest, OnlyAStageThatSucceededCountsAsDone) {
     ASSERT_OK(Deliver());
     EXPECT_EQ(workspaces_.Prepared().empty(), exit_code != 0);
   }
+}
+
+TEST_F(DeliveryTest, AStreamOfAppendsRecoversAsSingleOnesDo) {
+  int streams = 0;
+  uplink_.append_many = [&](const Uplink::NextAppend& next) {
+    ++streams;
+    absl::StatusOr<int64_t> size = 0;
+    for (const v1::AppendRequest* one; size.ok() && (one = next()) != nullptr;) {
+      size = OnAppend(*one);
+    }
+    return size;
+  };
+  const std::string log = PutOutput("log", kLargeOutputBytes + 5);
+  break_at_ = 3;
+  rewind_at_ = 6;
+  EXPECT_TRUE(absl::IsUnavailable(Deliver()));
+  ASSERT_OK(Deliver());
+  EXPECT_TRUE(Received(0) == log);
+  EXPECT_EQ(streams, 3);
 }
 
 }  // namespace

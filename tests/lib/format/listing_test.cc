@@ -78,5 +78,14 @@ TEST(Numbers, SmallValuesNeverShowAsZero) {
   EXPECT_EQ(FormatNumber(2e15), "2.000e+15");
 }
 
+TEST(JsonArray, IsWhatTheWholeDocumentWouldBe) {
+  const auto record = [](size_t i) { return Json{{"i", i}, {"params", {{"a", "é\n"}}}}; };
+  for (const size_t count : {0, 1, 2, 3, 501}) {
+    Json whole = Json::array();
+    for (size_t i = 0; i < count; ++i) whole.push_back(record(i));
+    EXPECT_EQ(RenderJsonArray(count, record), RenderJson(whole));
+  }
+}
+
 }  // namespace
 }  // namespace benchlane

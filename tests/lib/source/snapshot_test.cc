@@ -1,9 +1,11 @@
 #include "lib/source/snapshot.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/time/clock.h"
 #include "lib/base/hash.h"
 #include "lib/source/git.h"
 #include "lib/source/manifest.h"
@@ -177,6 +179,47 @@ TEST_F(SnapshotTest, RefusesOverTwoGibibytesAndNamesTheLargestFiles) {
   EXPECT_THAT(ErrorOf(TryTake()),
               testing::StartsWith("the source is 2.5 GiB, over the limit of 2 GiB; its largest "
                                   R"(files are "data/b.bin" (1.5 GiB), "a.bin" (1 GiB); )"));
+}
+
+TEST_F(SnapshotTest, ReadsAgainOnlyWhatIsFreshOrHasChanged) {
+  Touch({"d/edited", "d/kept", "replaced"});
+  temp_.Write("a/.benchlaneignore", "*");  // An entry that is dropped again, with its stamp.
+  const auto take = [&](const disk::SnapshotMemo& memo) {
+    return Must(TakeSnapshot(
+        root_, [](const std::string&) { return false; }, memo));
+  };
+  // A memo with false hashes shows which of them are believed.
+  const std::string lie(64, 'f');
+  const auto believed = [&](Snapshot earlier) {
+    for (v1::Manifest::Entry& entry : *earlier.manifest.mutable_entries()) {
+      if (entry.has_hash()) entry.set_hash(lie);
+    }
+    earlier.memo.set_manifest(earlier.manifest.SerializeAsString());
+    const Snapshot now = take(earlier.memo);
+    std::vector<std::string> paths;
+    for (const v1::Manifest::Entry& entry : now.manifest.entries()) {
+      if (entry.hash() == lie) paths.push_back(entry.path());
+    }
+    return paths;
+  };
+  Snapshot settled = take({});
+  while (std::ranges::count(settled.memo.inodes(), 0) != 0) {
+    absl::SleepFor(absl::Milliseconds(50));
+    settled = take({});
+  }
+  EXPECT_THAT(believed(settled), ElementsAre("d/edited", "d/kept", "replaced"));
+
+  // Both keep their size and their time of modification, as after `cp -p`.
+  const auto edited = fs::last_write_time(root_ / "d/edited");
+  const auto replaced = fs::last_write_time(root_ / "replaced");
+  ASSERT_OK(WriteAll(Must(OpenFile(root_ / "d/edited", O_WRONLY)).get(), "D"));
+  ASSERT_OK(ReplaceFile(root_ / "replaced", "REPLACED"));
+  fs::last_write_time(root_ / "d/edited", edited);
+  fs::last_write_time(root_ / "replaced", replaced);
+  EXPECT_THAT(believed(settled), ElementsAre("d/kept"));
+
+  fs::last_write_time(root_ / "d/edited", edited + std::chrono::hours(1));
+  EXPECT_THAT(believed(take({})), testing::Not(testing::Contains("d/edited")));
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <future>
+
 #include "tests/server/core/coordinating.h"
 
 namespace benchlane::server {
@@ -163,6 +165,35 @@ TEST_F(Coordinating, AWorkspaceIsNotPreparedAgainUnderACaseThatMeasuresInIt) {
     ASSERT_OK(Finish('a', Tasks('a').at(0)));
   }
   EXPECT_EQ(Tasks('a').at(0).spec().kind(), v1::RUN_KIND_PREPARE);
+}
+
+TEST_F(Coordinating, ResultsThatArriveTogetherCountOnceEachOrNotAtAll) {
+  const std::string agents = "abcdef";
+  for (const char agent : agents) Connect(agent);
+  ASSERT_OK(Submit("r", "matrix: {i: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]}"));
+  std::vector<std::pair<char, v1::WantedTask>> tasks;
+  for (const char agent : agents + agents) {
+    for (const v1::WantedTask& task : Tasks(agent)) tasks.emplace_back(agent, task);
+  }
+  ASSERT_EQ(tasks.size(), 24);
+  const auto finish_all = [&] {
+    std::vector<std::future<absl::Status>> calls;
+    calls.reserve(tasks.size());
+    for (const auto& one : tasks) {
+      calls.push_back(
+          std::async(std::launch::async, [&] { return Finish(one.first, one.second); }));
+    }
+    std::map<absl::StatusCode, int> counts;
+    for (std::future<absl::Status>& call : calls) ++counts[call.get().code()];
+    return counts;
+  };
+  using testing::Pair;
+  Script("CREATE TEMP TRIGGER t BEFORE UPDATE ON cases BEGIN SELECT RAISE(ABORT, 'no room'); END");
+  EXPECT_THAT(finish_all(), testing::ElementsAre(Pair(absl::StatusCode::kInternal, 24)));
+  Script("DROP TRIGGER t");
+  EXPECT_THAT(finish_all(), testing::ElementsAre(Pair(absl::StatusCode::kOk, 12),
+                                                 Pair(absl::StatusCode::kFailedPrecondition, 12)));
+  EXPECT_TRUE(coordinator_->Idle());
 }
 
 }  // namespace

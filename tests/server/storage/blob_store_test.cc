@@ -47,5 +47,47 @@ TEST_F(BlobStoreTest, ANameThatIsNoHashNamesNothing) {
   }
 }
 
+TEST_F(BlobStoreTest, SkipsWholeFramesHoweverItWasFed) {
+  constexpr int64_t kMiB = 1 << 20;
+  const std::string bytes = Noise(3 * kMiB);
+  for (const size_t piece : {size_t{700'001}, bytes.size()}) {
+    BlobStore::Drafts drafts;
+    drafts.push_back(Must(data_->blobs().Begin()));
+    for (size_t at = 0; at < bytes.size(); at += piece) {
+      ASSERT_OK(drafts[0]->Add(absl::string_view(bytes).substr(at, piece)));
+    }
+    ASSERT_OK(drafts[0]->Close(Sha256Hex(bytes)));
+    ASSERT_OK(data_->blobs().Commit(drafts));
+    for (const int64_t offset : {kMiB - 1, kMiB, 3 * kMiB - 1, 3 * kMiB, 9 * kMiB}) {
+      BlobReader reader = Must(data_->blobs().Open(Sha256Hex(bytes)));
+      const int64_t skipped = Must(reader.Skip(offset));
+      EXPECT_EQ(skipped, std::min<int64_t>(offset / kMiB, 3) * kMiB);
+      std::string rest;
+      for (std::string more; !(more = Must(reader.Read())).empty();) rest += more;
+      EXPECT_TRUE(rest == bytes.substr(skipped)) << piece << " " << offset;
+    }
+  }
+}
+
+TEST_F(BlobStoreTest, NoticesAFileCutBetweenFrames) {
+  const std::string bytes = Noise(1 << 20);
+  const std::string hash = PutBlob(bytes);
+  PutBlob("");  // The same as its last frame.
+  fs::resize_file(BlobFile(bytes), FileSize(BlobFile(bytes)) - FileSize(BlobFile("")));
+  EXPECT_TRUE(absl::IsDataLoss(data_->blobs().ReadWhole(hash, INT64_MAX).status()));
+}
+
+TEST_F(BlobStoreTest, ForgetsHavingSeenABlobThatHasGone) {
+  const BlobStore& blobs = data_->blobs();
+  ASSERT_TRUE(blobs.StillHas(PutBlob("pruned")));
+  ASSERT_OK(blobs.Remove(Must(blobs.ListFiles({}))));
+  EXPECT_FALSE(blobs.StillHas(Sha256Hex("pruned")));
+
+  ASSERT_TRUE(blobs.StillHas(PutBlob("deleted")));
+  fs::remove(BlobFile("deleted"));
+  EXPECT_TRUE(absl::IsNotFound(blobs.Open(Sha256Hex("deleted")).status()));
+  EXPECT_FALSE(blobs.StillHas(Sha256Hex("deleted")));
+}
+
 }  // namespace
 }  // namespace benchlane::server
