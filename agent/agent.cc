@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,6 +18,7 @@
 #include "agent/monitor/words.h"
 #include "lib/base/text.h"
 #include "lib/log/log.h"
+#include "lib/spec/visibility.h"
 
 namespace benchlane::agent {
 namespace {
@@ -35,6 +37,20 @@ bool IsReady(const std::future<T>& future) {
   _exit(code);
 }
 
+// Call it before any thread starts. In an allocation these signals mean that it is over, and are
+// read from the result. Elsewhere they end the process at once.
+Fd TakeStopSignals(bool in_allocation) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int stop : {SIGINT, SIGTERM}) {
+    sigaddset(&signals, stop);
+    signal(stop, [](int) { _exit(0); });
+  }
+  if (!in_allocation) return {};
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return Fd(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+}
+
 void LogProblem(const v1::Device* before, const v1::Device& now) {
   if (now.problem() == (before == nullptr ? "" : before->problem())) return;
   now.problem().empty() ? LogInfo(DeviceName(now), " is handed out again")
@@ -45,8 +61,9 @@ void LogProblem(const v1::Device* before, const v1::Device& now) {
 class Loop {
  public:
   Loop(const AgentOptions& options, const rpc::Access& access, StateFolder& state,
-       v1::Machine machine)
+       v1::Machine machine, Fd stop_signals)
       : options_(options),
+        stop_signals_(std::move(stop_signals)),
         state_(state),
         workspaces_(state),
         link_(access, options.name.empty() ? HostName() : options.name, state, [this] { Wake(); }),
@@ -71,13 +88,15 @@ class Loop {
       if (IsReady(refused)) BeRefused(refused.get());
       const HeldTasks held = executor_.Observe();
       const ServerLink::View view = link_.view();
+      TendStay(view, held);
       monitor_.SetDemand(view.wanted && view.wanted->watched(), !held.empty());
       // The server should know of a failed device before it hears how the run on it ended.
-      if (TakeDevices()) Report(held);
+      // The end of an allocation kills the monitor's helper too, and that is no fault of a device.
+      if (!stay_.over() && TakeDevices()) Report(held);
       if (view.wanted) Follow(view, held);
       Report(held);
       if (view.wanted || !held.empty()) last_needed_ = Monotonic();
-      if (Monotonic() - last_needed_ > options_.orphan_exit) Leave(0, "its server has gone");
+      if (Monotonic() - last_needed_ > options_.orphan_exit) BeOrphaned();
       Wait(held.empty() ? kIdleTick : kBusyTick);
     }
   }
@@ -86,11 +105,27 @@ class Loop {
   void Wake() const { eventfd_write(wake_.get(), 1); }
 
   void Wait(absl::Duration most) const {
-    std::vector<pollfd> events = {{wake_.get(), POLLIN, 0}};
+    std::vector<pollfd> events = {{wake_.get(), POLLIN, 0}, {stop_signals_.get(), POLLIN, 0}};
     for (const int fd : executor_.SupervisorFds()) events.push_back({fd, 0, 0});
     poll(events.data(), events.size(), static_cast<int>(absl::ToInt64Milliseconds(most)));
     eventfd_t count = 0;
     eventfd_read(wake_.get(), &count);
+  }
+
+  void TendStay(const ServerLink::View& view, const HeldTasks& held) {
+    signalfd_siginfo received = {};
+    const bool evicted =
+        stop_signals_.valid() && read(stop_signals_.get(), &received, sizeof received) > 0;
+    const bool was_over = stay_.over();
+    stay_.Observe(view.wanted.get(), held, evicted, Monotonic());
+    stay_.Report(report_);
+    if (stay_.over() && !was_over) StopRuns();
+    const std::string why = stay_.WhyEnd(view.wanted && view.wanted->shut_down(), held);
+    if (!why.empty()) Leave(0, "leaving: " + why);
+  }
+
+  void StopRuns() {
+    for (const int fd : executor_.SupervisorFds()) WriteAll(fd, "x").IgnoreError();
   }
 
   // Whether the monitor had news.
@@ -100,6 +135,8 @@ class Loop {
     link_.SetReadings(devices_->readings);
     v1::Inventory& inventory = *report_.mutable_machine()->mutable_inventory();
     inventory = devices_->inventory;
+    KeepToAllocation(options_.stay, getenv(spec::kCudaVisible) != nullptr,
+                     getenv(spec::kAscendVisible) != nullptr, inventory);
     for (v1::Device& device : *inventory.mutable_devices()) {
       if (device.vendor() == "cpu") {
         // A slot's id must not be another agent's too.
@@ -122,7 +159,7 @@ class Loop {
   }
 
   void Follow(const ServerLink::View& view, const HeldTasks& held) {
-    if (view.wanted->shut_down()) Leave(0, "the private server has stopped");
+    if (view.wanted->shut_down() && !stay_.leaving()) Leave(0, "the private server has stopped");
     if (std::exchange(connection_, view.connection) != view.connection) executor_.DoubtOffsets();
     executor_.SetQuiet(view.wanted->quiet());
     // Before any task is staged, so that no source is in use.
@@ -135,18 +172,26 @@ class Loop {
       next_eviction_ = Monotonic() + kIdleTick;
     }
     for (const Action& action : Reconcile(*view.wanted, held, executor_.lanes())) {
-      executor_.Perform(action);
+      if (stay_.Allows(action)) executor_.Perform(action);
     }
   }
 
   [[noreturn]] void BeRefused(const absl::Status& refusal) {
-    if (absl::IsPermissionDenied(refusal)) {  // It was removed, and its runs have moved.
-      for (const int fd : executor_.SupervisorFds()) WriteAll(fd, "x").IgnoreError();
-    }
+    const bool removed = absl::IsPermissionDenied(refusal);  // Its runs have moved.
+    if (removed || !options_.stay.allocation.empty()) StopRuns();
+    if (removed && stay_.leaving()) Leave(0, "leaving: the server has forgotten it");
     Leave(4, absl::StrCat("cannot serve: ", refusal.message()));
   }
 
+  // Whoever made the allocation must be able to tell that it was of no use.
+  [[noreturn]] void BeOrphaned() {
+    if (options_.stay.allocation.empty()) Leave(0, "its server has gone");
+    Leave(4, "it had no link to the server for " + FormatSpan(options_.orphan_exit));
+  }
+
   const AgentOptions& options_;
+  const Fd stop_signals_;
+  Stay stay_{options_.stay, Monotonic()};
   StateFolder& state_;
   const Fd wake_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   Workspaces workspaces_;
@@ -163,6 +208,7 @@ class Loop {
 absl::StatusOr<v1::Machine> DescribeMachine(const AgentOptions& options) {
   v1::Machine machine;
   *machine.mutable_host() = DescribeHost();
+  machine.set_allocation(options.stay.allocation);
   for (const std::string& label : options.labels) {
     const std::vector<std::string> parts = absl::StrSplit(label, absl::MaxSplits('=', 1));
     if (parts.size() != 2 || parts[0].empty() || !IsUtf8(label)) {
@@ -194,7 +240,7 @@ absl::StatusOr<std::optional<Account>> ChooseAccount(const AgentOptions& options
 absl::Status RunAgent(const AgentOptions& options) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
-  for (const int stop : {SIGINT, SIGTERM}) signal(stop, [](int) { _exit(0); });
+  Fd stop_signals = TakeStopSignals(!options.stay.allocation.empty());
   if (!IsUtf8(options.name)) return Invalid("--name is not UTF-8");
   ASSIGN_OR_RETURN(v1::Machine machine, DescribeMachine(options));
   ASSIGN_OR_RETURN(const rpc::Access access, rpc::ReadAccess(options.access));
@@ -202,7 +248,7 @@ absl::Status RunAgent(const AgentOptions& options) {
   ASSIGN_OR_RETURN(const std::optional<Account> account, ChooseAccount(options));
   ASSIGN_OR_RETURN(const std::string boot_id, ReadBootId());
   ASSIGN_OR_RETURN(const auto state, StateFolder::Open(options.state, account, boot_id));
-  Loop(options, access, *state, std::move(machine)).Run();
+  Loop(options, access, *state, std::move(machine), std::move(stop_signals)).Run();
 }
 
 }  // namespace benchlane::agent

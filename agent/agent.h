@@ -5,6 +5,7 @@
 
 #include "agent/devices/discover.h"
 #include "agent/monitor/options.h"
+#include "agent/tasks/stay.h"
 #include "agent/tasks/workspaces.h"
 
 namespace benchlane::agent {
@@ -25,13 +26,14 @@ struct AgentOptions {
   // Runs are held to the CPUs near their devices.
   bool pin = true;
   Retention retention;
+  StayOptions stay;
   // Ends the agent after this long with no server and no run.
   absl::Duration orphan_exit = absl::InfiniteDuration();
 };
 
 // Runs the agent, and ends the process when it is told to stop or is refused. It has no clean-up:
-// stopping is the same as being killed, and runs go on under their supervisors. Returns only if it
-// cannot start.
+// stopping is the same as being killed, and runs go on under their supervisors. In an allocation it
+// first ends them and tells the server. Returns only if it cannot start.
 absl::Status RunAgent(const AgentOptions& options);
 
 }  // namespace benchlane::agent

@@ -77,6 +77,31 @@ void AddAgentFlags(CLI::App& app, AgentOptions& options) {
                 "End after this long with no server and no run (default: never)");
 }
 
+void AddStayFlags(CLI::App& app, StayOptions& options) {
+  AddSpanOption(app, "--idle-exit", options.idle_exit,
+                "Leave the fleet after this long with no case (default: never)", absl::Seconds(1));
+  CLI::Option* allocation =
+      app.add_option("--allocation", options.allocation,
+                     "It lives in this allocation of a cluster manager: on SIGTERM its cases move "
+                     "elsewhere, and it is forgotten")
+          ->check([](const std::string& id) {
+            return id.empty() || id.size() > 200 || Printable(id) != id
+                       ? "it takes 1 to 200 printable characters"
+                       : "";
+          })
+          ->type_name("ID");
+  AddSpanOption(app, "--time-left", options.time_left,
+                "How long that lasts; it takes only cases whose timeouts fit (default: no limit)",
+                absl::Seconds(1))
+      ->needs(allocation);
+  app.add_option("--allocated-devices", options.devices,
+                 "How many accelerators that holds; it offers none if it sees more and no "
+                 "visibility variable is set")
+      ->check(CLI::Range(0, 1024).description(""))
+      ->type_name("N")
+      ->needs(allocation);
+}
+
 void AddDoctorFlags(CLI::App& app, AgentOptions& options) {
   app.add_option("--access", options.access, "Also try the server of this agent.access")
       ->type_name("FILE");
@@ -112,6 +137,7 @@ int Main(int argc, char** argv) {
   CLI::App app("Runs a benchlane server's jobs on this machine's devices.", "benchlane-agent");
   app.require_subcommand(0, 1);
   AddAgentFlags(app, options);
+  AddStayFlags(app, options.stay);
   AddDeviceFlags(app, options);
   CLI::App& devices =
       *app.add_subcommand("devices", "Show what this machine offers, and why not more");

@@ -48,6 +48,7 @@ absl::Status ServerLink::Enrol() {
   request.set_agent_id(state_.identity().agent_id());
   request.set_secret(secret_);
   request.set_name(name_);
+  request.set_version(BENCHLANE_VERSION);
   v1::EnrolResponse response;
   RETURN_IF_ERROR(rpc::FromGrpc(
       stub_->Enrol(rpc::MakeContext(access_.token, absl::Seconds(30)).get(), request, &response)));

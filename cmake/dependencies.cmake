@@ -10,6 +10,8 @@ find_library(LIBRARY_xlsxwriter xlsxwriter REQUIRED)
 if(NOT BENCHLANE_CLIENT_ONLY)
   find_package(SQLite3 REQUIRED)
   find_package(CURL REQUIRED)
+  find_package(prometheus-cpp CONFIG REQUIRED)
+  find_library(LIBRARY_reflection NAMES libgrpc++_reflection.a grpc++_reflection REQUIRED)
 endif()
 
 # Loading gRPC and Abseil as some 70 shared libraries slows every command and every supervisor, so

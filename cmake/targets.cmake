@@ -18,7 +18,8 @@ endfunction()
 # A program made of this folder's main.cc.
 function(benchlane_program name)
   add_executable(${name} main.cc)
-  target_link_libraries(${name} PRIVATE ${ARGN} own_runtime)
+  target_link_libraries(${name} PRIVATE ${ARGN}
+                        $<$<NOT:$<BOOL:$<TARGET_PROPERTY:SHARED_RUNTIME>>>:own_runtime>)
   add_dependencies(programs ${name})
 endfunction()
 

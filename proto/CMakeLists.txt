@@ -39,6 +39,13 @@ proto_library(tracking_service grpc .grpc.pb v1/tracking)
 target_link_libraries(tracking_messages PUBLIC messages)
 target_link_libraries(tracking_service PUBLIC tracking_messages)
 
+proto_library(pool_messages cpp .pb v1/pool)
+proto_library(pool_service grpc .grpc.pb v1/pool)
+target_link_libraries(pool_messages PUBLIC spec_proto)
+target_link_libraries(pool_service PUBLIC pool_messages)
+
+proto_library(health_proto cpp .pb health/health)
+
 proto_library(source_messages cpp .pb v1/sources disk/snapshot_memo)
 proto_library(source_service grpc .grpc.pb v1/sources)
 target_link_libraries(source_service PUBLIC source_messages)

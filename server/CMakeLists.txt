@@ -1,7 +1,9 @@
-benchlane_library(server_core core db spec analysis log)
+benchlane_library(server_core core db spec analysis log pool_messages)
 benchlane_library(server_storage storage server_core source trace)
 benchlane_library(server_tracking tracking server_storage CURL::libcurl nlohmann_json::nlohmann_json)
 benchlane_library(server_history history db analysis)
 benchlane_library(server_api api server_tracking server_history rpc history_service tracking_service
-                  source_service)
+                  source_service pool_service health_proto prometheus-cpp::pull ${LIBRARY_reflection})
 benchlane_program(benchlane-server server_api CLI11::CLI11)
+# prometheus-cpp comes only as a shared library, and one process must not have two C++ runtimes.
+set_target_properties(benchlane-server PROPERTIES SHARED_RUNTIME ON)

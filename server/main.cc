@@ -20,6 +20,9 @@ int main(int argc, char** argv) {
   app.add_option("--advertise", options.advertise,
                  "The address written into access files (default: this host's name and the port)")
       ->type_name("HOST:PORT");
+  app.add_option("--metrics", options.metrics,
+                 "Serve Prometheus metrics here, over HTTP with no token (default: none)")
+      ->type_name("HOST:PORT");
   AddSpanOption(app, "--lease", options.settings.lease,
                 "How long an agent may be away before its runs are tried elsewhere (default: 10m)",
                 absl::Seconds(1));

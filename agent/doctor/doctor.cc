@@ -7,6 +7,7 @@
 #include "agent/doctor/host_checks.h"
 #include "benchlane/v1/user_service.grpc.pb.h"
 #include "lib/base/protocol.h"
+#include "lib/base/release.h"
 #include "lib/rpc/channel.h"
 #include "lib/rpc/names.h"
 
@@ -24,6 +25,7 @@ Finding NoServer(absl::string_view text, const char* advice) {
 Finding CheckServer(const rpc::Access& access) {
   v1::HelloRequest request;
   request.set_protocol(kProtocol);
+  request.set_version(BENCHLANE_VERSION);
   v1::HelloResponse hello;
   const absl::Status status = rpc::FromGrpc(
       v1::UserService::NewStub(rpc::OpenChannel(access))
@@ -36,10 +38,14 @@ Finding CheckServer(const rpc::Access& access) {
   }
   if (!status.ok()) {
     return NoServer(status.message(),
-                    absl::IsFailedPrecondition(status) ? "upgrade the server" : kCopyIt);
+                    absl::IsFailedPrecondition(status) ? "upgrade as it says" : kCopyIt);
   }
   if (hello.role() != v1::ROLE_AGENT) {
     return NoServer("the token has the role " + rpc::NameOf(hello.role()) + ", not agent", kCopyIt);
+  }
+  if (IsLaterRelease(BENCHLANE_VERSION, hello.version())) {
+    return NoServer("the server (" + hello.version() + ") is older than this agent",
+                    "upgrade the server first");
   }
   return {Finding::kOk, "server",
           Printable(absl::StrCat(access.address, ", version ", hello.version()))};

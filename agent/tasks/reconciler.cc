@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "absl/strings/str_cat.h"
+#include "lib/base/release.h"
 #include "lib/base/text.h"
 
 namespace benchlane::agent {
@@ -30,6 +32,13 @@ std::optional<Action> BeginTask(const v1::WantedTask& wanted, Phase phase, const
     return refuse(v1::Outcome::ENDING_FAULT, "the agent no longer has its files");
   }
   if (wanted.stop()) return refuse(v1::Outcome::ENDING_STOPPED, "");
+  // To ignore part of a task would give a wrong number. A device only describes itself.
+  if (const std::string unknown = FindUnknownField(wanted.spec(), "benchlane.v1.Device");
+      !unknown.empty()) {
+    return refuse(v1::Outcome::ENDING_FAULT,
+                  absl::StrCat("the run uses something that its agent (", BENCHLANE_VERSION,
+                               ") does not know, ", unknown, "; upgrade the agent"));
+  }
   if (const std::string stuck = StuckOn(wanted.spec(), held); !stuck.empty()) {
     return refuse(v1::Outcome::ENDING_FAULT, stuck);
   }

@@ -101,5 +101,6 @@ void AddSchedule(CommandLine& line);
 void AddBisect(CommandLine& line);
 void AddInquiries(CommandLine& line);
 void AddWebhook(CommandLine& line);
+void AddSlurm(CommandLine& line);
 
 }  // namespace benchlane::client

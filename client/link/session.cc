@@ -6,6 +6,7 @@
 #include "client/link/home.h"
 #include "lib/base/process.h"
 #include "lib/base/protocol.h"
+#include "lib/base/release.h"
 
 namespace benchlane::client {
 
@@ -39,6 +40,7 @@ absl::StatusOr<Session> Session::Open(rpc::Access access,
   Session session(std::move(access), std::move(private_server), std::move(channel));
   v1::HelloRequest hello;
   hello.set_protocol(kProtocol);
+  hello.set_version(BENCHLANE_VERSION);
   ASSIGN_OR_RETURN(session.hello_, session.Call(&Api::Hello, hello));
   // From here on, keepalive pings find a server that has gone, and a restart is waited for.
   session.call_timeout_ = absl::InfiniteDuration();
@@ -54,7 +56,7 @@ absl::Status Session::Persist(
         attempt(*api_, *rpc::MakeContext(access_.token, call_timeout_), progress);
     if (!rpc::IsTransient(status)) {
       NoteLinkIsUp();
-      return Explain(status);
+      return absl::IsUnimplemented(status) ? BlameRelease(status) : Explain(BlameRelease(status));
     }
     if (progress || !down_since) down_since = Monotonic();
     const absl::Duration down_for = Monotonic() - *down_since;
@@ -77,6 +79,7 @@ void Session::Announce(const std::string& news) const { announce_ ? announce_(ne
 
 Session Session::Twin() const {
   Session twin(access_, std::nullopt, channel_);
+  twin.hello_ = hello_;
   twin.NeverRepeat();
   return twin;
 }
@@ -87,6 +90,25 @@ void Session::NeverGiveUp() {
   agent_watch_ = std::make_shared<Ticker>(absl::Seconds(1), [own = *private_server_] {
     if (own.AgentPid() == 0) own.Revive().IgnoreError();
   });
+}
+
+absl::Status Session::BlameRelease(const absl::Status& status) const {
+  const std::string& theirs = hello_.version();
+  const char* remedy = is_private() ? "`benchlane local stop` lets the next command start a new one"
+                                    : "upgrade the server";
+  if (absl::IsUnimplemented(status)) {
+    return absl::UnavailableError(
+        theirs.empty()
+            ? absl::StrCat("what answers at ", access_.address, " is no benchlane server")
+            : absl::StrCat("the server (", theirs, ") lacks a call that this client (",
+                           BENCHLANE_VERSION, ") needs; ", remedy));
+  }
+  const bool refused = absl::IsInvalidArgument(status) ||
+                       (is_private() && absl::StrContains(status.message(), "upgrade the server"));
+  if (!refused || !IsLaterRelease(BENCHLANE_VERSION, theirs)) return status;
+  return {status.code(),
+          absl::StrCat(status.message(), "; the server (", theirs, ") is older than this client (",
+                       BENCHLANE_VERSION, "), so if this is new, ", remedy)};
 }
 
 absl::Status Session::Explain(const absl::Status& status) const {

@@ -104,6 +104,8 @@ class Session {
           std::shared_ptr<grpc::Channel> channel);
   void NoteLinkIsUp();
   void Announce(const std::string& news) const;
+  // Says which side to upgrade, where the releases may be the cause.
+  absl::Status BlameRelease(const absl::Status& status) const;
   absl::Status Explain(const absl::Status& status) const;
 
   rpc::Access access_;

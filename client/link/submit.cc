@@ -4,13 +4,16 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "absl/strings/match.h"
 #include "client/link/against.h"
 #include "client/link/console.h"
+#include "client/link/home.h"
 #include "client/link/memos.h"
 #include "client/link/shipping.h"
 #include "lib/base/hash.h"
 #include "lib/base/process.h"
 #include "lib/base/protocol.h"
+#include "lib/base/release.h"
 #include "lib/base/text.h"
 #include "lib/spec/job.h"
 
@@ -55,6 +58,21 @@ void StartRequest(const Session& session, Request& request) {
 absl::StatusOr<spec::JobOutline> CheckJob(const v1::JobDefinition& definition, Gate gate) {
   return spec::ExpandJob(definition,
                          [&](const v1::CaseSpec& spec) { return CheckGate(spec, gate); });
+}
+
+// The client reads a job before the server does, and may not know a key or a preset that it would.
+absl::Status BlameOldClient(const absl::Status& refusal) {
+  const absl::StatusOr<Home> home = FindHome();
+  const bool has_server =
+      !GetEnv("BENCHLANE_ACCESS").empty() || (home.ok() && PathExists(home->login));
+  if (!has_server || !absl::StrContains(refusal.message(), "unknown ")) return refusal;
+  const absl::StatusOr<Session> session = Session::Open();
+  if (!session.ok() || !IsLaterRelease(session->hello().version(), BENCHLANE_VERSION)) {
+    return refusal;
+  }
+  return Invalid(refusal.message(), " (this client, ", BENCHLANE_VERSION,
+                 ", is older than the server, ", session->hello().version(),
+                 ", so if this is new, upgrade the client)");
 }
 
 absl::StatusOr<fs::path> SourceFolder(const v1::JobDefinition& definition,
@@ -104,7 +122,9 @@ absl::StatusOr<Session> SendJob(const JobRequest& request, Gate gate, JobSender 
   submit.set_gate(gate != Gate::kNone);
   v1::JobDefinition& definition = *submit.mutable_definition();
   ASSIGN_OR_RETURN(definition, ReadDefinition(request));
-  ASSIGN_OR_RETURN(spec::JobOutline outline, CheckJob(definition, gate));
+  absl::StatusOr<spec::JobOutline> checked = CheckJob(definition, gate);
+  if (!checked.ok()) return BlameOldClient(checked.status());
+  spec::JobOutline outline = *std::move(checked);
   ASSIGN_OR_RETURN(Session session, Session::Open());
   std::error_code error;
   if (session.is_private() && request.file.empty() && request.against.empty()) {

@@ -51,7 +51,8 @@ class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
       return Step::kWait;
     }
     ASSIGN_OR_RETURN(wanted, backend_.coordinator.Wanted(agent_id_, session_));
-    wanted.set_shut_down(dismissed_ = dismiss);
+    dismissed_ = dismiss;
+    if (dismiss) wanted.set_shut_down(true);
     const std::string before = std::exchange(sent_, wanted.SerializeAsString());
     return before == sent_ ? Step::kWait : Step::kSend;
   }
@@ -80,6 +81,7 @@ class AgentService final
         Authorise(database, SecretOf(*context), v1::ROLE_AGENT);
     if (!caller.ok()) return rpc::ToGrpc(caller.status());
     response->set_database_id(database.id());
+    response->set_version(BENCHLANE_VERSION);
     return rpc::ToGrpc(backend_.coordinator.Enrol(*caller, *request));
   }
 

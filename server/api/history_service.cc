@@ -84,7 +84,10 @@ class HistoryService final : public v1::HistoryService::Service {
     return rpc::ToGrpc([&]() -> absl::Status {
       RETURN_IF_ERROR(Admit(backend_, *context, v1::ROLE_USER).status());
       ImportStream stream;
-      for (v1::ImportRequest part; reader->Read(&part);) RETURN_IF_ERROR(stream.Add(part));
+      for (v1::ImportRequest part; reader->Read(&part);) {
+        RETURN_IF_ERROR(CheckUnderstood(part));
+        RETURN_IF_ERROR(stream.Add(part));
+      }
       return Answer(backend_, *context, v1::ROLE_USER, stream.whole(), *response);
     }());
   }

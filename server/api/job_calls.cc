@@ -2,17 +2,12 @@
 #include "lib/base/protocol.h"
 #include "lib/base/status.h"
 #include "server/api/calls.h"
+#include "server/core/releases.h"
 #include "server/storage/reparse.h"
 #include "server/storage/sources.h"
 
 namespace benchlane::server {
 namespace {
-
-absl::Status CheckClientProtocol(int protocol) {
-  if (protocol <= kProtocol) return absl::OkStatus();
-  return Precondition("this client is newer than the server (", BENCHLANE_VERSION,
-                      "); upgrade the server first");
-}
 
 absl::StatusOr<v1::Job> SubmitWithSource(Backend& backend, const Submission& submission) {
   const std::shared_lock keep_blobs(backend.data.blob_mutex());
@@ -29,6 +24,7 @@ absl::StatusOr<v1::HelloResponse> Handle(const Call& call, const v1::HelloReques
   RETURN_IF_ERROR(CheckClientProtocol(request.protocol()));
   v1::HelloResponse response;
   response.set_version(BENCHLANE_VERSION);
+  response.set_protocol(kProtocol);
   response.set_user(call.caller.name());
   response.set_role(call.caller.role());
   return response;

@@ -1,5 +1,7 @@
 #include "server/api/serve.h"
 
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -11,6 +13,7 @@
 #include <csignal>
 
 #include "absl/time/clock.h"
+#include "benchlane/health/health.pb.h"
 #include "lib/base/process.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
@@ -18,6 +21,7 @@
 #include "re2/re2.h"
 #include "server/api/calls.h"
 #include "server/api/credentials.h"
+#include "server/api/metrics.h"
 #include "server/api/services.h"
 #include "server/storage/upkeep.h"
 
@@ -127,6 +131,7 @@ absl::Status Serve(ServerOptions options) {
   const bool is_private = rpc::IsUnixAddress(options.listen);
   if (!is_private) RETURN_IF_ERROR(HostOf(options.listen, "--listen").status());
   RETURN_IF_ERROR(AdvertisedAddress(options, 0).status());
+  if (!options.metrics.empty()) RETURN_IF_ERROR(HostOf(options.metrics, "--metrics").status());
   ASSIGN_OR_RETURN(const std::unique_ptr<DataFolder> data, DataFolder::Open(options.data));
 
   options.settings.clock = [] { return absl::ToUnixMillis(absl::Now()); };
@@ -150,13 +155,22 @@ absl::Status Serve(ServerOptions options) {
   const std::unique_ptr<grpc::Service> users = MakeUserService(backend);
   const std::unique_ptr<grpc::Service> agents = MakeAgentService(backend);
   const std::unique_ptr<grpc::Service> history = MakeHistoryService(backend);
+  const std::unique_ptr<grpc::Service> pools = MakePoolService(backend);
+  // Neither takes a token: probes cannot send one, and the API's shape is no secret.
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::health::v1::HealthCheckRequest::descriptor();  // Links it in, for reflection to find.
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   Configure(builder);
+  std::shared_ptr<void> metrics;
+  if (!options.metrics.empty()) {
+    ASSIGN_OR_RETURN(metrics, ExposeMetrics(options.metrics, backend.coordinator, builder));
+  }
   int port = 0;
   builder.AddListeningPort(options.listen, credentials, &port);
   builder.RegisterService(users.get()).RegisterService(agents.get());
+  builder.RegisterService(history.get()).RegisterService(pools.get());
   builder.RegisterService(tracking.get()).RegisterService(sources.get());
-  builder.RegisterService(history.get());
   // The port is known only once calls can arrive, so CreateToken waits for the address.
   std::unique_lock address_unknown(backend.advertised_mutex);
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
@@ -175,6 +189,7 @@ absl::Status Serve(ServerOptions options) {
     KeepTime(backend, options, stop_signals);
     LogInfo("stopping; runs on agents go on");
   }
+  server->GetHealthCheckService()->Shutdown();
   backend.closing = true;
   backend.notifier.NotifyAll();
   server->Shutdown(absl::ToChronoTime(absl::Now() + absl::Seconds(2)));

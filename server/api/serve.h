@@ -15,6 +15,8 @@ struct ServerOptions {
   std::string listen = "0.0.0.0:7420";
   // The address in access files. Empty: made from `listen`.
   std::string advertise;
+  // HOST:PORT for Prometheus. Empty: none.
+  std::string metrics;
   Settings settings;
   int max_followers = 1000;
   // How long a finished job keeps its logs, artifacts and source.

@@ -13,5 +13,6 @@ std::unique_ptr<grpc::Service> MakeTrackingService(Backend& backend);
 std::unique_ptr<grpc::Service> MakeUserService(Backend& backend);
 std::unique_ptr<grpc::Service> MakeAgentService(Backend& backend);
 std::unique_ptr<grpc::Service> MakeHistoryService(Backend& backend);
+std::unique_ptr<grpc::Service> MakePoolService(Backend& backend);
 
 }  // namespace benchlane::server

@@ -7,6 +7,7 @@
 #include "server/api/auth.h"
 #include "server/api/calls.h"
 #include "server/api/pump.h"
+#include "server/core/releases.h"
 
 namespace benchlane::server {
 
@@ -21,6 +22,9 @@ template <typename Request, typename Response>
 absl::Status Answer(Backend& backend, const grpc::ServerContext& context, v1::Role role,
                     const Request& request, Response& response) {
   ASSIGN_OR_RETURN(const v1::Token caller, Admit(backend, context, role));
+  if constexpr (!std::is_same_v<Request, v1::HelloRequest>) {
+    RETURN_IF_ERROR(CheckUnderstood(request));
+  }
   ASSIGN_OR_RETURN(response, Handle(Call{backend, caller}, request));
   return absl::OkStatus();
 }

@@ -49,6 +49,7 @@ class JobWatcher : public Follower<v1::JobProgress> {
  private:
   absl::StatusOr<Step> Follow(v1::JobProgress& progress) override {
     if (ended_) return Step::kEnd;
+    if (sent_.empty()) RETURN_IF_ERROR(CheckUnderstood(request_));
     Listen(JobTopic(request_.job_id()));
     ASSIGN_OR_RETURN(progress, ReadProgress(backend(), request_));
     const v1::Job& job = progress.job();
@@ -75,6 +76,7 @@ class OutputStream : public Follower<v1::OutputPiece> {
  private:
   absl::StatusOr<Step> Follow(v1::OutputPiece& piece) override {
     if (!reader_) {
+      RETURN_IF_ERROR(CheckUnderstood(request_));
       ASSIGN_OR_RETURN(reader_, OutputReader::Open(backend().data, request_));
       Listen(TaskTopic(reader_->task_id()));
     }
@@ -132,16 +134,18 @@ class UserService final
       BlobUpload upload(backend_.data);
       for (v1::BlobBatch batch;;) {
         RETURN_IF_ERROR(Admit(backend_, *context, v1::ROLE_USER).status());
+        RETURN_IF_ERROR(CheckUnderstood(batch));
         RETURN_IF_ERROR(upload.Add(batch));
         if (!reader->Read(&batch)) return upload.Finish();
       }
     }());
   }
 
-  grpc::Status Backup(grpc::ServerContext* context, const v1::BackupRequest*,
+  grpc::Status Backup(grpc::ServerContext* context, const v1::BackupRequest* request,
                       grpc::ServerWriter<v1::BackupPiece>* writer) override {
     return rpc::ToGrpc([&]() -> absl::Status {
       ASSIGN_OR_RETURN(const v1::Token caller, Admit(backend_, *context, v1::ROLE_ADMIN));
+      RETURN_IF_ERROR(CheckUnderstood(*request));
       RecordAct(backend_, caller.name(), "backup", "");
       return server::Backup(backend_.data, [&](const v1::BackupPiece& piece) -> absl::Status {
         RETURN_IF_ERROR(Admit(backend_, *context, v1::ROLE_ADMIN).status());

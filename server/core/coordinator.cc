@@ -113,7 +113,10 @@ absl::Status Coordinator::ExplainWaits(std::vector<v1::Case>& cases) {
     const auto claim = claims.find(item.id());
     if (claim == claims.end()) continue;
     std::string& reason = reason_of_demand[claim->second.demand.SerializeAsString()];
-    if (reason.empty()) reason = books_->scheduler.WhyWaiting(claim->second);
+    if (reason.empty()) {
+      reason = books_->scheduler.WhyWaiting(claim->second) +
+               pool_notes_.About(books_->scheduler.DemandOf(claim->second));
+    }
     item.set_reason(item.reason().empty() ? reason
                                           : absl::StrCat(reason, " (after: ", item.reason(), ")"));
   }
@@ -146,6 +149,7 @@ absl::Status Coordinator::Tick(absl::Duration elapsed) {
   const std::lock_guard lock(mutex_);
   RETURN_IF_ERROR(EnsureBooks());
   SetWatched(std::max(watched_for_ - elapsed, absl::ZeroDuration()));
+  RETURN_IF_ERROR(TendPools(elapsed));
   std::vector<AgentBook*> expired;
   for (auto& [id, agent] : books_->agents) {
     Presence& presence = presence_[id];

@@ -10,6 +10,7 @@
 
 #include "db/database.h"
 #include "server/core/lanes.h"
+#include "server/core/pools.h"
 #include "server/core/presence.h"
 #include "server/core/submission.h"
 
@@ -77,6 +78,16 @@ class Coordinator {
   absl::Status Finish(const std::string& agent_id, const std::string& token,
                       const TaskReport& report);
 
+  // Those about agents that come and go with the work are in coordinator_pools.cc.
+
+  struct Load {
+    std::vector<v1::Demand> demands;
+    int64_t lanes = 0;
+  };
+  absl::StatusOr<Load> CurrentLoad();
+  absl::StatusOr<v1::SyncPoolResponse> SyncPool(const v1::Token& caller,
+                                                const v1::SyncPoolRequest& request);
+
  private:
   struct Finishing {
     const std::string& agent_id;
@@ -100,6 +111,9 @@ class Coordinator {
   absl::Status StoreMachine(AgentBook& agent, const v1::SyncRequest& request);
   void MeetReadyNodes(const AgentBook& agent);
   void SetWatched(absl::Duration span);
+  absl::Status TendPools(absl::Duration elapsed);
+  // Their cases move elsewhere, and those that are offline are forgotten.
+  absl::Status EndStays(const std::vector<AgentBook*>& agents);
 
   db::Database& database_;
   const Settings settings_;
@@ -116,6 +130,7 @@ class Coordinator {
   // Cases may fit that have not been placed.
   bool unsettled_ = true;
   absl::Duration watched_for_;
+  PoolNotes pool_notes_;
 };
 
 }  // namespace benchlane::server

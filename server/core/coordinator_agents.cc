@@ -5,6 +5,7 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "server/core/coordinator.h"
+#include "server/core/releases.h"
 
 namespace benchlane::server {
 namespace {
@@ -43,7 +44,7 @@ void Coordinator::RemoveAgent(Change& change, AgentBook& agent) {
 }
 
 absl::Status Coordinator::Enrol(const v1::Token& caller, const v1::EnrolRequest& request) {
-  RETURN_IF_ERROR(CheckAgentProtocol(request.protocol()));
+  RETURN_IF_ERROR(CheckAgentRelease(request.protocol(), request.version()));
   const std::string& name = request.name();
   if (!IsHex(request.agent_id(), 16) || !IsHex(request.secret(), 32)) {
     return Invalid("an agent's id is 16 bytes of hex, and its secret 32");
@@ -130,6 +131,7 @@ absl::StatusOr<std::vector<v1::Agent>> Coordinator::ListAgents(bool live) {
   if (live) SetWatched(absl::Seconds(10));
   std::vector<v1::Agent> agents;
   for (const auto& [id, offer] : books_->scheduler.offers()) {
+    if (offer.name.empty()) continue;
     const Presence& presence = presence_[id];
     const bool draining = books_->agents.at(id).record.draining;
     v1::Agent& agent = agents.emplace_back();

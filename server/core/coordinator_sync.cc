@@ -3,6 +3,7 @@
 #include "lib/base/status.h"
 #include "lib/log/log.h"
 #include "server/core/coordinator.h"
+#include "server/core/releases.h"
 
 namespace benchlane::server {
 namespace {
@@ -65,7 +66,7 @@ absl::Status Coordinator::StoreMachine(AgentBook& agent, const v1::SyncRequest& 
 
 absl::Status Coordinator::Sync(const std::string& agent_id, int64_t session,
                                const v1::SyncRequest& request) {
-  RETURN_IF_ERROR(CheckAgentProtocol(request.protocol()));
+  RETURN_IF_ERROR(CheckAgentRelease(request.protocol(), request.machine().host().agent_version()));
   if (request.database_id() != database_.id()) {
     return Precondition("the agent's tasks belong to another server's database");
   }

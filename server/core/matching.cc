@@ -25,6 +25,23 @@ bool HasNameAndLabels(const disk::Demand& demand, const Offer& offer) {
   });
 }
 
+std::string DescribeAbsence(const Offer& offer) {
+  return offer.name.empty() ? offer.unavailable
+                            : absl::StrCat("agent ", offer.name, " is ", offer.unavailable);
+}
+
+bool HasTimeFor(const disk::Demand& demand, const Offer& offer) {
+  return !offer.remaining_ms || demand.longest_ms() <= *offer.remaining_ms;
+}
+
+std::string DescribeLackOfTime(const disk::Demand& demand, const Offer& offer) {
+  return absl::StrCat("the timeouts of its runs add up to ",
+                      FormatSpan(absl::Milliseconds(demand.longest_ms())), " and agent ",
+                      offer.name, " has ",
+                      FormatSpan(absl::Milliseconds(offer.remaining_ms.value_or(0))),
+                      " left; a shorter `timeout` would let it start there");
+}
+
 // Those out of service too.
 DeviceList DevicesOfKind(const disk::Demand& demand, const std::string& vendor,
                          const Offer& offer) {
@@ -147,6 +164,7 @@ std::vector<DeviceList> SuitableDevices(const disk::Demand& demand, const std::s
                                         const Offer& offer) {
   // Its peers could not be told where it is.
   if (demand.resources().nodes() > 1 && offer.machine.host().address().empty()) return {};
+  if (!HasTimeFor(demand, offer)) return {};
   std::map<absl::string_view, DeviceList> by_model;
   for (const v1::Device* device : DevicesOfKind(demand, vendor, offer)) {
     if (device->problem().empty()) by_model[device->model()].push_back(device);
@@ -184,7 +202,10 @@ std::string ExplainWait(const disk::Demand& demand, const Offers& offers) {
     for (const std::string& vendor : vendors) {
       const DeviceList all = DevicesOfKind(demand, vendor, offer);
       const auto sick = std::ranges::find_if(all, [](auto* d) { return !d->problem().empty(); });
-      if (SuitableDevices(demand, vendor, offer).empty()) {
+      if (!HasTimeFor(demand, offer) && std::ssize(all) >= resources.devices()) {
+        obstacle =
+            offer.unavailable.empty() ? DescribeLackOfTime(demand, offer) : DescribeAbsence(offer);
+      } else if (SuitableDevices(demand, vendor, offer).empty()) {
         if (std::ssize(all) < resources.devices() || sick == all.end()) continue;
         obstacle = absl::StrCat(
             "device ", (*sick)->index(), " of ", offer.name,
@@ -193,7 +214,7 @@ std::string ExplainWait(const disk::Demand& demand, const Offers& offers) {
                 ? " (the agent's --ignore-process, or BENCHLANE_IGNORE_PROCESS, allows that)"
                 : "");
       } else if (!offer.unavailable.empty()) {
-        obstacle = absl::StrCat("agent ", offer.name, " is ", offer.unavailable);
+        obstacle = DescribeAbsence(offer);
       } else if (nodes == 1 || most_nodes >= nodes) {
         return absl::StrCat(
             "waiting for its turn on ", whole, resources.exclusive() ? ", on an idle machine" : "",

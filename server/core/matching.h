@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -13,10 +14,13 @@ namespace benchlane::server {
 
 // An agent as the scheduler sees it.
 struct Offer {
+  // Empty for what stands for a pool's future agents.
   std::string name;
   // Why it takes no new case, such as "offline". Empty if it does.
   std::string unavailable;
   v1::Machine machine;
+  // How long its allocation still lasts, if it has one with an end.
+  std::optional<int64_t> remaining_ms;
 };
 
 // By the agent's id.
@@ -29,7 +33,7 @@ using DeviceList = std::vector<const v1::Device*>;
 std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& offers);
 
 // The agent's devices in service that suit, one list for each model, since a lane never mixes
-// models. A list that is too short for the demand is left out.
+// models. A list that is too short for the demand is left out, and all are if the agent's time is.
 std::vector<DeviceList> SuitableDevices(const disk::Demand& demand, const std::string& vendor,
                                         const Offer& offer);
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
-#include "lib/base/protocol.h"
-#include "lib/base/status.h"
 
 namespace benchlane::server {
 namespace {
@@ -67,12 +65,6 @@ bool HasNodeFallen(const db::AttemptRecord& attempt) {
 
 }  // namespace
 
-absl::Status CheckAgentProtocol(int protocol) {
-  if (protocol >= 1 && protocol <= kProtocol) return absl::OkStatus();
-  return Precondition("the agent speaks protocol ", protocol, " and the server ", kProtocol,
-                      "; upgrade the server first");
-}
-
 bool Presence::Absorb(int64_t from_session, const v1::SyncRequest& request,
                       const AgentBook& agent) {
   std::map<std::string, std::string> now_stuck;
@@ -86,7 +78,12 @@ bool Presence::Absorb(int64_t from_session, const v1::SyncRequest& request,
   for (const v1::ReadyTask& task : request.ready()) ready[task.token()] = task.first_port();
   readings.assign(request.readings().begin(),
                   request.readings().begin() + std::min(request.readings_size(), 1024));
-  const bool changed = session == 0 || problem != request.problem() || stuck != now_stuck;
+  const std::optional<int64_t> now_remaining =
+      request.has_remaining_ms() ? std::optional(request.remaining_ms()) : std::nullopt;
+  const bool changed = session == 0 || problem != request.problem() || stuck != now_stuck ||
+                       remaining_ms != now_remaining || leaving != request.leaving();
+  remaining_ms = now_remaining;
+  leaving = request.leaving();
   session = newest_session = from_session;
   silent_for = absl::ZeroDuration();
   problem = request.problem();
@@ -95,9 +92,11 @@ bool Presence::Absorb(int64_t from_session, const v1::SyncRequest& request,
 }
 
 Offer MakeOffer(const db::AgentRecord& agent, const Presence& presence) {
-  Offer offer{agent.name, "", agent.machine};
+  Offer offer{agent.name, "", agent.machine, presence.remaining_ms};
   if (presence.session == 0) {
     offer.unavailable = "offline";
+  } else if (presence.leaving) {
+    offer.unavailable = "leaving";
   } else if (agent.draining) {
     offer.unavailable = "draining";
   } else if (!presence.problem.empty()) {
@@ -123,6 +122,7 @@ v1::SyncResponse MakeWanted(const Books& books, const AgentBook& agent, const Pr
   v1::SyncResponse wanted;
   wanted.set_heartbeat_ms(
       absl::ToInt64Milliseconds(std::min(settings.lease / 5, absl::Seconds(15))));
+  wanted.set_shut_down(presence.leaving && agent.lanes.empty());
   wanted.set_quiet(MustBeQuiet(books, agent));
   for (const auto& [case_id, lane] : agent.lanes) {
     wanted.add_lanes(lane->record.token);

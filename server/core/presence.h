@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -9,8 +10,6 @@
 #include "server/core/books.h"
 
 namespace benchlane::server {
-
-absl::Status CheckAgentProtocol(int protocol);
 
 // What the server knows of an agent only from its link. A restart forgets it, which gives every
 // agent a whole lease in which to come back.
@@ -28,6 +27,9 @@ struct Presence {
   // The first port of each task that waits for its other nodes, by its token.
   std::map<std::string, int> ready;
   std::vector<v1::Reading> readings;
+  // As in SyncRequest. Leaving with no time left, it gives up its lanes.
+  std::optional<int64_t> remaining_ms;
+  bool leaving = false;
 
   // Takes in a Sync message. True if it changes what the agent can offer.
   bool Absorb(int64_t from_session, const v1::SyncRequest& request, const AgentBook& agent);

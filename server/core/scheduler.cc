@@ -91,7 +91,15 @@ void Scheduler::Release(int64_t case_id) {
 }
 
 std::string Scheduler::WhyWaiting(const db::Claim& claim) const {
-  return ExplainWait(Pinned(claim.job_id, claim.demand).value_or(claim.demand), offers_);
+  return ExplainWait(DemandOf(claim), offers_);
+}
+
+void Scheduler::ForEachQueue(absl::FunctionRef<void(const db::Claim&, int64_t)> visit) const {
+  for (const auto& [key, queue] : queues_) {
+    if (queue.cases.empty()) continue;
+    const auto [job_id, case_id] = *queue.cases.begin();
+    visit({case_id, job_id, queue.user, queue.priority, queue.demand}, std::ssize(queue.cases));
+  }
 }
 
 std::vector<std::string> Scheduler::AgentsOf(int64_t case_id) const {

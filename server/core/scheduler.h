@@ -9,6 +9,7 @@
 
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "db/cases.h"
 #include "db/lanes.h"
 #include "server/core/matching.h"
@@ -50,6 +51,13 @@ class Scheduler {
   void Release(int64_t case_id);
 
   std::string WhyWaiting(const db::Claim& claim) const;
+  // Its demand, with its job's pin if that has one.
+  disk::Demand DemandOf(const db::Claim& claim) const {
+    return Pinned(claim.job_id, claim.demand).value_or(claim.demand);
+  }
+  // Calls `visit` with the head and the length of each queue.
+  void ForEachQueue(absl::FunctionRef<void(const db::Claim&, int64_t)> visit) const;
+  int64_t lanes() const { return std::ssize(holdings_); }
 
   // The case that holds the device, or null.
   const db::Claim* HolderOf(const std::string& device_id) const;

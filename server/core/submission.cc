@@ -8,6 +8,7 @@
 #include "lib/spec/job.h"
 #include "lib/spec/visibility.h"
 #include "server/core/books.h"
+#include "server/core/pools.h"
 #include "server/core/resume.h"
 
 namespace benchlane::server {
@@ -108,6 +109,7 @@ void CompleteCases(const v1::SubmitRequest& request, const Commits& commits,
 absl::Status AddCase(Submission& submission, int64_t number, const v1::CaseSpec& spec) {
   disk::Demand demand;
   *demand.mutable_resources() = spec.resources();
+  demand.set_longest_ms(absl::ToInt64Milliseconds(LongestLane(spec)));
   RETURN_IF_ERROR(ClaimWorkdirs(submission, spec, demand));
   for (const v1::Binding& variable : submission.environment.variables()) {
     if (variable.name() == spec::kCudaVisible) demand.set_cuda_visible(variable.value());

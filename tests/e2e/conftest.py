@@ -1,10 +1,12 @@
+import importlib
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
-from harness import Fleet
+from harness import ROOT, Fleet
 from proxy import Proxy
 
 
@@ -36,6 +38,18 @@ def fleet(server):
     """A server, and an agent named "box" with four CPU slots."""
     server.box_agent = server.start_agent("box", "--cpu-slots", "4")
     return server
+
+
+@pytest.fixture(scope="session")
+def protos(tmp_path_factory):
+    """The package benchlane.v1, with a module of messages for each of the API's files."""
+    folder = tmp_path_factory.mktemp("protos")
+    files = sorted((ROOT / "proto/benchlane/v1").glob("*.proto"))
+    subprocess.run(["protoc", "-I", ROOT / "proto", f"--python_out={folder}", *files], check=True)
+    sys.path.insert(0, str(folder))
+    for file in files:
+        importlib.import_module(f"benchlane.v1.{file.stem}_pb2")
+    return sys.modules["benchlane.v1"]
 
 
 @pytest.fixture

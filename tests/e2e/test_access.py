@@ -6,13 +6,11 @@ import json
 import os
 import pwd
 import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import grpc
 import pytest
-from harness import ROOT, Fleet, Gate
+from harness import Fleet, Gate
 
 
 def test_login_is_kept_and_a_foreign_certificate_is_refused(fleet):
@@ -100,14 +98,8 @@ def test_tokens_are_stored_hashed_and_revoking_ends_streams(server):
     gate.assert_whole_and_once()
 
 
-def test_an_agent_cannot_touch_another_agents_task(fleet, tmp_path, monkeypatch):
-    protos = sorted((ROOT / "proto/benchlane/v1").glob("*.proto"))
-    subprocess.run(
-        ["protoc", "-I", ROOT / "proto", f"--python_out={tmp_path}", *protos], check=True
-    )
-    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
-    from benchlane.v1 import agent_service_pb2 as messages
-
+def test_an_agent_cannot_touch_another_agents_task(fleet, protos):
+    messages = protos.agent_service_pb2
     gate = Gate(fleet).submit()
     (task,) = (folder.name for folder in (fleet.box_agent.state / "tasks").iterdir())
     access = json.loads(fleet.agent_access.read_text())

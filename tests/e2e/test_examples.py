@@ -57,3 +57,17 @@ def test_the_pytorch_sweep_is_found_after_a_restart(server):
     server.server.kill(signal.SIGTERM)
     server.server.start()
     assert server.json("results", "--name", "torchvision-train", "--metric", "ips") == before
+
+
+def test_the_model_server_is_started_loaded_and_ended(fleet):
+    job = ROOT / "examples/model-server/job.yaml"
+    fleet.cli("run", job, "--repeat", "1", "--set", "requests=80")
+    results = {(row["params"]["clients"], row["metric"]): row for row in fleet.json("results")}
+    for clients in ("1", "8"):
+        assert results[clients, "throughput"]["value"] > 0
+        assert 0 < results[clients, "p50"]["value"] <= results[clients, "p99"]["value"]
+    assert not any("left behind" in note for row in results.values() for note in row["notes"])
+    assert all(b"requests: 80\n" in fleet.log(run) for run in fleet.status()["runs"])
+
+    fleet.cli("run", job, "--set", "width=wide", "--set", "clients=1", code=1)
+    assert b"the server ended before it was ready" in fleet.log(fleet.status()["runs"][0])
