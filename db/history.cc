@@ -11,6 +11,11 @@ namespace {
 constexpr char kSelectSeriesKeys[] =
     "SELECT id, name, metric, params, variant, device_model, devices, muted FROM series WHERE ";
 
+// Takes a series' id and `with_dirty`.
+constexpr char kPointsInTrend[] =
+    "FROM points p JOIN jobs j ON j.id = p.job_id LEFT JOIN cases c ON c.id = p.case_id "
+    "WHERE p.series_id = ? AND j.in_trend AND (? OR NOT p.dirty) ";
+
 v1::Series ReadSeriesKey(Rows& row) {
   v1::Series series;
   disk::Params params;
@@ -79,6 +84,26 @@ std::vector<v1::Series> UsedSeriesOfMetric(Connection& c, const std::string& nam
   return all;
 }
 
+v1::ListNamesResponse ListNames(Connection& c, int64_t after) {
+  constexpr int kNamesAPage = 2000;
+  Rows row = c.Query(
+      "SELECT n.first, n.name, j.id, j.created_at FROM "
+      "(SELECT name, min(id) AS first FROM series GROUP BY name) n "
+      "JOIN jobs j ON j.id = (SELECT max(id) FROM jobs WHERE name = n.name) "
+      "WHERE n.first > ? ORDER BY n.first LIMIT ?",
+      after, kNamesAPage);
+  v1::ListNamesResponse page;
+  while (row.Next()) {
+    const int64_t first = row.Int();
+    v1::ListNamesResponse::Entry& entry = *page.add_names();
+    entry.set_name(row.Text());
+    entry.set_last_job_id(row.Int());
+    entry.set_last_job_at_ms(row.Int());
+    if (page.names_size() == kNamesAPage) page.set_next(first);
+  }
+  return page;
+}
+
 std::vector<std::string> MetricsOfName(Connection& c, const std::string& name) {
   std::vector<std::string> metrics;
   Rows rows = c.Query("SELECT DISTINCT metric FROM series WHERE name = ?", name);
@@ -92,14 +117,29 @@ void SetMuted(Connection& c, int64_t series_id, bool muted) {
 
 std::vector<StoredPoint> PointsOfSeries(Connection& c, int64_t series_id, bool with_dirty) {
   Rows rows = c.Query(
-      "SELECT p.id, p.job_id, c.number, p.value, p.n, p.min, p.max, p.stddev, p.finished_at, "
-      "p.git_commit, p.dirty, p.disturbed, p.agent, p.case_id, c.lane_id, p.unit, p.better "
-      "FROM points p JOIN jobs j ON j.id = p.job_id LEFT JOIN cases c ON c.id = p.case_id "
-      "WHERE p.series_id = ? AND j.in_trend AND (? OR NOT p.dirty) ORDER BY p.finished_at, p.id",
+      absl::StrCat(
+          "SELECT p.id, p.job_id, c.number, p.value, p.n, p.min, p.max, p.stddev, p.finished_at, "
+          "p.git_commit, p.dirty, p.disturbed, p.agent, p.case_id, c.lane_id, p.unit, p.better ",
+          kPointsInTrend, "ORDER BY p.finished_at, p.id"),
       series_id, with_dirty);
   std::vector<StoredPoint> points;
   while (rows.Next()) points.push_back(ReadStoredPoint(rows));
   return points;
+}
+
+bool HasTrend(Connection& c, int64_t series_id, bool with_dirty) {
+  return c.Int(absl::StrCat("SELECT 1 ", kPointsInTrend, "LIMIT 1"), series_id, with_dirty) != 0;
+}
+
+int64_t LatestCaseOfSeries(Connection& c, int64_t series_id, bool with_dirty) {
+  return c.Int(absl::StrCat("SELECT p.case_id ", kPointsInTrend,
+                            "AND +p.case_id IS NOT NULL ORDER BY p.id DESC LIMIT 1"),
+               series_id, with_dirty);
+}
+
+SeriesVersion VersionOfSeries(Connection& c, int64_t series_id) {
+  return {c.Int("SELECT max(id) FROM points WHERE series_id = ?", series_id),
+          c.Int("SELECT edits FROM series_edits WHERE series_id = ?", series_id)};
 }
 
 std::vector<LaneNode> NamedNodesOfLane(Connection& c, int64_t lane_id) {

@@ -18,6 +18,7 @@ void ForEachSeries(Connection& c, const std::string& name, int64_t first_id,
 // Those that have points. With `below`, also those whose name starts with `name` and a "/".
 std::vector<v1::Series> UsedSeriesOfMetric(Connection& c, const std::string& name, bool below,
                                            const std::string& metric);
+v1::ListNamesResponse ListNames(Connection& c, int64_t after);
 std::vector<std::string> MetricsOfName(Connection& c, const std::string& name);
 void SetMuted(Connection& c, int64_t series_id, bool muted);
 
@@ -33,6 +34,19 @@ struct StoredPoint {
 
 // Those of jobs that count towards the trend, oldest first. Disturbed ones are among them.
 std::vector<StoredPoint> PointsOfSeries(Connection& c, int64_t series_id, bool with_dirty);
+// Whether there are any of those.
+bool HasTrend(Connection& c, int64_t series_id, bool with_dirty);
+// The case of the last of them to be measured, or 0.
+int64_t LatestCaseOfSeries(Connection& c, int64_t series_id, bool with_dirty);
+
+// Differs after any change to the series' points, findings or acknowledgements.
+struct SeriesVersion {
+  int64_t newest_point_id = 0;
+  int64_t edits = 0;
+
+  bool operator==(const SeriesVersion&) const = default;
+};
+SeriesVersion VersionOfSeries(Connection& c, int64_t series_id);
 
 // By rank, with each agent's name in place of its id.
 std::vector<LaneNode> NamedNodesOfLane(Connection& c, int64_t lane_id);

@@ -84,8 +84,10 @@ int64_t LastJob(Connection& c, const std::string& user) {
 }
 
 std::vector<v1::Job> ListJobs(Connection& c, const v1::ListJobsRequest& filter, int limit) {
+  const bool unfinished = filter.state() == v1::STATE_QUEUED || filter.state() == v1::STATE_RUNNING;
   Rows rows =
-      c.Query(absl::StrCat(kSelectJobs, "id < ?1", filter.name().empty() ? "" : " AND name = ?2",
+      c.Query(absl::StrCat(kSelectJobs, "id < ?1", unfinished ? " AND finished_at IS NULL" : "",
+                           filter.name().empty() ? "" : " AND name = ?2",
                            filter.user().empty() ? "" : " AND user = ?3",
                            filter.with_failures() ? " AND cases_failed > 0" : "",
                            " AND ?4 IN (0, state) ORDER BY id DESC LIMIT ?5"),

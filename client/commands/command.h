@@ -87,6 +87,7 @@ void AddCompare(CommandLine& line);
 void AddParity(CommandLine& line);
 void AddProfile(CommandLine& line);
 void AddReport(CommandLine& line);
+void AddUi(CommandLine& line);
 void AddAgents(CommandLine& line);
 void AddTelemetry(CommandLine& line);
 void AddParse(CommandLine& line);

@@ -6,24 +6,10 @@
 #include "client/compare/labels.h"
 #include "client/link/queries.h"
 #include "client/view/result_table.h"
-#include "lib/analysis/parity.h"
 #include "lib/base/text.h"
 
 namespace benchlane::client {
 namespace {
-
-// A run without the metric has no steps, and keeps its place among the repeats.
-absl::StatusOr<std::vector<analysis::Steps>> StepsOfSide(Session& session, const Side& side,
-                                                         const std::string& metric) {
-  const v1::Result* every_run = side.Find("wall_time");
-  std::vector<analysis::Steps> repeats(every_run == nullptr ? 0 : every_run->n());
-  if (side.Find(metric) == nullptr) return repeats;
-  for (const v1::Result::Sample& sample : side.Find(metric)->samples()) {
-    if (sample.repeat() < 0 || sample.repeat() >= std::ssize(repeats)) continue;
-    ASSIGN_OR_RETURN(repeats[sample.repeat()], FetchSteps(session, sample.run_id(), metric));
-  }
-  return repeats;
-}
 
 v1::ParityRule RuleFor(const Match& match, const ParityOverrides& overrides) {
   v1::ParityRule rule = CaseOf(match).spec().parity();
@@ -55,6 +41,18 @@ Json ParityJson(const Match& match, const v1::ParityRule& rule, const std::strin
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<analysis::Steps>> StepsOfSide(Session& session, const Side& side,
+                                                         const std::string& metric) {
+  const v1::Result* every_run = side.Find("wall_time");
+  std::vector<analysis::Steps> repeats(every_run == nullptr ? 0 : every_run->n());
+  if (side.Find(metric) == nullptr) return repeats;
+  for (const v1::Result::Sample& sample : side.Find(metric)->samples()) {
+    if (sample.repeat() < 0 || sample.repeat() >= std::ssize(repeats)) continue;
+    ASSIGN_OR_RETURN(repeats[sample.repeat()], FetchSteps(session, sample.run_id(), metric));
+  }
+  return repeats;
+}
 
 absl::StatusOr<ParityReport> ReportParity(Session& session, const std::vector<Match>& matches,
                                           const ParityOverrides& overrides, Format format) {

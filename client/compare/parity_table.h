@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/compare/pairing.h"
+#include "lib/analysis/parity.h"
 #include "lib/format/listing.h"
 
 namespace benchlane::client {
@@ -22,6 +23,10 @@ struct ParityReport {
   int exit_code = 0;
   int diverged = 0;
 };
+
+// By repeat. A run without the metric has no steps, and keeps its place.
+absl::StatusOr<std::vector<analysis::Steps>> StepsOfSide(Session& session, const Side& side,
+                                                         const std::string& metric);
 
 // Sets each variant's steps against the baseline's.
 absl::StatusOr<ParityReport> ReportParity(Session& session, const std::vector<Match>& matches,

@@ -29,32 +29,6 @@ std::string FormatRatio(double ratio) {
                                       : absl::StrFormat("%.3g", ratio);
 }
 
-Json VerdictJson(const VerdictRow& row) {
-  const Match& match = *row.match;
-  const analysis::Comparison found = row.comparison.value_or(analysis::Comparison());
-  const analysis::Interval interval = found.interval.value_or(analysis::Interval());
-  const auto number = [](bool known, double value) { return known ? JsonNumber(value) : Json(); };
-  const bool known = row.comparison.has_value();
-  Json record = MatchKey(match);
-  record.update(Json{{"metric", row.metric},
-                     {"unit", UnitOf(row)},
-                     {"baseline_value", number(known, found.baseline)},
-                     {"value", number(known, found.variant)},
-                     {"ratio", number(known, found.ratio)},
-                     {"low", number(found.interval.has_value(), interval.low)},
-                     {"high", number(found.interval.has_value(), interval.high)},
-                     {"confidence", 1 - row.question.alpha},
-                     {"tolerance", row.question.tolerance},
-                     {"paired", match.paired},
-                     {"pairs", match.paired && known ? CountOf(match.side, row.metric) : 0},
-                     {"baseline_n", CountOf(match.baseline, row.metric)},
-                     {"n", CountOf(match.side, row.metric)},
-                     {"verdict", row.word()},
-                     {"disturbed", row.disturbed},
-                     {"reason", row.none ? Json(row.none->reason) : Json()}});
-  return record;
-}
-
 std::string VerdictCaption(const std::vector<VerdictRow>& rows, const MatchLabels& labels,
                            bool one_metric) {
   const auto judged = std::ranges::find_if(rows, [](const VerdictRow& row) { return !row.none; });
@@ -133,13 +107,33 @@ void AddGeometricMeans(const std::vector<VerdictRow>& rows, const MatchLabels& l
 
 }  // namespace
 
-std::string RenderVerdicts(const std::vector<Match>& matches, const std::vector<VerdictRow>& rows,
-                           Format format) {
-  if (!IsForPeople(format)) {
-    Listing listing;
-    for (const VerdictRow& row : rows) listing.records.push_back(VerdictJson(row));
-    return Render(listing, format);
-  }
+Json VerdictJson(const VerdictRow& row) {
+  const Match& match = *row.match;
+  const analysis::Comparison found = row.comparison.value_or(analysis::Comparison());
+  const analysis::Interval interval = found.interval.value_or(analysis::Interval());
+  const auto number = [](bool known, double value) { return known ? JsonNumber(value) : Json(); };
+  const bool known = row.comparison.has_value();
+  Json record = MatchKey(match);
+  record.update(Json{{"metric", row.metric},
+                     {"unit", UnitOf(row)},
+                     {"baseline_value", number(known, found.baseline)},
+                     {"value", number(known, found.variant)},
+                     {"ratio", number(known, found.ratio)},
+                     {"low", number(found.interval.has_value(), interval.low)},
+                     {"high", number(found.interval.has_value(), interval.high)},
+                     {"confidence", 1 - row.question.alpha},
+                     {"tolerance", row.question.tolerance},
+                     {"paired", match.paired},
+                     {"pairs", match.paired && known ? CountOf(match.side, row.metric) : 0},
+                     {"baseline_n", CountOf(match.baseline, row.metric)},
+                     {"n", CountOf(match.side, row.metric)},
+                     {"verdict", row.word()},
+                     {"disturbed", row.disturbed},
+                     {"reason", row.none ? Json(row.none->reason) : Json()}});
+  return record;
+}
+
+VerdictView ViewVerdicts(const std::vector<Match>& matches, const std::vector<VerdictRow>& rows) {
   const MatchLabels labels(matches);
   const Match& first = matches.front();
   std::set<std::string> metrics;
@@ -160,8 +154,19 @@ std::string RenderVerdicts(const std::vector<Match>& matches, const std::vector<
     table.rows.back().back() = baseline == side ? side : baseline + side;
   }
   AddGeometricMeans(rows, labels, table);
-  return RenderLine(VerdictCaption(rows, labels, one_metric), format) + RenderTable(table, format) +
-         footnotes.Render(format);
+  return {VerdictCaption(rows, labels, one_metric), std::move(table), std::move(footnotes)};
+}
+
+std::string RenderVerdicts(const std::vector<Match>& matches, const std::vector<VerdictRow>& rows,
+                           Format format) {
+  if (!IsForPeople(format)) {
+    Listing listing;
+    for (const VerdictRow& row : rows) listing.records.push_back(VerdictJson(row));
+    return Render(listing, format);
+  }
+  const VerdictView view = ViewVerdicts(matches, rows);
+  return RenderLine(view.caption, format) + RenderTable(view.table, format) +
+         view.footnotes.Render(format);
 }
 
 std::string RenderHeadline(const std::vector<VerdictRow>& rows, int diverged, Format format) {

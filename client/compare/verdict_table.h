@@ -4,12 +4,25 @@
 #include <vector>
 
 #include "client/compare/verdicts.h"
+#include "client/view/result_table.h"
 #include "lib/format/listing.h"
 
 namespace benchlane::client {
 
-// A row for each match. For people it has a caption that says what was judged and how, and closes
-// with each side's geometric mean over the cases. `rows` are those of `matches`.
+struct VerdictView {
+  // What was judged, and how.
+  std::string caption;
+  // A row for each match, and then each side's geometric mean over the cases.
+  TextTable table;
+  Footnotes footnotes;
+};
+
+// `rows` are those of `matches`, here and below.
+VerdictView ViewVerdicts(const std::vector<Match>& matches, const std::vector<VerdictRow>& rows);
+
+Json VerdictJson(const VerdictRow& row);
+
+// That view for people, and a record for each match for programs.
 std::string RenderVerdicts(const std::vector<Match>& matches, const std::vector<VerdictRow>& rows,
                            Format format);
 

@@ -34,6 +34,21 @@ std::string DescribeFinding(const v1::NightFinding& finding) {
                       FormatCommit(finding.culprit(), false), " (", inquiry, ")");
 }
 
+}  // namespace
+
+std::string VerdictOnChange(const v1::Change& change) {
+  const v1::Better better = change.series().better();
+  if (better == v1::BETTER_UNSPECIFIED) return "";
+  return (change.level_after() > change.level_before()) == (better == v1::BETTER_HIGHER) ? "better"
+                                                                                         : "worse";
+}
+
+std::string SizeOfChange(const v1::Change& change) {
+  if (HasRatio(change)) return RatioAsPercent(change.ratio());
+  const double difference = change.level_after() - change.level_before();
+  return (difference > 0 ? "+" : "") + FormatNumber(difference);
+}
+
 std::string NotesOnChange(const v1::Change& change) {
   std::vector<std::string> notes(change.after().marks().begin(), change.after().marks().end());
   if (change.has_finding()) notes.push_back(DescribeFinding(change.finding()));
@@ -77,21 +92,6 @@ Json ChangeJson(const v1::Change& change, bool from_file) {
                      {"note", TextJson(seen.note())},
                      {"muted", series.muted()}});
   return record;
-}
-
-}  // namespace
-
-std::string VerdictOnChange(const v1::Change& change) {
-  const v1::Better better = change.series().better();
-  if (better == v1::BETTER_UNSPECIFIED) return "";
-  return (change.level_after() > change.level_before()) == (better == v1::BETTER_HIGHER) ? "better"
-                                                                                         : "worse";
-}
-
-std::string SizeOfChange(const v1::Change& change) {
-  if (HasRatio(change)) return RatioAsPercent(change.ratio());
-  const double difference = change.level_after() - change.level_before();
-  return (difference > 0 ? "+" : "") + FormatNumber(difference);
 }
 
 std::string RenderChanges(const std::vector<v1::Change>& changes, bool from_file, Format format) {

@@ -32,23 +32,6 @@ std::pair<double, double> RangeOfPoints(PointSpan points) {
   return {least, greatest};
 }
 
-Json PointJson(const v1::Point& point) {
-  return {{"point", point.id()},
-          {"job", point.job_id()},
-          {"case", point.case_number() == 0 ? Json() : Json(point.case_number())},
-          {"value", JsonNumber(point.value())},
-          {"n", point.n()},
-          {"min", JsonNumber(point.min())},
-          {"max", JsonNumber(point.max())},
-          {"stddev", point.has_stddev() ? JsonNumber(point.stddev()) : Json()},
-          {"finished_at", TimeJson(point.finished_at_ms())},
-          {"commit", TextJson(point.commit())},
-          {"dirty", point.dirty()},
-          {"disturbed", point.disturbed()},
-          {"agent", point.agent()},
-          {"marks", TextsJson(point.marks())}};
-}
-
 std::string HeadingOfSeries(const v1::Series& series) {
   std::vector<std::string> parts = {
       series.metric() + (series.unit().empty() ? "" : " (" + series.unit() + ")"),
@@ -118,6 +101,23 @@ Json SeriesKeyJson(const v1::Series& series) {
           {"devices", series.devices()},
           {"unit", series.unit()},
           {"better", BetterJson(series.better())}};
+}
+
+Json PointJson(const v1::Point& point) {
+  return {{"point", point.id()},
+          {"job", point.job_id()},
+          {"case", point.case_number() == 0 ? Json() : Json(point.case_number())},
+          {"value", JsonNumber(point.value())},
+          {"n", point.n()},
+          {"min", JsonNumber(point.min())},
+          {"max", JsonNumber(point.max())},
+          {"stddev", point.has_stddev() ? JsonNumber(point.stddev()) : Json()},
+          {"finished_at", TimeJson(point.finished_at_ms())},
+          {"commit", TextJson(point.commit())},
+          {"dirty", point.dirty()},
+          {"disturbed", point.disturbed()},
+          {"agent", point.agent()},
+          {"marks", TextsJson(point.marks())}};
 }
 
 std::string Sparkline(PointSpan points) {

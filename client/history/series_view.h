@@ -15,6 +15,7 @@ std::string DevicesOfSeries(const v1::Series& series);
 std::string CommitOfPoint(const v1::Point& point);
 // The keys that say which series a record belongs to.
 Json SeriesKeyJson(const v1::Series& series);
+Json PointJson(const v1::Point& point);
 Json BetterJson(v1::Better better);
 
 // A bar for each value from the least to the greatest, "×" for one that is disturbed or not finite,

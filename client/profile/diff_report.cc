@@ -115,15 +115,18 @@ DiffReport MakeDiffReport(std::string title, Json key, const ProfileSet& before,
   return report;
 }
 
+std::string DescribeDiffScale(const DiffReport& report) {
+  if (!report.diff) return "";
+  return absl::StrCat("ms per ", report.diff->per_step ? "step" : "trace",
+                      report.diff->of_operators ? "" : " and device", ", from ",
+                      report.before_extent, " before and ", report.after_extent, " after");
+}
+
 std::string RenderDiffTables(const DiffReport& report, int top, bool brief, Format format) {
   if (!report.diff) return "";
   const trace::Diff& diff = *report.diff;
   std::string text = RenderLine("profile of " + report.title, format);
-  text +=
-      RenderLine(absl::StrCat("ms per ", diff.per_step ? "step" : "trace",
-                              diff.of_operators ? "" : " and device", ", from ",
-                              report.before_extent, " before and ", report.after_extent, " after"),
-                 format);
+  text += RenderLine(DescribeDiffScale(report), format);
   TextTable table{
       {"change", "before", "after", "calls", "status", diff.of_operators ? "operator" : "kernel"}};
   for (const trace::FigureChange& figure : diff.figures) {

@@ -28,6 +28,9 @@ struct DiffReport {
 DiffReport MakeDiffReport(std::string title, Json key, const ProfileSet& before,
                           const ProfileSet& after);
 
+// "ms per step and device, from 2 traces before and 2 traces after". Empty without a diff.
+std::string DescribeDiffScale(const DiffReport& report);
+
 // For people: the timeline's parts, the `top` largest changes and, unless `brief`, the new and the
 // gone. Empty without a diff.
 std::string RenderDiffTables(const DiffReport& report, int top, bool brief, Format format);

@@ -24,37 +24,6 @@ std::string DevicesOf(const v1::Result& result) {
   return FormatDevices(result.device_model(), result.devices());
 }
 
-// The standard deviation, relative to the value where that means something.
-std::string FormatSpread(const v1::Result& result) {
-  if (!result.has_stddev() || std::isnan(result.stddev())) return "";
-  const double percent = 100 * result.stddev() / std::abs(result.value());
-  return percent < 1000 ? absl::StrFormat("±%.1f%%", percent) : "±" + FormatNumber(result.stddev());
-}
-
-// Member by member: an initializer list copies each several times, which a long listing shows.
-Json ResultJson(const v1::Result& result) {
-  Json record = ResultKey(result);
-  Json::object_t& members = record.get_ref<Json::object_t&>();
-  members.emplace_back("value", JsonNumber(result.value()));
-  members.emplace_back("n", result.n());
-  members.emplace_back("unit", result.unit());
-  members.emplace_back("min", JsonNumber(result.min()));
-  members.emplace_back("max", JsonNumber(result.max()));
-  members.emplace_back("stddev", result.has_stddev() ? JsonNumber(result.stddev()) : Json());
-  members.emplace_back("better", result.better() == v1::BETTER_UNSPECIFIED
-                                     ? Json()
-                                     : Json(rpc::NameOf(result.better())));
-  members.emplace_back("finished_at", TimeJson(result.finished_at_ms()));
-  members.emplace_back("commit", TextJson(result.commit()));
-  members.emplace_back("dirty", result.dirty());
-  members.emplace_back("agent", result.agent());
-  members.emplace_back("device_model", result.device_model());
-  members.emplace_back("devices", result.devices());
-  members.emplace_back("disturbed", result.disturbed());
-  members.emplace_back("notes", TextsJson(result.notes()));
-  return record;
-}
-
 // A metric's rows stand together, which is how people compare cases.
 std::vector<const v1::Result*> ByMetric(const std::vector<v1::Result>& results) {
   std::map<std::pair<std::string, std::string>, size_t> first_seen;
@@ -149,6 +118,36 @@ Json ResultKey(const v1::Result& result) {
   members.emplace_back("variant", result.variant());
   members.emplace_back("metric", result.metric());
   return members;
+}
+
+std::string FormatSpread(const v1::Result& result) {
+  if (!result.has_stddev() || std::isnan(result.stddev())) return "";
+  const double percent = 100 * result.stddev() / std::abs(result.value());
+  return percent < 1000 ? absl::StrFormat("±%.1f%%", percent) : "±" + FormatNumber(result.stddev());
+}
+
+// Member by member: an initializer list copies each several times, which a long listing shows.
+Json ResultJson(const v1::Result& result) {
+  Json record = ResultKey(result);
+  Json::object_t& members = record.get_ref<Json::object_t&>();
+  members.emplace_back("value", JsonNumber(result.value()));
+  members.emplace_back("n", result.n());
+  members.emplace_back("unit", result.unit());
+  members.emplace_back("min", JsonNumber(result.min()));
+  members.emplace_back("max", JsonNumber(result.max()));
+  members.emplace_back("stddev", result.has_stddev() ? JsonNumber(result.stddev()) : Json());
+  members.emplace_back("better", result.better() == v1::BETTER_UNSPECIFIED
+                                     ? Json()
+                                     : Json(rpc::NameOf(result.better())));
+  members.emplace_back("finished_at", TimeJson(result.finished_at_ms()));
+  members.emplace_back("commit", TextJson(result.commit()));
+  members.emplace_back("dirty", result.dirty());
+  members.emplace_back("agent", result.agent());
+  members.emplace_back("device_model", result.device_model());
+  members.emplace_back("devices", result.devices());
+  members.emplace_back("disturbed", result.disturbed());
+  members.emplace_back("notes", TextsJson(result.notes()));
+  return record;
 }
 
 std::string RenderResults(const std::vector<v1::Result>& results, Format format) {

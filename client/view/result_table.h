@@ -45,6 +45,10 @@ std::vector<std::string> Joined(const std::vector<std::vector<std::string>>& par
 
 // The keys that say which result a record belongs to.
 Json ResultKey(const v1::Result& result);
+Json ResultJson(const v1::Result& result);
+
+// The standard deviation, relative to the value where that means something.
+std::string FormatSpread(const v1::Result& result);
 
 // One row for each result, with its spread, under its caption.
 std::string RenderResults(const std::vector<v1::Result>& results, Format format);

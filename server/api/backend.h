@@ -7,6 +7,7 @@
 #include "lib/rpc/access.h"
 #include "server/api/notifier.h"
 #include "server/core/coordinator.h"
+#include "server/history/change_cache.h"
 #include "server/storage/intake.h"
 #include "server/tracking/tracker.h"
 
@@ -21,6 +22,7 @@ struct Backend {
   Coordinator coordinator;
   Intake intake;
   Mirrors mirrors;
+  ChangeCache changes;
   Tracker tracker;
   const int max_followers;
   // The address and certificate for new access files. The mutex is held until they are known.

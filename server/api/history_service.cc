@@ -24,6 +24,7 @@ auto InTransaction(const Call& call, bool writes, Body body) {
 
 template <typename Request>
 absl::Status CheckSelectionSize(const Request& request) {
+  if (request.series_ids_size() > 200) return Invalid("a query may name at most 200 series");
   if (request.where_size() + request.metrics_size() <= 200) return absl::OkStatus();
   return Invalid("a query may name at most 200 parameter values and metrics");
 }
@@ -37,12 +38,24 @@ absl::StatusOr<v1::ListSeriesResponse> Handle(const Call& call,
                        [&](db::Connection& db) { return ListSeries(db, request); });
 }
 
+absl::StatusOr<v1::ListSeriesResponse> Handle(const Call& call,
+                                              const v1::ListSeriesKeysRequest& request) {
+  return call.database().Get([&](db::Connection& db) { return ListSeriesKeys(db, request); });
+}
+
+absl::StatusOr<v1::ListNamesResponse> Handle(const Call& call,
+                                             const v1::ListNamesRequest& request) {
+  return call.database().Get(
+      [&](db::Connection& db) { return db::ListNames(db, request.after()); });
+}
+
 absl::StatusOr<v1::ListChangesResponse> Handle(const Call& call,
                                                const v1::ListChangesRequest& request) {
   RETURN_IF_ERROR(CheckSelectionSize(request));
   if (request.after() < 0) return Invalid("`after` must be the `next` of an earlier page");
-  return InTransaction(call, /*writes=*/false,
-                       [&](db::Connection& db) { return ListChanges(db, request); });
+  return InTransaction(call, /*writes=*/false, [&](db::Connection& db) {
+    return ListChanges(db, call.backend.changes, request);
+  });
 }
 
 absl::StatusOr<v1::Change> Handle(const Call& call, const v1::AcknowledgeRequest& request) {
@@ -74,6 +87,8 @@ class HistoryService final : public v1::HistoryService::Service {
   explicit HistoryService(Backend& backend) : backend_(backend) {}
 
   BENCHLANE_UNARY(ListSeries, ListSeriesRequest, ListSeriesResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(ListSeriesKeys, ListSeriesKeysRequest, ListSeriesResponse, ROLE_VIEWER)
+  BENCHLANE_UNARY(ListNames, ListNamesRequest, ListNamesResponse, ROLE_VIEWER)
   BENCHLANE_UNARY(ListChanges, ListChangesRequest, ListChangesResponse, ROLE_VIEWER)
   BENCHLANE_UNARY(Acknowledge, AcknowledgeRequest, Change, ROLE_USER)
   BENCHLANE_UNARY(Mute, MuteRequest, Series, ROLE_USER)

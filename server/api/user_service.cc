@@ -75,12 +75,18 @@ class OutputStream : public Follower<v1::OutputPiece> {
 
  private:
   absl::StatusOr<Step> Follow(v1::OutputPiece& piece) override {
-    if (!reader_) {
+    const bool first = !reader_;
+    if (first) {
       RETURN_IF_ERROR(CheckUnderstood(request_));
       ASSIGN_OR_RETURN(reader_, OutputReader::Open(backend().data, request_));
       Listen(TaskTopic(reader_->task_id()));
     }
     ASSIGN_OR_RETURN(*piece.mutable_data(), reader_->Read());
+    if (request_.has_limit()) {
+      ASSIGN_OR_RETURN(const int64_t size, reader_->Size());
+      piece.set_size(size);
+      if (first) return Step::kSend;
+    }
     if (!piece.data().empty()) return Step::kSend;
     return request_.follow() && !reader_->ended() ? Step::kWait : Step::kEnd;
   }

@@ -50,39 +50,57 @@ v1::Change DescribeStep(db::Connection& db, const SeriesRecord& record, const Se
   return change;
 }
 
+ChangeCache::Changes ChangesOf(db::Connection& db, const SeriesRecord& record, double least_share) {
+  const auto changes = std::make_shared<std::vector<v1::Change>>();
+  for (const SeriesStep& step : StepsOf(db, record, least_share)) {
+    changes->push_back(DescribeStep(db, record, step));
+  }
+  return changes;
+}
+
 absl::Status NoSuchChange(int64_t id) {
   return NotFound("there is no change ", id, "; `benchlane changes --all` lists them");
 }
 
 }  // namespace
 
-absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Connection& db,
+absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Connection& db, ChangeCache& cache,
                                                     const v1::ListChangesRequest& request) {
   ASSIGN_OR_RETURN(const double least_share, LeastShareOf(request));
   const int64_t first_id = request.after() / kCursorBase;
+  const bool with_incidental =
+      request.with_incidental() || !request.metrics().empty() || !request.series_ids().empty();
   v1::ListChangesResponse page;
   size_t bytes = 0, points = 0;
-  db::ForEachSeries(db, request.name(), first_id, [&](v1::Series key) {
+  db::ForEachSeries(db, request.name(), first_id, [&](const v1::Series& key) {
     const int64_t id = key.id();
-    if (!IsSelected(key, request.metrics(), request.where())) return true;
+    if (!IsSelected(key, request)) return true;
     if (points >= kPointsAPage) {
       page.set_next(id * kCursorBase);
       return false;
     }
-    const SeriesRecord record = LoadSeries(db, std::move(key), request.with_dirty());
-    points += record.points.size();
-    if (record.series.incidental() && !request.with_incidental() && request.metrics().empty()) {
-      return true;
+    const bool incidental = IsIncidental(db, key, request.with_dirty());
+    if (incidental && !with_incidental) return true;
+    const ChangeCache::Stamp stamp{db::VersionOfSeries(db, id), request.with_dirty(), least_share};
+    ChangeCache::Changes changes = cache.Find(id, stamp);
+    if (changes == nullptr) {
+      const SeriesRecord record = LoadSeries(db, key, request.with_dirty());
+      points += record.points.size();
+      changes = ChangesOf(db, record, least_share);
+      if (db.error().ok()) cache.Keep(id, stamp, changes);
     }
-    const std::vector<SeriesStep> steps = StepsOf(db, record, least_share);
-    for (int64_t i = id == first_id ? request.after() % kCursorBase : 0; i < std::ssize(steps);
+    for (int64_t i = id == first_id ? request.after() % kCursorBase : 0; i < std::ssize(*changes);
          ++i) {
-      if (record.points[steps[i].after].point.finished_at_ms() < request.since_ms()) continue;
+      if ((*changes)[i].after().finished_at_ms() < request.since_ms()) continue;
       if (bytes >= db::kPageBytes) {
         page.set_next(id * kCursorBase + i);
         return false;
       }
-      bytes += (*page.add_changes() = DescribeStep(db, record, steps[i])).ByteSizeLong();
+      v1::Change& change = *page.add_changes() = (*changes)[i];
+      // These two can change while the series' version stays.
+      change.mutable_series()->set_muted(key.muted());
+      change.mutable_series()->set_incidental(incidental);
+      bytes += change.ByteSizeLong();
     }
     return true;
   });

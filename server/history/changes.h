@@ -3,6 +3,7 @@
 #include <string>
 
 #include "db/history.h"
+#include "server/history/change_cache.h"
 
 // history.proto says what each of these does. Those that write record an event.
 namespace benchlane::server {
@@ -13,7 +14,7 @@ struct Actor {
   int64_t now_ms = 0;
 };
 
-absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Connection& db,
+absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Connection& db, ChangeCache& cache,
                                                     const v1::ListChangesRequest& request);
 
 absl::StatusOr<v1::Change> Acknowledge(db::Connection& db, const Actor& actor,

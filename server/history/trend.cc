@@ -20,17 +20,6 @@ bool IsSideMetric(const std::string& metric) {
          metric == "fp64_activity";
 }
 
-bool IsIncidental(db::Connection& db, const v1::Series& series, int64_t latest_case_id) {
-  if (!IsSideMetric(series.metric())) return false;
-  if (latest_case_id == 0) {
-    return series.metric() != "wall_time" ||
-           !std::ranges::all_of(db::MetricsOfName(db, series.name()), IsSideMetric);
-  }
-  const v1::CaseSpec spec = db::GetCaseSpec(db, latest_case_id);
-  return std::ranges::count(spec.metrics(), series.metric(), &v1::MetricRule::name) == 0 &&
-         analysis::JudgedMetric(spec, [](const std::string&) { return true; }) != series.metric();
-}
-
 // Adds the points from `first` on while there is room. Returns whether all of them fitted.
 bool AddPointsToPage(db::Connection& db, SeriesRecord record, size_t first, size_t& bytes,
                      v1::ListSeriesResponse& page) {
@@ -59,16 +48,26 @@ bool AddPointsToPage(db::Connection& db, SeriesRecord record, size_t first, size
 
 }  // namespace
 
+bool IsIncidental(db::Connection& db, const v1::Series& series, bool with_dirty) {
+  if (!IsSideMetric(series.metric())) return false;
+  const int64_t latest_case_id = db::LatestCaseOfSeries(db, series.id(), with_dirty);
+  if (latest_case_id == 0) {
+    return series.metric() != "wall_time" ||
+           !std::ranges::all_of(db::MetricsOfName(db, series.name()), IsSideMetric);
+  }
+  const v1::CaseSpec spec = db::GetCaseSpec(db, latest_case_id);
+  return std::ranges::count(spec.metrics(), series.metric(), &v1::MetricRule::name) == 0 &&
+         analysis::JudgedMetric(spec, [](const std::string&) { return true; }) != series.metric();
+}
+
 SeriesRecord LoadSeries(db::Connection& db, v1::Series key, bool with_dirty) {
   SeriesRecord record{std::move(key)};
   record.points = db::PointsOfSeries(db, record.series.id(), with_dirty);
-  int64_t latest_case_id = 0;
   for (const db::StoredPoint& stored : record.points) {
     if (!stored.unit.empty()) record.series.set_unit(stored.unit);
     if (stored.better != v1::BETTER_UNSPECIFIED) record.series.set_better(stored.better);
-    if (stored.case_id != 0) latest_case_id = stored.case_id;
   }
-  record.series.set_incidental(IsIncidental(db, record.series, latest_case_id));
+  record.series.set_incidental(IsIncidental(db, record.series, with_dirty));
   return record;
 }
 
@@ -95,16 +94,34 @@ absl::StatusOr<v1::ListSeriesResponse> ListSeries(db::Connection& db,
   v1::ListSeriesResponse page;
   size_t bytes = 0;
   db::ForEachSeries(db, request.name(), resumed ? resumed->id() : 0, [&](v1::Series key) {
-    if (!IsSelected(key, request.metrics(), request.where())) return true;
+    if (!IsSelected(key, request)) return true;
     SeriesRecord record = LoadSeries(db, std::move(key), request.with_dirty());
-    size_t first = 0;
-    for (size_t i = 0; i < record.points.size(); ++i) {
+    const size_t count = record.points.size();
+    size_t first = request.last() > 0 ? count - std::min<size_t>(count, request.last()) : 0;
+    for (size_t i = first; i < record.points.size(); ++i) {
       const v1::Point& point = record.points[i].point;
       if (point.id() == request.after() || point.finished_at_ms() < request.since_ms()) {
         first = i + 1;
       }
     }
     return AddPointsToPage(db, std::move(record), first, bytes, page);
+  });
+  return page;
+}
+
+v1::ListSeriesResponse ListSeriesKeys(db::Connection& db,
+                                      const v1::ListSeriesKeysRequest& request) {
+  v1::ListSeriesResponse page;
+  size_t bytes = 0;
+  db::ForEachSeries(db, request.name(), request.after(), [&](v1::Series key) {
+    if (bytes >= db::kPageBytes) {
+      page.set_next(key.id());
+      return false;
+    }
+    if (!db::HasTrend(db, key.id(), request.with_dirty())) return true;
+    key.set_incidental(IsIncidental(db, key, request.with_dirty()));
+    bytes += (*page.add_series() = std::move(key)).ByteSizeLong();
+    return true;
   });
   return page;
 }

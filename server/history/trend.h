@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "db/history.h"
@@ -13,6 +14,8 @@ struct SeriesRecord {
   std::vector<db::StoredPoint> points;
 };
 
+bool IsIncidental(db::Connection& db, const v1::Series& series, bool with_dirty);
+
 SeriesRecord LoadSeries(db::Connection& db, v1::Series key, bool with_dirty);
 
 // Whether the series has one of `metrics`, if any are named, and for each name in `where` one of
@@ -21,7 +24,16 @@ bool IsSelected(const v1::Series& series,
                 const google::protobuf::RepeatedPtrField<std::string>& metrics,
                 const google::protobuf::RepeatedPtrField<v1::Param>& where);
 
+template <typename Request>
+bool IsSelected(const v1::Series& series, const Request& request) {
+  const auto& ids = request.series_ids();
+  return (ids.empty() || std::ranges::count(ids, series.id()) > 0) &&
+         IsSelected(series, request.metrics(), request.where());
+}
+
 absl::StatusOr<v1::ListSeriesResponse> ListSeries(db::Connection& db,
                                                   const v1::ListSeriesRequest& request);
+
+v1::ListSeriesResponse ListSeriesKeys(db::Connection& db, const v1::ListSeriesKeysRequest& request);
 
 }  // namespace benchlane::server

@@ -11,6 +11,7 @@ namespace benchlane::server {
 absl::StatusOr<OutputReader> OutputReader::Open(DataFolder& data,
                                                 const v1::ReadOutputRequest& request) {
   if (request.offset() < 0) return Invalid("the offset is negative");
+  if (request.limit() < 0) return Invalid("the limit is negative");
   ASSIGN_OR_RETURN(const std::optional<db::AttemptRecord> attempt,
                    data.database().Get([&](db::Connection& db) {
                      return db::FindAttempt(db, request.run_id(), request.attempt());
@@ -50,9 +51,21 @@ absl::Status OutputReader::Locate() {
 
 absl::StatusOr<std::string> OutputReader::Read() {
   if (!ended_) RETURN_IF_ERROR(Locate());
+  if (IsSated()) return "";
   ASSIGN_OR_RETURN(std::string bytes, stored_ ? ReadStored() : ReadSpool());
+  if (request_.has_limit()) {
+    bytes.resize(std::min(std::ssize(bytes), request_.limit()));
+    request_.set_limit(request_.limit() - std::ssize(bytes));
+  }
   request_.set_offset(request_.offset() + std::ssize(bytes));
   return bytes;
+}
+
+absl::StatusOr<int64_t> OutputReader::Size() {
+  // The spool first, since it goes only after the output is recorded.
+  const int64_t spooled = FileSize(data_->SpoolFile(task_id_, 0));
+  if (!ended_) RETURN_IF_ERROR(Locate());
+  return stored_ ? stored_->size : spooled;
 }
 
 absl::StatusOr<std::string> OutputReader::ReadSpool() {

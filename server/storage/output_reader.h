@@ -17,17 +17,21 @@ class OutputReader {
 
   // The next bytes. Empty if there are none for now; `ended` then tells whether more may come.
   absl::StatusOr<std::string> Read();
-  bool ended() const { return ended_; }
+  // Also true once the request's `limit` is reached.
+  bool ended() const { return ended_ || IsSated(); }
+  // Of the whole output so far.
+  absl::StatusOr<int64_t> Size();
   int64_t task_id() const { return task_id_; }
 
  private:
   OutputReader(DataFolder& data, v1::ReadOutputRequest request, int64_t task_id);
+  bool IsSated() const { return request_.has_limit() && request_.limit() == 0; }
   absl::Status Locate();
   absl::StatusOr<std::string> ReadSpool();
   absl::StatusOr<std::string> ReadStored();
 
   DataFolder* data_;
-  // Its offset moves on.
+  // Its offset moves on, and its limit runs down.
   v1::ReadOutputRequest request_;
   int64_t task_id_;
   bool ended_ = false;

@@ -60,7 +60,8 @@ class History : public testing::Test {
     std::vector<v1::Change> all;
     v1::ListChangesRequest request;
     do {
-      const auto page = Must(Do([&](db::Connection& db) { return ListChanges(db, request); }));
+      const auto page =
+          Must(Do([&](db::Connection& db) { return ListChanges(db, cache_, request); }));
       all.insert(all.end(), page.changes().begin(), page.changes().end());
       request.set_after(page.next());
     } while (request.after() != 0);
@@ -85,6 +86,8 @@ class History : public testing::Test {
         bad, ", ", good, ", 7, ", confirmed, ", 1.19, 'abc')"));
   }
 
+  // Kept through a test, so that each also shows that it never serves what is outdated.
+  ChangeCache cache_;
   TempFolder folder_;
   std::unique_ptr<db::Database> database_ = Must(db::Database::Open(folder_.path() / "db"));
   Actor actor_{"ann", kNightMs * 1'000'000};
@@ -208,6 +211,53 @@ TEST_F(History, PointsJoinASeriesOnlyWhereThereIsNoChoice) {
   EXPECT_EQ(Must(Add(loose)).outcomes(0).series().name(), "net/config");
   EXPECT_TRUE(Must(Add(on("H100"))).outcomes(0).beside_others());
   EXPECT_THAT(ErrorOf(Add(on(""))), HasSubstr("could continue 2 series"));
+}
+
+TEST_F(History, ChangesAreFoundAgainAfterEveryKindOfEdit) {
+  ASSERT_OK(Add(Nights(Levels({{10, 100}}))));
+  EXPECT_THAT(Changes(), IsEmpty());
+  ASSERT_OK(Add(Nights(Levels({{10, 120}}), 11)));
+  EXPECT_EQ(Changes().at(0).ratio(), 1.2);
+  Sql("UPDATE points SET value = 150 WHERE id > 10");
+  EXPECT_EQ(Changes().at(0).ratio(), 1.5);
+  Sql("DELETE FROM points WHERE id = 1");
+  EXPECT_EQ(Changes().at(0).index(), 9);
+  AddFinding(10, 11, "NULL");
+  EXPECT_TRUE(Changes().at(0).has_finding());
+  for (const char* culprit : {"def", "ghi"}) {
+    Sql(absl::StrCat("REPLACE INTO findings VALUES (1, 11, 10, 7, 1, 1.5, '", culprit, "')"));
+    EXPECT_EQ(Changes().at(0).finding().culprit(), culprit);
+  }
+  ASSERT_OK(Ack(11));
+  EXPECT_TRUE(Changes().at(0).has_acknowledgement());
+  Sql("DELETE FROM acknowledgements");
+  EXPECT_FALSE(Changes().at(0).has_acknowledgement());
+  Sql("UPDATE series SET muted = 1");
+  EXPECT_TRUE(Changes().at(0).series().muted());
+}
+
+TEST_F(History, KeysAndLatestPointsAreListedWithoutTheRest) {
+  for (const char* metric : {"ips", "loss", "wall_time"}) {
+    v1::ImportRequest request = Nights({1, 2, 3});
+    request.mutable_series(0)->set_metric(metric);
+    ASSERT_OK(Add(request));
+  }
+  Sql("UPDATE points SET dirty = 1 WHERE series_id = 2");
+  const auto keys = Must(database_->Get([](db::Connection& db) { return ListSeriesKeys(db, {}); }));
+  ASSERT_EQ(keys.series_size(), 2);
+  EXPECT_FALSE(keys.series(0).incidental());
+  EXPECT_TRUE(keys.series(1).incidental());
+  const auto names = Must(database_->Get([](db::Connection& db) { return db::ListNames(db, 0); }));
+  ASSERT_EQ(names.names_size(), 1);
+  EXPECT_EQ(names.names(0).last_job_id(), 3);
+
+  v1::ListSeriesRequest request;
+  request.add_series_ids(3);
+  request.set_last(2);
+  const v1::ListSeriesResponse page = Series(request);
+  ASSERT_EQ(page.series_size(), 1);
+  ASSERT_EQ(page.series(0).points_size(), 2);
+  EXPECT_EQ(page.series(0).points(0).value(), 2);
 }
 
 TEST_F(History, AChangeOfUnitIsNoStepAndEachPointKeepsItsOwn) {

@@ -35,6 +35,27 @@ TEST_F(OutputReaderTest, ReadsFromAnyOffsetInTheSpoolTheDatabaseAndTheBlobStore)
   }
 }
 
+TEST_F(OutputReaderTest, AWindowEndsAtItsLimitAndKnowsTheWholeSize) {
+  const Task task = Start();
+  const std::string log = Noise(2 * kChunkBytes + 5);
+  const auto expect_windows = [&] {
+    for (const size_t limit : {size_t{0}, size_t{3}, kChunkBytes + 1}) {
+      v1::ReadOutputRequest request;
+      request.set_run_id(task.run_id);
+      request.set_offset(7);
+      request.set_limit(limit);
+      OutputReader reader = Must(OutputReader::Open(*data_, request));
+      EXPECT_TRUE(Must(Drain(reader)) == log.substr(7, limit)) << limit;
+      EXPECT_TRUE(reader.ended());
+      EXPECT_EQ(Must(reader.Size()), log.size());
+    }
+  };
+  ASSERT_OK(Append(task, 0, 0, log));
+  expect_windows();
+  ASSERT_OK(Finish(task, {{"", log}}));
+  expect_windows();
+}
+
 TEST_F(OutputReaderTest, AFollowerGetsEachByteOnceWhileTheLogMoves) {
   for (const size_t size : {200, 50'000}) {
     const Task task = Start();

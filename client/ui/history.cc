@@ -1,0 +1,145 @@
+#include <map>
+#include <set>
+
+#include "benchlane/v1/history.grpc.pb.h"
+#include "client/history/change_view.h"
+#include "client/history/fetch.h"
+#include "client/history/selection.h"
+#include "client/history/series_view.h"
+#include "client/ui/api.h"
+#include "client/view/words.h"
+
+namespace benchlane::client::ui {
+namespace {
+
+using HistoryApi = v1::HistoryService::Stub;
+
+constexpr int64_t kSeriesAPage = 9;
+constexpr int64_t kMostChangesAPage = 50;
+// The latest of a series that is shown among others, and of one that is shown alone.
+constexpr int kPointsAmongOthers = 365;
+constexpr int kPointsAlone = 3000;
+
+Json ChangeRecord(const v1::Change& change) {
+  Json record = ChangeJson(change, /*from_file=*/false);
+  record.update(Json{{"series", change.series().id()},
+                     {"device", DevicesOfSeries(change.series())},
+                     {"size", SizeOfChange(change)},
+                     {"notes", NotesOnChange(change)}});
+  return record;
+}
+
+Json SeriesRecord(const v1::Series& series, const std::vector<v1::Change>& changes) {
+  Json record = SeriesKeyJson(series);
+  record.update(Json{{"series", series.id()},
+                     {"device", DevicesOfSeries(series)},
+                     {"muted", series.muted()},
+                     {"changes", Json::array()}});
+  Json& points = record["points"] = Json::array();
+  for (const v1::Point& point : series.points()) {
+    Json& own = points.emplace_back(PointJson(point));
+    if (!point.unit().empty()) own["unit"] = point.unit();
+  }
+  for (const v1::Change& change : changes) {
+    if (change.series().id() == series.id()) record["changes"].push_back(ChangeRecord(change));
+  }
+  return record;
+}
+
+// What a series can be filtered by, under the names that the address has for it.
+std::map<std::string, std::string> FacetsOf(const v1::Series& series) {
+  std::map<std::string, std::string> facets = {{"metric", series.metric()},
+                                               {"variant", series.variant()},
+                                               {"device", DevicesOfSeries(series)}};
+  for (const v1::Param& param : series.params()) facets["p." + param.name()] = param.value();
+  return facets;
+}
+
+// Keeps the series that the address selects, and gives every facet's values.
+Json FilterSeries(const Query& query, std::vector<v1::Series>& keys) {
+  std::map<std::string, std::set<std::string>> values;
+  for (const v1::Series& key : keys) {
+    for (const auto& [name, value] : FacetsOf(key)) values[name].insert(value);
+  }
+  std::erase_if(keys, [&](const v1::Series& key) {
+    if (query.Has("series")) return query.Text("series") != absl::StrCat(key.id());
+    if (key.incidental() && !query.Has("metric")) return true;
+    const std::map<std::string, std::string> own = FacetsOf(key);
+    return std::ranges::any_of(values, [&](const auto& facet) {
+      const std::string& name = facet.first;
+      return query.Has(name) && (!own.contains(name) || own.at(name) != query.Text(name));
+    });
+  });
+  return values;
+}
+
+}  // namespace
+
+absl::StatusOr<Json> NamesData(Session& session, const Query&) {
+  Json names = Json::array();
+  RETURN_IF_ERROR(session.ForEachPage(
+      &HistoryApi::ListNames, v1::ListNamesRequest(), [&](const v1::ListNamesResponse& page) {
+        for (const v1::ListNamesResponse::Entry& entry : page.names()) {
+          names.push_back({{"name", entry.name()},
+                           {"job", entry.last_job_id()},
+                           {"created_at", TimeJson(entry.last_job_at_ms())}});
+        }
+      }));
+  return names;
+}
+
+absl::StatusOr<Json> HistoryData(Session& session, const Query& query) {
+  v1::ListSeriesKeysRequest of_name;
+  of_name.set_name(query.Text("name"));
+  of_name.set_with_dirty(query.Has("dirty"));
+  if (of_name.name().empty()) return Invalid("the address names no job");
+  std::vector<v1::Series> keys;
+  RETURN_IF_ERROR(
+      session.ForEachPage(&HistoryApi::ListSeriesKeys, of_name, [&](v1::ListSeriesResponse& page) {
+        std::ranges::move(*page.mutable_series(), std::back_inserter(keys));
+      }));
+  if (keys.empty()) RETURN_IF_ERROR(CheckNameIsKnown(session, of_name.name()));
+  Json answer = {{"facets", FilterSeries(query, keys)}, {"series", Json::array()}};
+  // A metric's series stand together, in the order in which the metrics first came.
+  std::map<std::string, size_t> ranks;
+  for (const v1::Series& key : keys) ranks.try_emplace(key.metric(), ranks.size());
+  std::ranges::stable_sort(keys, {}, [&](const v1::Series& key) { return ranks[key.metric()]; });
+  ASSIGN_OR_RETURN(const auto page, PageOf(keys, kSeriesAPage, query, answer));
+  if (page.empty()) return answer;
+
+  const Selection selection{.name = of_name.name(), .since = query.Text("since")};
+  ASSIGN_OR_RETURN(auto points, RequestFor<v1::ListSeriesRequest>(selection));
+  ASSIGN_OR_RETURN(auto steps, RequestFor<v1::ListChangesRequest>(selection));
+  for (const v1::Series& key : page) points.add_series_ids(key.id());
+  points.set_last(page.size() == 1 ? kPointsAlone : kPointsAmongOthers);
+  points.set_with_dirty(of_name.with_dirty());
+  *steps.mutable_series_ids() = points.series_ids();
+  steps.set_with_dirty(of_name.with_dirty());
+  ASSIGN_OR_RETURN(const std::vector<v1::Series> all, FetchSeries(session, points));
+  ASSIGN_OR_RETURN(const std::vector<v1::Change> changes, FetchChanges(session, steps));
+  answer["most_points"] = points.last();
+  for (const v1::Series& key : page) {
+    const auto found = std::ranges::find(all, key.id(), &v1::Series::id);
+    answer["series"].push_back(SeriesRecord(found == all.end() ? key : *found, changes));
+  }
+  return answer;
+}
+
+// Newest first: the open regressions or, with `all`, every change.
+absl::StatusOr<Json> ChangesData(Session& session, const Query& query) {
+  ASSIGN_OR_RETURN(const int64_t size, query.Number("size", kMostChangesAPage, kMostChangesAPage));
+  ASSIGN_OR_RETURN(std::vector<v1::Change> changes, FetchChanges(session, {}));
+  std::erase_if(changes, [&](const v1::Change& change) {
+    return !query.Has("all") && (change.has_acknowledgement() || change.series().muted() ||
+                                 VerdictOnChange(change) != "worse");
+  });
+  std::ranges::stable_sort(changes, std::greater(), [](const v1::Change& change) {
+    return change.after().finished_at_ms();
+  });
+  Json answer = {{"changes", Json::array()}};
+  ASSIGN_OR_RETURN(const auto page, PageOf(changes, std::max<int64_t>(size, 1), query, answer));
+  for (const v1::Change& change : page) answer["changes"].push_back(ChangeRecord(change));
+  return answer;
+}
+
+}  // namespace benchlane::client::ui

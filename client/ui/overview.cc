@@ -1,0 +1,105 @@
+#include "absl/strings/ascii.h"
+#include "client/ui/api.h"
+#include "client/view/fleet.h"
+#include "client/view/words.h"
+#include "lib/base/text.h"
+
+namespace benchlane::client::ui {
+namespace {
+
+constexpr int kMostActiveJobs = 10;
+constexpr int kRecentJobs = 10;
+constexpr int kJobsAPage = 50;
+
+absl::StatusOr<std::vector<v1::Agent>> AllAgents(Session& session, bool live) {
+  v1::ListAgentsRequest request;
+  request.set_live(live);
+  std::vector<v1::Agent> agents;
+  RETURN_IF_ERROR(session.ForEachPage(&Api::ListAgents, request, [&](const auto& page) {
+    agents.insert(agents.end(), page.agents().begin(), page.agents().end());
+  }));
+  return agents;
+}
+
+Json FleetJson(const std::vector<v1::Agent>& agents) {
+  return {{"summary", SummariseFleet(agents)}, {"agents", ListFleet(agents).records}};
+}
+
+// The job with the cases that run now, and the first that waits.
+absl::StatusOr<Json> ActiveJobJson(Session& session, const v1::Job& job) {
+  v1::WatchJobRequest request;
+  request.set_job_id(job.id());
+  request.set_finished_seen(job.cases_succeeded() + job.cases_failed());
+  v1::JobProgress now;
+  const absl::Status status =
+      session.Stream(&Api::WatchJob, request, [&](const v1::JobProgress& first) {
+        now = first;
+        return absl::CancelledError();
+      });
+  if (!now.has_job()) return status.ok() ? absl::UnavailableError("the server is silent") : status;
+  Json record = JobJson(now.job());
+  record["running_count"] = now.running_count();
+  record["running"] = Json::array();
+  for (const v1::Case& item : now.running()) {
+    record["running"].push_back(CaseJson(item));
+    record["running"].back().update(
+        {{"run", item.run_id()},
+         {"lane", FormatLane(item.agent(), item.devices(), item.nodes_size())}});
+  }
+  record["waiting"] = now.has_waiting() ? CaseJson(now.waiting()) : Json();
+  return record;
+}
+
+absl::StatusOr<Json> PageOfJobs(Session& session, const v1::ListJobsRequest& request) {
+  ASSIGN_OR_RETURN(const v1::ListJobsResponse page, session.Call(&Api::ListJobs, request));
+  Json jobs = Json::array();
+  for (const v1::Job& job : page.jobs()) jobs.push_back(JobJson(job));
+  return Json{{"jobs", jobs}, {"next", page.next()}};
+}
+
+}  // namespace
+
+absl::StatusOr<Json> OverviewData(Session& session, const Query&) {
+  Json answer = {{"active", Json::array()}};
+  // Running first, so that a job which starts meanwhile is not listed twice.
+  for (const auto& [key, state] :
+       {std::pair{"running", v1::STATE_RUNNING}, {"queued", v1::STATE_QUEUED}}) {
+    v1::ListJobsRequest request;
+    request.set_state(state);
+    ASSIGN_OR_RETURN(const v1::ListJobsResponse page, session.Call(&Api::ListJobs, request));
+    answer[key] = {{"count", page.jobs_size()}, {"more", page.next() != 0}};
+    for (int i = 0; i < std::min(page.jobs_size(), kMostActiveJobs); ++i) {
+      ASSIGN_OR_RETURN(answer["active"].emplace_back(), ActiveJobJson(session, page.jobs(i)));
+    }
+  }
+  v1::ListJobsRequest recent;
+  recent.set_limit(kRecentJobs);
+  ASSIGN_OR_RETURN(answer["recent"], PageOfJobs(session, recent));
+  ASSIGN_OR_RETURN(const std::vector<v1::Agent> agents, AllAgents(session, /*live=*/false));
+  answer["fleet"] = FleetJson(agents);
+  return answer;
+}
+
+absl::StatusOr<Json> JobsData(Session& session, const Query& query) {
+  v1::ListJobsRequest request;
+  ASSIGN_OR_RETURN(const int64_t after, query.Number("after", 0));
+  request.set_after(after);
+  request.set_limit(kJobsAPage);
+  request.set_name(query.Text("name"));
+  request.set_user(query.Text("user"));
+  if (const std::string word = query.Text("state"); !word.empty()) {
+    v1::State state{};
+    if (!v1::State_Parse("STATE_" + absl::AsciiStrToUpper(word), &state)) {
+      return Invalid("there is no state ", Quoted(word));
+    }
+    request.set_state(state);
+  }
+  return PageOfJobs(session, request);
+}
+
+absl::StatusOr<Json> FleetData(Session& session, const Query&) {
+  ASSIGN_OR_RETURN(const std::vector<v1::Agent> agents, AllAgents(session, /*live=*/true));
+  return FleetJson(agents);
+}
+
+}  // namespace benchlane::client::ui

@@ -1,0 +1,90 @@
+// One case: its results, and the runs behind them.
+import { address, badge, chips, empty, h, heading, link, muted, notice, panel, table, tone } from "./dom.js";
+import { count, elapsed, number, span, time } from "./format.js";
+import { caseTrouble } from "./job.js";
+import { jobCrumbs } from "./jobs.js";
+
+const RUNS_SHOWN = 500;
+const METRICS_BESIDE_RUNS = 3;
+
+function resultTable(results) {
+  const figure = (header, key) => [header, (result) => number(result[key]), ".number"];
+  return table(
+    [
+      ["Metric", (result) => result.metric],
+      ["Variant", (result) => result.variant],
+      ["Value", (result) => h("strong", number(result.value)), ".number"],
+      ["Unit", (result) => muted(result.unit)],
+      figure("Spread", "spread"),
+      figure("Least", "min"),
+      figure("Greatest", "max"),
+      figure("Runs", "n"),
+      ["Notes", (result) => [result.disturbed && badge("disturbed"), muted(result.notes.join("; "))]],
+    ],
+    results,
+  );
+}
+
+function runTable(runs, results, first) {
+  const units = new Map(results.map((result) => [result.metric, result.unit]));
+  const metrics = [...new Set([first, ...units.keys()])].filter((m) => units.has(m) && m !== "wall_time");
+  const column = (metric) => {
+    const samples = results.filter((r) => r.metric === metric).flatMap((r) => r.samples ?? []);
+    const values = new Map(samples.map((sample) => [sample.run, sample.value]));
+    const unit = units.get(metric);
+    return [unit ? `${metric} (${unit})` : metric, (run) => number(values.get(run.id)), ".number"];
+  };
+  const remarks = (run) => [run.reason, ...run.disturbances, ...run.notes, run.superseded && "its case has moved to another lane"];
+  return table(
+    [
+      ["Run", (run) => link(address(`run/${run.id}`), `run ${run.id}`), ".tight"],
+      ["Kind", (run) => run.title],
+      ["State", (run) => badge(run.state), ".tight"],
+      ...metrics.slice(0, METRICS_BESIDE_RUNS).map(column),
+      ["Time", (run) => run.wall_time !== null && span(run.wall_time), ".number"],
+      ["Exit code", (run) => run.exit_code || null, ".number"],
+      ["Attempts", (run) => run.attempts.length > 1 && run.attempts.length, ".number"],
+      ["Agent", (run) => muted(run.agent)],
+      ["Remarks", (run) => muted(remarks(run).filter(Boolean).join("; "))],
+    ],
+    runs,
+  );
+}
+
+// With `metric` and `variant` the address stands for a point of the history.
+export function casePage(view, id, caseNumber) {
+  const { metric, variant = "" } = view.params;
+  const render = ({ job, case: item, results, runs }) => {
+    const point = results.find((result) => result.metric === metric && result.variant === variant);
+    if (point?.samples?.length === 1) return location.replace(address(`run/${point.samples[0].run}`));
+    const behind = point?.samples && new Set(point.samples.map((sample) => sample.run));
+    const listed = behind ? runs.filter((run) => behind.has(run.id)) : runs;
+    const order = [...new Set(results.map((result) => result.metric))];
+    const byMetric = results.toSorted((a, b) => order.indexOf(a.metric) - order.indexOf(b.metric));
+    return [
+      heading({
+        crumbs: jobCrumbs(job),
+        title: `Case ${item.case}`,
+        beside: [badge(item.state), chips(item.params)],
+        meta: [
+          item.lane && `on ${item.lane}`,
+          item.lane && `${item.devices} × ${item.device_model}`,
+          item.started_at && `started ${time(item.started_at)}`,
+          item.started_at && item.finished_at && `took ${elapsed(item.started_at, item.finished_at)}`,
+        ],
+      }),
+      item.reason && notice(tone(item.state), caseTrouble(item)),
+      panel(
+        {
+          title: count(listed.length, "run"),
+          note: behind && `behind ${metric} = ${number(point.value)} ${point.unit}`,
+          actions: behind && link(address(view.path), "All runs"),
+          footer: listed.length > RUNS_SHOWN && `These are the last ${RUNS_SHOWN}; \`benchlane status ${job.id}\` lists all.`,
+        },
+        listed.length > 0 ? runTable(listed.slice(-RUNS_SHOWN), results, metric) : empty("No run has started."),
+      ),
+      results.length > 0 && panel({ title: "Results" }, resultTable(byMetric)),
+    ];
+  };
+  return view.load("case", { job: id, case: caseNumber }, render, { every: (data) => (data.case.finished_at ? 0 : 2000) });
+}
