@@ -1,5 +1,6 @@
 #include "db/history.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
@@ -13,7 +14,7 @@ constexpr char kSelectSeriesKeys[] =
 
 // Takes a series' id and `with_dirty`.
 constexpr char kPointsInTrend[] =
-    "FROM points p JOIN jobs j ON j.id = p.job_id LEFT JOIN cases c ON c.id = p.case_id "
+    "FROM points p JOIN jobs j ON j.id = p.job_id "
     "WHERE p.series_id = ? AND j.in_trend AND (? OR NOT p.dirty) ";
 
 v1::Series ReadSeriesKey(Rows& row) {
@@ -116,15 +117,33 @@ void SetMuted(Connection& c, int64_t series_id, bool muted) {
 }
 
 std::vector<StoredPoint> PointsOfSeries(Connection& c, int64_t series_id, bool with_dirty) {
-  Rows rows = c.Query(
-      absl::StrCat(
-          "SELECT p.id, p.job_id, c.number, p.value, p.n, p.min, p.max, p.stddev, p.finished_at, "
-          "p.git_commit, p.dirty, p.disturbed, p.agent, p.case_id, c.lane_id, p.unit, p.better ",
-          kPointsInTrend, "ORDER BY p.finished_at, p.id"),
-      series_id, with_dirty);
+  Rows row =
+      c.Query(absl::StrCat("SELECT p.id, p.finished_at, p.value, p.disturbed, p.unit, p.better ",
+                           kPointsInTrend, "ORDER BY p.id"),
+              series_id, with_dirty);
   std::vector<StoredPoint> points;
-  while (rows.Next()) points.push_back(ReadStoredPoint(rows));
+  while (row.Next()) {
+    StoredPoint& stored = points.emplace_back();
+    stored.point.set_id(row.Int());
+    stored.point.set_finished_at_ms(row.Int());
+    stored.point.set_value(row.Real());
+    stored.point.set_disturbed(row.As<bool>());
+    stored.unit = row.Text();
+    stored.better = row.As<v1::Better>();
+  }
+  // They are in order already unless older ones were imported.
+  const auto time = [](const StoredPoint& stored) { return stored.point.finished_at_ms(); };
+  if (!std::ranges::is_sorted(points, {}, time)) std::ranges::stable_sort(points, {}, time);
   return points;
+}
+
+StoredPoint WholePoint(Connection& c, const StoredPoint& part) {
+  Rows rows = c.Query(
+      "SELECT p.id, p.job_id, c.number, p.value, p.n, p.min, p.max, p.stddev, p.finished_at, "
+      "p.git_commit, p.dirty, p.disturbed, p.agent, p.case_id, c.lane_id, p.unit, p.better "
+      "FROM points p LEFT JOIN cases c ON c.id = p.case_id WHERE p.id = ?",
+      part.point.id());
+  return rows.Next() ? ReadStoredPoint(rows) : part;
 }
 
 bool HasTrend(Connection& c, int64_t series_id, bool with_dirty) {

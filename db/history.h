@@ -32,8 +32,10 @@ struct StoredPoint {
   v1::Better better = v1::BETTER_UNSPECIFIED;
 };
 
-// Those of jobs that count towards the trend, oldest first. Disturbed ones are among them.
+// Those of jobs that count towards the trend, oldest first. Disturbed ones are among them. Each has
+// only its id, time, value, `disturbed`, unit and direction; WholePoint has the rest.
 std::vector<StoredPoint> PointsOfSeries(Connection& c, int64_t series_id, bool with_dirty);
+StoredPoint WholePoint(Connection& c, const StoredPoint& part);
 // Whether there are any of those.
 bool HasTrend(Connection& c, int64_t series_id, bool with_dirty);
 // The case of the last of them to be measured, or 0.

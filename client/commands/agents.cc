@@ -18,16 +18,6 @@ struct ChangeAgentOptions {
   const char* done = "";
 };
 
-absl::StatusOr<std::vector<v1::Agent>> FetchAgents(Session& session, bool live) {
-  v1::ListAgentsRequest request;
-  request.set_live(live);
-  std::vector<v1::Agent> agents;
-  RETURN_IF_ERROR(session.ForEachPage(&Api::ListAgents, request, [&](const auto& page) {
-    agents.insert(agents.end(), page.agents().begin(), page.agents().end());
-  }));
-  return agents;
-}
-
 // Until it is interrupted. Into a pipe it writes the table whenever that has changed.
 absl::StatusOr<int> WatchAgents(Session& session) {
   session.NeverGiveUp();

@@ -1,6 +1,8 @@
+#include <cmath>
 #include <map>
 #include <set>
 
+#include "absl/strings/numbers.h"
 #include "benchlane/v1/history.grpc.pb.h"
 #include "client/history/change_view.h"
 #include "client/history/fetch.h"
@@ -73,6 +75,24 @@ Json FilterSeries(const Query& query, std::vector<v1::Series>& keys) {
   return values;
 }
 
+// By metric, in the order in which those first came, and then by parameters, with 8 before 16.
+void SortSeries(std::vector<v1::Series>& keys) {
+  std::map<std::string, size_t> ranks;
+  std::map<int64_t, std::vector<std::pair<double, std::string>>> places;
+  for (const v1::Series& key : keys) {
+    auto& place = places[key.id()];
+    place.emplace_back(ranks.try_emplace(key.metric(), ranks.size()).first->second, "");
+    for (const v1::Param& param : key.params()) {
+      double number = 0;
+      const bool numeric = absl::SimpleAtod(param.value(), &number) && !std::isnan(number);
+      place.emplace_back(numeric ? number : INFINITY, param.value());
+    }
+  }
+  std::ranges::stable_sort(keys, [&](const v1::Series& a, const v1::Series& b) {
+    return places[a.id()] < places[b.id()];
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<Json> NamesData(Session& session, const Query&) {
@@ -100,10 +120,7 @@ absl::StatusOr<Json> HistoryData(Session& session, const Query& query) {
       }));
   if (keys.empty()) RETURN_IF_ERROR(CheckNameIsKnown(session, of_name.name()));
   Json answer = {{"facets", FilterSeries(query, keys)}, {"series", Json::array()}};
-  // A metric's series stand together, in the order in which the metrics first came.
-  std::map<std::string, size_t> ranks;
-  for (const v1::Series& key : keys) ranks.try_emplace(key.metric(), ranks.size());
-  std::ranges::stable_sort(keys, {}, [&](const v1::Series& key) { return ranks[key.metric()]; });
+  SortSeries(keys);
   ASSIGN_OR_RETURN(const auto page, PageOf(keys, kSeriesAPage, query, answer));
   if (page.empty()) return answer;
 

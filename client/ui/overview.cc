@@ -11,18 +11,8 @@ constexpr int kMostActiveJobs = 10;
 constexpr int kRecentJobs = 10;
 constexpr int kJobsAPage = 50;
 
-absl::StatusOr<std::vector<v1::Agent>> AllAgents(Session& session, bool live) {
-  v1::ListAgentsRequest request;
-  request.set_live(live);
-  std::vector<v1::Agent> agents;
-  RETURN_IF_ERROR(session.ForEachPage(&Api::ListAgents, request, [&](const auto& page) {
-    agents.insert(agents.end(), page.agents().begin(), page.agents().end());
-  }));
-  return agents;
-}
-
 Json FleetJson(const std::vector<v1::Agent>& agents) {
-  return {{"summary", SummariseFleet(agents)}, {"agents", ListFleet(agents).records}};
+  return {{"agents", ListFleet(agents).records}};
 }
 
 // The job with the cases that run now, and the first that waits.
@@ -75,7 +65,7 @@ absl::StatusOr<Json> OverviewData(Session& session, const Query&) {
   v1::ListJobsRequest recent;
   recent.set_limit(kRecentJobs);
   ASSIGN_OR_RETURN(answer["recent"], PageOfJobs(session, recent));
-  ASSIGN_OR_RETURN(const std::vector<v1::Agent> agents, AllAgents(session, /*live=*/false));
+  ASSIGN_OR_RETURN(const std::vector<v1::Agent> agents, FetchAgents(session, /*live=*/false));
   answer["fleet"] = FleetJson(agents);
   return answer;
 }
@@ -98,7 +88,7 @@ absl::StatusOr<Json> JobsData(Session& session, const Query& query) {
 }
 
 absl::StatusOr<Json> FleetData(Session& session, const Query&) {
-  ASSIGN_OR_RETURN(const std::vector<v1::Agent> agents, AllAgents(session, /*live=*/true));
+  ASSIGN_OR_RETURN(const std::vector<v1::Agent> agents, FetchAgents(session, /*live=*/true));
   return FleetJson(agents);
 }
 

@@ -40,6 +40,8 @@ struct RunMetric {
   std::string unit;
   // Null unless the run has a share in a result.
   Json value;
+  // Its steps may be in another unit than its value.
+  bool scaled = false;
 };
 
 // Those that its case declares, and the others that the case has results of.
@@ -52,7 +54,8 @@ absl::StatusOr<std::vector<RunMetric>> MetricsOfRun(Session& session, const v1::
   std::vector<RunMetric> metrics;
   if (page.cases().empty()) return metrics;
   for (const v1::MetricRule& rule : page.cases(0).spec().metrics()) {
-    if (!rule.hidden()) metrics.push_back({rule.name(), rule.unit()});
+    if (rule.hidden()) continue;
+    metrics.push_back({rule.name(), rule.unit(), Json(), rule.has_scale() || rule.per_device()});
   }
   ASSIGN_OR_RETURN(const std::vector<v1::Result> results,
                    ResultsOfCase(session, run.job_id(), run.case_number(), run.params()));
@@ -60,7 +63,8 @@ absl::StatusOr<std::vector<RunMetric>> MetricsOfRun(Session& session, const v1::
     if (result.variant() != run.variant()) continue;
     const auto known = std::ranges::find(metrics, result.metric(), &RunMetric::name);
     RunMetric& metric = known == metrics.end() ? metrics.emplace_back() : *known;
-    metric = {result.metric(), result.unit()};
+    metric.name = result.metric();
+    metric.unit = result.unit();
     const auto own = std::ranges::find(result.samples(), run.id(), &v1::Result::Sample::run_id);
     if (own != result.samples().end()) metric.value = JsonNumber(own->value());
   }
@@ -101,7 +105,10 @@ absl::StatusOr<Json> StepsData(Session& session, const Query& query) {
     RETURN_IF_ERROR(steps.status());
     answer["metrics"]
         .emplace_back(CurveJson(*steps))
-        .update({{"name", metric.name}, {"unit", metric.unit}, {"value", metric.value}});
+        .update({{"name", metric.name},
+                 {"unit", metric.unit},
+                 {"value", metric.value},
+                 {"scaled", metric.scaled}});
   }
   return answer;
 }

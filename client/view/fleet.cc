@@ -112,6 +112,16 @@ void AddLiveRows(const v1::Agent& agent, TextTable& table) {
 
 }  // namespace
 
+absl::StatusOr<std::vector<v1::Agent>> FetchAgents(Session& session, bool live) {
+  v1::ListAgentsRequest request;
+  request.set_live(live);
+  std::vector<v1::Agent> agents;
+  RETURN_IF_ERROR(session.ForEachPage(&Api::ListAgents, request, [&](const auto& page) {
+    agents.insert(agents.end(), page.agents().begin(), page.agents().end());
+  }));
+  return agents;
+}
+
 Listing ListFleet(const std::vector<v1::Agent>& agents) {
   Listing listing{
       .example = AgentJson({}),

@@ -4,9 +4,13 @@
 #include <vector>
 
 #include "benchlane/v1/model.pb.h"
+#include "client/link/session.h"
 #include "lib/format/listing.h"
 
 namespace benchlane::client {
+
+// With `live`, agents send their readings every second for a while.
+absl::StatusOr<std::vector<v1::Agent>> FetchAgents(Session& session, bool live);
 
 // Devices that are alike and in the same use share a row.
 Listing ListFleet(const std::vector<v1::Agent>& agents);

@@ -24,21 +24,32 @@ class ChangeCache {
     bool operator==(const Stamp&) const = default;
   };
 
-  // Null unless they were kept under this stamp.
-  Changes Find(int64_t series_id, const Stamp& stamp) {
-    const std::lock_guard lock(mutex_);
-    const auto entry = entries_.find(series_id);
-    return entry != entries_.end() && entry->second.first == stamp ? entry->second.second : nullptr;
-  }
-
-  void Keep(int64_t series_id, const Stamp& stamp, Changes changes) {
-    const std::lock_guard lock(mutex_);
-    entries_[series_id] = {stamp, std::move(changes)};
+  // Those kept under this stamp, or else what `find` gives, which is kept unless it is null. A
+  // second caller for the same series waits for the first, and does not search beside it.
+  Changes Get(int64_t series_id, const Stamp& stamp, absl::FunctionRef<Changes()> find) {
+    Entry& entry = EntryOf(series_id);
+    const std::lock_guard lock(entry.mutex);
+    if (entry.changes == nullptr || entry.stamp != stamp) {
+      entry.changes = find();
+      entry.stamp = stamp;
+    }
+    return entry.changes;
   }
 
  private:
+  struct Entry {
+    std::mutex mutex;  // Guards the other two.
+    Stamp stamp;
+    Changes changes;
+  };
+
+  Entry& EntryOf(int64_t series_id) {
+    const std::lock_guard lock(mutex_);
+    return entries_[series_id];
+  }
+
   std::mutex mutex_;
-  std::map<int64_t, std::pair<Stamp, Changes>> entries_;
+  std::map<int64_t, Entry> entries_;
 };
 
 }  // namespace benchlane::server

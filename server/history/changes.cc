@@ -33,7 +33,8 @@ std::vector<SeriesStep> StepsOf(db::Connection& db, const SeriesRecord& record,
 }
 
 v1::Change DescribeStep(db::Connection& db, const SeriesRecord& record, const SeriesStep& step) {
-  const db::StoredPoint &before = record.points[step.before], &after = record.points[step.after];
+  const db::StoredPoint before = db::WholePoint(db, record.points[step.before]);
+  const db::StoredPoint after = db::WholePoint(db, record.points[step.after]);
   v1::Change change;
   *change.mutable_series() = record.series;
   *change.mutable_before() = before.point;
@@ -50,12 +51,13 @@ v1::Change DescribeStep(db::Connection& db, const SeriesRecord& record, const Se
   return change;
 }
 
+// Null if a read failed, which fails the transaction too.
 ChangeCache::Changes ChangesOf(db::Connection& db, const SeriesRecord& record, double least_share) {
   const auto changes = std::make_shared<std::vector<v1::Change>>();
   for (const SeriesStep& step : StepsOf(db, record, least_share)) {
     changes->push_back(DescribeStep(db, record, step));
   }
-  return changes;
+  return db.error().ok() ? changes : nullptr;
 }
 
 absl::Status NoSuchChange(int64_t id) {
@@ -82,13 +84,12 @@ absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Connection& db, ChangeCa
     const bool incidental = IsIncidental(db, key, request.with_dirty());
     if (incidental && !with_incidental) return true;
     const ChangeCache::Stamp stamp{db::VersionOfSeries(db, id), request.with_dirty(), least_share};
-    ChangeCache::Changes changes = cache.Find(id, stamp);
-    if (changes == nullptr) {
+    const ChangeCache::Changes changes = cache.Get(id, stamp, [&] {
       const SeriesRecord record = LoadSeries(db, key, request.with_dirty());
       points += record.points.size();
-      changes = ChangesOf(db, record, least_share);
-      if (db.error().ok()) cache.Keep(id, stamp, changes);
-    }
+      return ChangesOf(db, record, least_share);
+    });
+    if (changes == nullptr) return false;
     for (int64_t i = id == first_id ? request.after() % kCursorBase : 0; i < std::ssize(*changes);
          ++i) {
       if ((*changes)[i].after().finished_at_ms() < request.since_ms()) continue;

@@ -30,8 +30,9 @@ bool AddPointsToPage(db::Connection& db, SeriesRecord record, size_t first, size
   const auto earlier = std::find_if(record.points.rend() - first, record.points.rend(),
                                     [](const db::StoredPoint& p) { return !p.point.disturbed(); });
   std::optional<Setting> before;
-  if (earlier != record.points.rend()) before = SettingOf(db, series, *earlier);
+  if (earlier != record.points.rend()) before = SettingOf(db, series, db::WholePoint(db, *earlier));
   for (size_t i = first; i < record.points.size(); ++i) {
+    record.points[i] = db::WholePoint(db, record.points[i]);
     Setting setting = SettingOf(db, series, record.points[i]);
     v1::Point& point = *series.add_points() = std::move(record.points[i].point);
     if (record.points[i].unit != series.unit()) point.set_unit(record.points[i].unit);

@@ -62,7 +62,10 @@ def main():
                 "fleet",
             ):
                 times = [seconds_to_ready(browser, address) for _ in range(ROUNDS)]
-                print(f"#/{address:46} {times[0]:6.2f} s {statistics.median(times):6.2f} s", flush=True)
+                print(
+                    f"#/{address:46} {times[0]:6.2f} s {statistics.median(times):6.2f} s",
+                    flush=True,
+                )
         finally:
             browser.close()
 

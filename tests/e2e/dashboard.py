@@ -53,7 +53,9 @@ class Browser:
             *(["--no-sandbox"] if os.geteuid() == 0 else []),
         ):
             options.add_argument(flag)
-        options.add_experimental_option("prefs", {"download.default_directory": str(self.downloads)})
+        options.add_experimental_option(
+            "prefs", {"download.default_directory": str(self.downloads)}
+        )
         options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
         service = Service(shutil.which("chromedriver"))
         self.driver = webdriver.Chrome(service=service, options=options)
@@ -111,9 +113,10 @@ class Browser:
         """The table of the first panel whose title has these words, a dictionary a row."""
         return self.js(
             """const table = [...document.querySelectorAll(".panel:has(table)")]
-                .find((panel) => (panel.querySelector("h2")?.innerText ?? "").includes(arguments[0]))
+                .find((one) => (one.querySelector("h2")?.innerText ?? "").includes(arguments[0]))
                 .querySelector("table");
-            const [head, ...rows] = [...table.rows].map((r) => [...r.cells].map((c) => c.innerText));
+            const [head, ...rows] = [...table.rows]
+                .map((r) => [...r.cells].map((c) => c.innerText));
             return rows.map((row) => Object.fromEntries(row.map((cell, i) => [head[i], cell])))""",
             title,
         )

@@ -189,7 +189,7 @@ def test_a_log_reads_as_on_a_terminal_and_a_long_one_comes_in_windows(page, lab)
     lab.run(job, code=1)
     (run,) = lab.status()["runs"]
     assert f"red {MARKUP}" in page.open("job/last").text(".tail")
-    page.click(f"run {run['id']}")
+    assert page.click("its log").address() == f"run/{run['id']}"
     assert page.text(".log").endswith(f"300000\n100%\nred {MARKUP}\nnew\n")
     assert page.text(".log span") == "red" and len(page.text(".log")) <= 128 << 10
     assert page.rows("Artifacts") == [{"File": f"{MARKUP}.html", "Size": "9 B"}]
@@ -229,17 +229,25 @@ def test_a_regression_leads_to_its_trend_and_a_point_to_its_run(page, lab):
     (change,) = lab.json("changes", name)
 
     (row,) = page.open("").rows("Open regressions")
-    assert [row[key] for key in ("Change", "Commits", "Id")] == ["-20.0%", "c10..c11", str(change["id"])]
+    assert [row[key] for key in ("Change", "Commits", "Id")] == [
+        "-20.0%",
+        "c10..c11",
+        str(change["id"]),
+    ]
     page.click(f"{name}: ips").click("All series")
     printed = [[point["value"] for point in one["points"]] for one in lab.json("history", name)]
-    assert [lines[0] for lines in page.plotted("ips")] == printed and len(printed) == 2
+    assert (
+        sorted(lines[0] for lines in page.plotted("ips")) == sorted(printed) and len(printed) == 2
+    )
     page.choose("model", MARKUP)
     assert [lines[0] for lines in page.plotted("ips")] == [[100] * 10 + [80] * 11]
 
     trend = page.address()
     (run,) = (run for run in measured if run["params"]["model"] == MARKUP)
     plot = page.find("line-plot")
-    ActionChains(page.driver).move_to_element_with_offset(plot, plot.size["width"] // 2 - 20, 0).click().perform()
+    ActionChains(page.driver).move_to_element_with_offset(
+        plot, plot.size["width"] // 2 - 20, 0
+    ).click().perform()
     wait_for(lambda: page.address() == f"run/{run['id']}", "the point's run")
     page.open(trend).find("line-plot").send_keys(Keys.HOME, Keys.ENTER)
     page.wait_for_text("This job is an import")

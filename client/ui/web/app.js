@@ -49,10 +49,10 @@ function show() {
   view?.leave();
   main.ariaBusy = "true";
   view = new View(path, Object.fromEntries(new URLSearchParams(query)), () => {
+    main.dataset.shown = location.hash;
     if (main.ariaBusy === "false") return;
     main.ariaBusy = "false";
     performance.mark("ready");
-    main.dataset.shown = location.hash;
     main.style.minHeight = "";
     restoreFocus();
   });
@@ -62,7 +62,8 @@ function show() {
 
 addEventListener("hashchange", show);
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select"))
+    return;
   tabs.find((tab) => tab.ariaKeyShortcuts === event.key)?.click();
 });
 show();

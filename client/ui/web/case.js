@@ -1,7 +1,20 @@
 // One case: its results, and the runs behind them.
-import { address, badge, chips, empty, h, heading, link, muted, notice, panel, table, tone } from "./dom.js";
+import {
+  address,
+  badge,
+  chips,
+  empty,
+  h,
+  heading,
+  link,
+  muted,
+  notice,
+  panel,
+  table,
+  tone,
+} from "./dom.js";
 import { count, elapsed, number, span, time } from "./format.js";
-import { caseTrouble } from "./job.js";
+import { caseTrouble, logTail } from "./job.js";
 import { jobCrumbs } from "./jobs.js";
 
 const RUNS_SHOWN = 500;
@@ -19,7 +32,10 @@ function resultTable(results) {
       figure("Least", "min"),
       figure("Greatest", "max"),
       figure("Runs", "n"),
-      ["Notes", (result) => [result.disturbed && badge("disturbed"), muted(result.notes.join("; "))]],
+      [
+        "Notes",
+        (result) => [result.disturbed && badge("disturbed"), muted(result.notes.join("; "))],
+      ],
     ],
     results,
   );
@@ -27,14 +43,21 @@ function resultTable(results) {
 
 function runTable(runs, results, first) {
   const units = new Map(results.map((result) => [result.metric, result.unit]));
-  const metrics = [...new Set([first, ...units.keys()])].filter((m) => units.has(m) && m !== "wall_time");
+  const metrics = [...new Set([first, ...units.keys()])].filter(
+    (m) => units.has(m) && m !== "wall_time",
+  );
   const column = (metric) => {
     const samples = results.filter((r) => r.metric === metric).flatMap((r) => r.samples ?? []);
     const values = new Map(samples.map((sample) => [sample.run, sample.value]));
     const unit = units.get(metric);
     return [unit ? `${metric} (${unit})` : metric, (run) => number(values.get(run.id)), ".number"];
   };
-  const remarks = (run) => [run.reason, ...run.disturbances, ...run.notes, run.superseded && "its case has moved to another lane"];
+  const remarks = (run) => [
+    run.reason,
+    ...run.disturbances,
+    ...run.notes,
+    run.superseded && "its case has moved to another lane",
+  ];
   return table(
     [
       ["Run", (run) => link(address(`run/${run.id}`), `run ${run.id}`), ".tight"],
@@ -56,7 +79,8 @@ export function casePage(view, id, caseNumber) {
   const { metric, variant = "" } = view.params;
   const render = ({ job, case: item, results, runs }) => {
     const point = results.find((result) => result.metric === metric && result.variant === variant);
-    if (point?.samples?.length === 1) return location.replace(address(`run/${point.samples[0].run}`));
+    if (point?.samples?.length === 1)
+      return location.replace(address(`run/${point.samples[0].run}`));
     const behind = point?.samples && new Set(point.samples.map((sample) => sample.run));
     const listed = behind ? runs.filter((run) => behind.has(run.id)) : runs;
     const order = [...new Set(results.map((result) => result.metric))];
@@ -70,21 +94,29 @@ export function casePage(view, id, caseNumber) {
           item.lane && `on ${item.lane}`,
           item.lane && `${item.devices} × ${item.device_model}`,
           item.started_at && `started ${time(item.started_at)}`,
-          item.started_at && item.finished_at && `took ${elapsed(item.started_at, item.finished_at)}`,
+          item.started_at &&
+            item.finished_at &&
+            `took ${elapsed(item.started_at, item.finished_at)}`,
         ],
       }),
-      item.reason && notice(tone(item.state), caseTrouble(item)),
+      item.reason && notice(tone(item.state), caseTrouble(item), logTail(item)),
       panel(
         {
           title: count(listed.length, "run"),
           note: behind && `behind ${metric} = ${number(point.value)} ${point.unit}`,
           actions: behind && link(address(view.path), "All runs"),
-          footer: listed.length > RUNS_SHOWN && `These are the last ${RUNS_SHOWN}; \`benchlane status ${job.id}\` lists all.`,
+          footer:
+            listed.length > RUNS_SHOWN &&
+            `These are the last ${RUNS_SHOWN}; \`benchlane status ${job.id}\` lists all.`,
         },
-        listed.length > 0 ? runTable(listed.slice(-RUNS_SHOWN), results, metric) : empty("No run has started."),
+        listed.length > 0
+          ? runTable(listed.slice(-RUNS_SHOWN), results, metric)
+          : empty("No run has started."),
       ),
       results.length > 0 && panel({ title: "Results" }, resultTable(byMetric)),
     ];
   };
-  return view.load("case", { job: id, case: caseNumber }, render, { every: (data) => (data.case.finished_at ? 0 : 2000) });
+  return view.load("case", { job: id, case: caseNumber }, render, {
+    every: (data) => (data.case.finished_at ? 0 : 2000),
+  });
 }

@@ -8,13 +8,19 @@ const FIGURES = 7;
 // On a logarithmic scale, so that half and double lie equally far out. Returns the column.
 function intervalColumn(rows) {
   const ends = rows.flatMap((row) => [row.ratio, row.low, row.high]).filter((v) => finite(v) > 0);
-  const widest = Math.max(...ends.map((v) => Math.abs(Math.log(v))), ...rows.map((row) => 2 * Math.log1p(row.tolerance ?? 0)), 0.01);
+  const widest = Math.max(
+    ...ends.map((v) => Math.abs(Math.log(v))),
+    ...rows.map((row) => 2 * Math.log1p(row.tolerance ?? 0)),
+    0.01,
+  );
   const reach = Math.min(1.1 * widest, Math.log(100));
   const place = (ratio) => {
     const out = ratio === "inf" ? Infinity : Math.log(Math.max(0, finite(ratio)));
     return 50 + 50 * Math.max(-1, Math.min(1, out / reach));
   };
-  const between = (low, high) => ({ style: { left: `${place(low)}%`, width: `${place(high) - place(low)}%` } });
+  const between = (low, high) => ({
+    style: { left: `${place(low)}%`, width: `${place(high) - place(low)}%` },
+  });
   const label = (ratio) => h("span", `${ratio.toPrecision(3)}×`);
   const cell = (row) =>
     finite(row.ratio) > 0 &&
@@ -26,7 +32,11 @@ function intervalColumn(rows) {
       row.low !== null && h(".range", between(row.low, row.high)),
       h(".dot", { style: { left: `${place(row.ratio)}%` } }),
     );
-  return [h(".scale", label(Math.exp(-reach)), h("span", "1"), label(Math.exp(reach))), cell, ".wide"];
+  return [
+    h(".scale", label(Math.exp(-reach)), h("span", "1"), label(Math.exp(reach))),
+    cell,
+    ".wide",
+  ];
 }
 
 function verdictTable({ headers, rows, means }) {
@@ -35,8 +45,14 @@ function verdictTable({ headers, rows, means }) {
   const figure = (i) => [headers[first + i], (row) => grouped(row.cells[first + i]), ".number"];
   return table(
     [
-      ["Case", (row) => row.case && link(address(`job/${row.job}/case/${row.case}`), `case ${row.case}`), ".tight"],
-      ...headers.slice(0, first).map((header, i) => [header, (row) => (row.case ? row.cells[i] : muted(row.cells[i]))]),
+      [
+        "Case",
+        (row) => row.case && link(address(`job/${row.job}/case/${row.case}`), `case ${row.case}`),
+        ".tight",
+      ],
+      ...headers
+        .slice(0, first)
+        .map((header, i) => [header, (row) => (row.case ? row.cells[i] : muted(row.cells[i]))]),
       figure(0),
       figure(1),
       ["Ratio", (row) => row.cells[first + 2] && h("strong", row.cells[first + 2]), ".number"],
@@ -57,11 +73,27 @@ function choices(view, { axes, variants, results }) {
     ...axes.map((axis) => [axis, `across ${axis}`]),
   ];
   const metrics = [...new Set(results.filter((r) => r.better).map((r) => r.metric))];
-  const onchange = (event) => view.go({ baseline: event.target.value.trim() || null, across: null, verdicts: null });
+  const onchange = (event) =>
+    view.go({ baseline: event.target.value.trim() || null, across: null, verdicts: null });
   return [
-    axes.length > 0 && select("Compare", pairings, across, (axis) => view.go({ across: axis, baseline: null, verdicts: null })),
-    h("label", "Against job", h("input", { "aria-label": "Against job", value: baseline, placeholder: "id", size: 4, onchange })),
-    select("By", [[undefined, "the job's metric"], ...metrics.map((m) => [m, m])], metric, (m) => view.go({ metric: m })),
+    axes.length > 0 &&
+      select("Compare", pairings, across, (axis) =>
+        view.go({ across: axis, baseline: null, verdicts: null }),
+      ),
+    h(
+      "label",
+      "Against job",
+      h("input", {
+        "aria-label": "Against job",
+        value: baseline,
+        placeholder: "id",
+        size: 4,
+        onchange,
+      }),
+    ),
+    select("By", [[undefined, "the job's metric"], ...metrics.map((m) => [m, m])], metric, (m) =>
+      view.go({ metric: m }),
+    ),
   ];
 }
 
@@ -75,13 +107,20 @@ export function comparisonPanel(view, jobData, into) {
   const render = (data) => {
     if (data.none) return panel({ title, note: data.none });
     const footer = [
-      h("p", `${data.caption}. The grey band is the tolerance.`),
+      h("p", "Values are geometric means over the runs. The grey band is the tolerance."),
       data.footnotes && h("pre", data.footnotes),
       data.differences && h("pre.tail", data.differences),
       pager(view, data.paging, "verdicts"),
     ];
-    return panel({ title, note: data.tally, actions, footer }, verdictTable(data));
+    return panel(
+      { title, note: data.tally, actions, footer },
+      h("p.caption", data.caption),
+      verdictTable(data),
+    );
   };
   const failed = (alert) => panel({ title, actions }, h(".pad", alert));
-  view.load("comparison", { job: jobData.job.id, across, baseline, metric, page }, render, { into, failed });
+  view.load("comparison", { job: jobData.job.id, across, baseline, metric, page }, render, {
+    into,
+    failed,
+  });
 }

@@ -49,7 +49,17 @@ export const code = (text) => Boolean(text) && h("code", text);
 
 const TONES = {
   good: ["succeeded", "better", "match", "online", "ok", "faster", "gone"],
-  bad: ["failed", "timed_out", "worse", "diverged", "offline", "alarm", "critical", "slower", "new"],
+  bad: [
+    "failed",
+    "timed_out",
+    "worse",
+    "diverged",
+    "offline",
+    "alarm",
+    "critical",
+    "slower",
+    "new",
+  ],
   warn: ["lost", "inconclusive", "draining", "warning", "missing", "disturbed"],
   busy: ["running"],
 };
@@ -73,7 +83,10 @@ export function heading({ title, crumbs = [], beside, meta = [], actions }) {
     ".heading",
     crumbs.length > 0 && h("nav.crumbs", { "aria-label": "Above this page" }, crumbs),
     h(".row", h("h1", title), beside, h(".row.end", actions)),
-    h(".meta", present(meta).map((item) => h("span", item))),
+    h(
+      ".meta",
+      present(meta).map((item) => h("span", item)),
+    ),
   );
 }
 
@@ -98,8 +111,9 @@ export function tile({ label, value, unit, note, href, kind }) {
   );
 }
 
-// A column is [header, row => cell, classes]. One whose cells are all empty is left out.
-export function table(columns, rows, isCurrent = () => false) {
+// A column is [header, row => cell, classes]. One whose cells are all empty is left out. A row's
+// `detail` stands below it, across all columns.
+export function table(columns, rows, { isCurrent = () => false, detail = () => null } = {}) {
   const shown = columns
     .map(([header, cell, classes = ""]) => ({
       header,
@@ -107,16 +121,29 @@ export function table(columns, rows, isCurrent = () => false) {
       cells: rows.map((row) => present([cell(row)])),
     }))
     .filter((column) => column.cells.some((cell) => cell.length > 0));
-  const line = (row, i) =>
-    h("tr", { "aria-current": isCurrent(row) }, shown.map((c) => h(`td${c.classes}`, c.cells[i])));
-  const head = h("tr", shown.map((c) => h(`th${c.classes.replace(".symbol", "")}`, c.header)));
+  const below = (content) => content && h("tr.detail", h("td", { colspan: shown.length }, content));
+  const line = (row, i) => [
+    h(
+      "tr",
+      { "aria-current": isCurrent(row) },
+      shown.map((c) => h(`td${c.classes}`, c.cells[i])),
+    ),
+    below(detail(row)),
+  ];
+  const head = h(
+    "tr",
+    shown.map((c) => h(`th${c.classes.replace(".symbol", "")}`, c.header)),
+  );
   return h(".scroll", h("table", h("thead", head), h("tbody", rows.map(line))));
 }
 
 // Pairs of a name and a value. One without a value is left out.
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => present([value]).length > 0);
-  return h("dl.facts.pad", known.map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts.pad",
+    known.map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }
 
 // Each part is [share of the whole, a CSS colour].
@@ -139,7 +166,11 @@ export function select(label, options, chosen, choose) {
 
 export function checkbox(label, checked, choose) {
   const onchange = (event) => choose(event.target.checked);
-  return h("label", h("input", { type: "checkbox", "aria-label": label, checked, onchange }), label);
+  return h(
+    "label",
+    h("input", { type: "checkbox", "aria-label": label, checked, onchange }),
+    label,
+  );
 }
 
 // `key` is the address's parameter for the page.
@@ -147,7 +178,11 @@ export function pager(view, { page, size, total }, key = "page") {
   if (total <= size) return null;
   const last = Math.min(total, (page + 1) * size);
   const step = (text, to, possible) =>
-    h("button", { id: `${key}-${text}`, disabled: !possible, onclick: () => view.go({ [key]: to }) }, text);
+    h(
+      "button",
+      { id: `${key}-${text}`, disabled: !possible, onclick: () => view.go({ [key]: to }) },
+      text,
+    );
   return h(
     ".row",
     muted(`${number(page * size + 1)} to ${number(last)} of ${number(total)}`),

@@ -1,5 +1,20 @@
 // Machines and their devices, with health and load.
-import { address, badge, chips, empty, gauge, h, heading, link, muted, notice, pager, panel, table, tile } from "./dom.js";
+import {
+  address,
+  badge,
+  chips,
+  empty,
+  gauge,
+  h,
+  heading,
+  link,
+  muted,
+  notice,
+  pager,
+  panel,
+  table,
+  tile,
+} from "./dom.js";
 import { count, finite, fixed, number } from "./format.js";
 
 const AGENTS_A_PAGE = 20;
@@ -18,22 +33,44 @@ const holder = (job) => link(address(`job/${job}`), `job ${job}`);
 // An agent that is offline has only what it last said, so it shows no use and no load.
 function deviceTable(devices, online) {
   const reading = (key) => (device) => finite(device.reading?.[key]);
-  const figure = (key, unit) => (device) => reading(key)(device) !== null && `${fixed(reading(key)(device), 0)} ${unit}`;
+  const figure = (key, unit) => (device) =>
+    reading(key)(device) !== null && `${fixed(reading(key)(device), 0)} ${unit}`;
   const load = reading("utilisation_pct");
   const memory = ({ memory_used_mb: used, memory_total_mb: total }) =>
-    online && used !== null && total ? gauge([[used / total, "var(--c3)"]], `${number(used)} of ${number(total)} MiB`) : total && `${number(total)} MiB`;
+    online && used !== null && total
+      ? gauge([[used / total, "var(--c3)"]], `${number(used)} of ${number(total)} MiB`)
+      : total && `${number(total)} MiB`;
   return table(
     [
       ["Device", (device) => `${device.vendor}:${device.index}`, ".tight"],
-      ["Model", (device) => h("span", { title: device.driver && `driver ${device.driver}` }, device.model)],
+      [
+        "Model",
+        (device) => h("span", { title: device.driver && `driver ${device.driver}` }, device.model),
+      ],
       ["Health", (device) => online && badge(device.health), ".tight"],
-      ["Use", (device) => (device.job ? holder(device.job) : online && muted(device.problem ? "out of service" : "free"))],
-      ["Load", (device) => load(device) !== null && gauge([[load(device) / 100]], `${fixed(load(device), 0)}%`)],
+      [
+        "Use",
+        (device) =>
+          device.job
+            ? holder(device.job)
+            : online && muted(device.problem ? "out of service" : "free"),
+      ],
+      [
+        "Load",
+        (device) =>
+          load(device) !== null && gauge([[load(device) / 100]], `${fixed(load(device), 0)}%`),
+      ],
       ["Memory", memory],
       ["Power", figure("power_w", "W"), ".number"],
       ["Temperature", figure("temperature_c", "°C"), ".number"],
       ["Clock", figure("clock_mhz", "MHz"), ".number"],
-      ["Problem", (device) => [device.problem, device.reading?.throttle].filter(Boolean).map((text) => h("p.toned", { "data-tone": "warn" }, text))],
+      [
+        "Problem",
+        (device) =>
+          [device.problem, device.reading?.throttle]
+            .filter(Boolean)
+            .map((text) => h("p.toned", { "data-tone": "warn" }, text)),
+      ],
     ],
     devices,
   );
@@ -43,7 +80,10 @@ function slotLine(slots) {
   const held = slots.filter((slot) => slot.job);
   return h(
     ".row",
-    gauge([[held.length / slots.length]], `${held.length} of ${count(slots.length, "CPU slot")} in use`),
+    gauge(
+      [[held.length / slots.length]],
+      `${held.length} of ${count(slots.length, "CPU slot")} in use`,
+    ),
     [...new Set(held.map((slot) => slot.job))].map(holder),
     h("span.end", slots[0].model),
   );
@@ -56,10 +96,16 @@ function agentPanel(agent) {
     {
       title: agent.name,
       note: h(".row", badge(agent.state), chips(agent.labels)),
-      actions: muted([agent.host, agent.kernel, agent.version && `benchlane ${agent.version}`].filter(Boolean).join(" · ")),
+      actions: muted(
+        [agent.host, agent.kernel, agent.version && `benchlane ${agent.version}`]
+          .filter(Boolean)
+          .join(" · "),
+      ),
       footer: [
         slots.length > 0 && slotLine(slots),
-        agent.notes.length > 0 && devices.length === 0 && agent.notes.map((note) => h("p", note)),
+        agent.state !== "offline" &&
+          devices.length === 0 &&
+          agent.notes.map((note) => h("p", note)),
       ],
     },
     agent.problem && h(".pad", notice("warn", agent.problem)),
@@ -70,17 +116,35 @@ function agentPanel(agent) {
 export function fleetPage(view) {
   const render = ({ agents }) => {
     if (agents.length === 0) {
-      return panel({}, empty("No agent has joined. On each machine:", "benchlane-agent --access agent.access --state DIR"));
+      return panel(
+        {},
+        empty(
+          "No agent has joined. On each machine:",
+          "benchlane-agent --access agent.access --state DIR",
+        ),
+      );
     }
     const online = agents.filter((agent) => agent.state !== "offline").length;
     const { devices, noun } = devicesOnline(agents);
     const sick = devices.filter((device) => device.problem && !device.job).length;
-    const page = Math.max(0, Math.min(parseInt(view.params.page) || 0, Math.floor((agents.length - 1) / AGENTS_A_PAGE)));
+    const page = Math.max(
+      0,
+      Math.min(parseInt(view.params.page) || 0, Math.floor((agents.length - 1) / AGENTS_A_PAGE)),
+    );
     return [
       h(
         ".tiles",
-        tile({ label: "Agents online", value: online, unit: `of ${agents.length}`, kind: online < agents.length && "warn" }),
-        tile({ label: `${noun} in use`, value: devices.filter((device) => device.job).length, unit: `of ${devices.length}` }),
+        tile({
+          label: "Agents online",
+          value: online,
+          unit: `of ${agents.length}`,
+          kind: online < agents.length && "warn",
+        }),
+        tile({
+          label: `${noun} in use`,
+          value: devices.filter((device) => device.job).length,
+          unit: `of ${devices.length}`,
+        }),
         tile({ label: "Out of service", value: sick, kind: sick > 0 && "bad" }),
       ),
       agents.slice(page * AGENTS_A_PAGE, (page + 1) * AGENTS_A_PAGE).map(agentPanel),

@@ -1,31 +1,74 @@
 // The names that have a history, and the trends of one.
 import { changeTable } from "./changes.js";
-import { address, checkbox, chips, code, empty, fill, h, heading, link, muted, pager, panel, select, table } from "./dom.js";
+import {
+  address,
+  checkbox,
+  chips,
+  code,
+  empty,
+  fill,
+  h,
+  heading,
+  link,
+  muted,
+  pager,
+  panel,
+  select,
+  table,
+} from "./dom.js";
 import { commit, count, finite, number, time } from "./format.js";
 import { pointAddress, pointRemarks, trendPlot } from "./trend.js";
 
 const NAMES_SHOWN = 200;
 const POINTS_A_PAGE = 20;
-const PERIODS = [[undefined, "any time"], ["7d", "7 days"], ["30d", "30 days"], ["90d", "90 days"], ["365d", "a year"]];
-const LEGEND = "The band spans a point's runs. A dashed line is a change, ◆ a new machine, driver or spec, and × a disturbed point. Click a point for its runs.";
+const PERIODS = [
+  [undefined, "any time"],
+  ["7d", "7 days"],
+  ["30d", "30 days"],
+  ["90d", "90 days"],
+  ["365d", "a year"],
+];
+const LEGEND =
+  "The band spans a point's runs. A dashed line is a change, ◆ a new machine, driver or spec, and × a disturbed point. Click a point for its runs.";
 
 function namesPage(view) {
   const list = h(".stack");
-  const search = h("input", { type: "search", "aria-label": "Find a name", placeholder: "Find a name" });
+  const search = h("input", {
+    type: "search",
+    "aria-label": "Find a name",
+    placeholder: "Find a name",
+  });
   const render = (names) => {
     if (names.length === 0) {
-      return panel({}, empty("There is no history yet. Each case that finishes adds to it, or bring your own:", "benchlane import nights.csv --name resnet"));
+      return panel(
+        {},
+        empty(
+          "There is no history yet. Each case that finishes adds to it, or bring your own:",
+          "benchlane import nights.csv --name resnet",
+        ),
+      );
     }
     names.sort((a, b) => b.job - a.job);
     search.oninput = () => {
-      const found = names.filter(({ name }) => name.toLowerCase().includes(search.value.trim().toLowerCase()));
+      const found = names.filter(({ name }) =>
+        name.toLowerCase().includes(search.value.trim().toLowerCase()),
+      );
       const columns = [
         ["Name", ({ name }) => link(address("history", { name }), name)],
         ["Latest job", ({ job }) => link(address(`job/${job}`), `#${job}`), ".number"],
         ["Submitted", (entry) => muted(time(entry.created_at)), ".number.tight"],
       ];
-      const footer = found.length > NAMES_SHOWN && `The latest ${NAMES_SHOWN} of ${number(found.length)}.`;
-      fill(list, panel({ footer }, found.length > 0 ? table(columns, found.slice(0, NAMES_SHOWN)) : empty("No name has that in it.")));
+      const footer =
+        found.length > NAMES_SHOWN && `The latest ${NAMES_SHOWN} of ${number(found.length)}.`;
+      fill(
+        list,
+        panel(
+          { footer },
+          found.length > 0
+            ? table(columns, found.slice(0, NAMES_SHOWN))
+            : empty("No name has that in it."),
+        ),
+      );
     };
     search.oninput();
     return list;
@@ -39,17 +82,24 @@ function filters(view, facets) {
     (values.length > 1 || key in view.params) &&
     select(
       key.startsWith("p.") ? key.slice(2) : key[0].toUpperCase() + key.slice(1),
-      [[undefined, key === "metric" ? "the job's own" : "any"], ...values.sort(natural).map((v) => [v, v || "(none)"])],
+      [
+        [undefined, key === "metric" ? "the job's own" : "any"],
+        ...values.sort(natural).map((v) => [v, v || "(none)"]),
+      ],
       view.params[key],
       (value) => view.go({ [key]: value, page: null }),
     );
   return h(
     ".row",
-    view.params.series ? link(view.with({ series: null, points: null }), "All series") : Object.entries(facets).map(facet),
+    view.params.series
+      ? link(view.with({ series: null, points: null }), "All series")
+      : Object.entries(facets).map(facet),
     h(
       ".row.end",
       select("Within", PERIODS, view.params.since, (since) => view.go({ since })),
-      checkbox("With uncommitted edits", "dirty" in view.params, (on) => view.go({ dirty: on ? 1 : null })),
+      checkbox("With uncommitted edits", "dirty" in view.params, (on) =>
+        view.go({ dirty: on ? 1 : null }),
+      ),
     ),
   );
 }
@@ -57,21 +107,37 @@ function filters(view, facets) {
 function seriesPanel(view, series, { facets, most_points: most }, alone) {
   const { points } = series;
   const varies = (key) => alone || facets[key].length > 1;
-  const params = Object.fromEntries(Object.entries(series.params).filter(([name]) => varies(`p.${name}`)));
+  const params = Object.fromEntries(
+    Object.entries(series.params).filter(([name]) => varies(`p.${name}`)),
+  );
   const latest = points.at(-1);
   const undrawn = points.filter((point) => point.unit || finite(point.value) === null).length;
   const { name, since, dirty } = view.params;
   return panel(
     {
-      title: alone ? series.metric : link(address("history", { name, since, dirty, series: series.series }), series.metric),
+      title: alone
+        ? series.metric
+        : link(address("history", { name, since, dirty, series: series.series }), series.metric),
       note: chips(params, series.variant, varies("device") && series.device),
-      actions: latest && h("span", { title: "The latest point" }, h("strong", number(latest.value)), " ", muted(latest.unit ?? series.unit)),
+      actions:
+        latest &&
+        h(
+          "span",
+          { title: "The latest point" },
+          h("strong", number(latest.value)),
+          " ",
+          muted(latest.unit ?? series.unit),
+        ),
       footer: [
-        points.length >= most ? `the latest ${count(most, "point")}` : count(points.length, "point"),
+        points.length >= most
+          ? `the latest ${count(most, "point")}`
+          : count(points.length, "point"),
         series.better && `${series.better} is better`,
         undrawn > 0 && `${undrawn} not finite or in another unit`,
         series.muted && "muted",
-      ].filter(Boolean).join(" · "),
+      ]
+        .filter(Boolean)
+        .join(" · "),
     },
     latest ? trendPlot(series, alone) : empty("No point in this period."),
   );
@@ -79,14 +145,29 @@ function seriesPanel(view, series, { facets, most_points: most }, alone) {
 
 function pointsPanel(view, series) {
   const total = series.points.length;
-  const page = Math.max(0, Math.min(parseInt(view.params.points) || 0, Math.floor((total - 1) / POINTS_A_PAGE)));
+  const page = Math.max(
+    0,
+    Math.min(parseInt(view.params.points) || 0, Math.floor((total - 1) / POINTS_A_PAGE)),
+  );
   const figure = (header, key) => [header, (point) => point.n > 1 && number(point[key]), ".number"];
   return panel(
-    { title: "Points", note: "newest first", footer: pager(view, { page, size: POINTS_A_PAGE, total }, "points") },
+    {
+      title: "Points",
+      note: "newest first",
+      footer: pager(view, { page, size: POINTS_A_PAGE, total }, "points"),
+    },
     table(
       [
-        ["Finished", (point) => link(pointAddress(series, point), time(point.finished_at)), ".nowrap"],
-        ["Value", (point) => [number(point.value), " ", muted(point.unit ?? series.unit)], ".number"],
+        [
+          "Finished",
+          (point) => link(pointAddress(series, point), time(point.finished_at)),
+          ".nowrap",
+        ],
+        [
+          "Value",
+          (point) => [number(point.value), " ", muted(point.unit ?? series.unit)],
+          ".number",
+        ],
         figure("Least", "min"),
         figure("Greatest", "max"),
         figure("Runs", "n"),
@@ -103,15 +184,25 @@ function pointsPanel(view, series) {
 function trends(view, data) {
   const { series, facets, paging } = data;
   const only = series.length === 1 && series[0];
-  const none = Object.keys(facets).length > 0
-    ? "No series matches."
-    : "No point counts towards a trend. Runs with uncommitted edits are left out unless you ask for them above, and jobs that compare commits always are.";
+  const none =
+    Object.keys(facets).length > 0
+      ? "No series matches."
+      : "No point counts towards a trend. Runs with uncommitted edits are left out unless you ask for them above, and jobs that compare commits always are.";
   return [
     filters(view, facets),
     series.length === 0
       ? panel({}, empty(none))
-      : [h(".cards", series.map((one) => seriesPanel(view, one, data, Boolean(only)))), pager(view, paging), h("p.muted", LEGEND)],
-    only && only.changes.length > 0 && panel({ title: "Changes" }, changeTable(only.changes.toReversed().slice(0, 50), false)),
+      : [
+          h(
+            ".cards",
+            series.map((one) => seriesPanel(view, one, data, Boolean(only))),
+          ),
+          pager(view, paging),
+          h("p.muted", LEGEND),
+        ],
+    only &&
+      only.changes.length > 0 &&
+      panel({ title: "Changes" }, changeTable(only.changes.toReversed().slice(0, 50), false)),
     only && only.points.length > 0 && pointsPanel(view, only),
   ];
 }

@@ -1,6 +1,23 @@
 // A job: its comparison, its parity, and its matrix with states and results.
 import { comparisonPanel } from "./comparison.js";
-import { address, badge, checkbox, chips, code, empty, fill, h, heading, link, muted, notice, pager, panel, table, tone } from "./dom.js";
+import {
+  address,
+  badge,
+  checkbox,
+  chips,
+  code,
+  empty,
+  fill,
+  h,
+  heading,
+  link,
+  muted,
+  notice,
+  pager,
+  panel,
+  table,
+  tone,
+} from "./dom.js";
 import { commit, count, elapsed, number, time } from "./format.js";
 import { stateFilter } from "./jobs.js";
 import { parityPanel } from "./parity.js";
@@ -22,7 +39,11 @@ function jobHeading({ job, constants, profiled }) {
     ],
     actions: [
       profiled && h("a.button", { href: address(`job/${job.id}/profile`) }, "Profile"),
-      h("a.button", { href: address("history", { name: job.name, dirty: job.dirty ? 1 : null }) }, "History"),
+      h(
+        "a.button",
+        { href: address("history", { name: job.name, dirty: job.dirty ? 1 : null }) },
+        "History",
+      ),
     ],
   });
 }
@@ -30,21 +51,28 @@ function jobHeading({ job, constants, profiled }) {
 export const resultCell = (result) =>
   result && [
     result.disturbed && [badge("disturbed"), " "],
-    h("span", { title: `${count(result.n, "run")}, from ${number(result.min)} to ${number(result.max)}` }, number(result.value)),
+    h(
+      "span",
+      { title: `${count(result.n, "run")}, from ${number(result.min)} to ${number(result.max)}` },
+      number(result.value),
+    ),
     muted(result.spread && ` ${result.spread}`),
   ];
 
-// Why it waits or failed, with the end of the log.
+export const logTail = (item) =>
+  item.log_tail.length > 0 && h("pre.tail", item.log_tail.join("\n"));
+
+// Why it waits or failed.
 export const caseTrouble = (item) => [
   item.reason,
-  item.failed_run && [" ", link(address(`run/${item.failed_run}`), `run ${item.failed_run}`)],
-  item.log_tail.length > 0 && h("pre.tail", item.log_tail.join("\n")),
+  item.failed_run && [" · ", link(address(`run/${item.failed_run}`), "its log")],
 ];
 
 // A column for each metric and unit, the job's own first.
 function metricColumns({ results, declared }, all) {
   const keys = new Map(results.map((r) => [JSON.stringify([r.metric, r.unit]), r]));
-  const rank = ({ metric }) => (declared.includes(metric) ? declared.indexOf(metric) : declared.length);
+  const rank = ({ metric }) =>
+    declared.includes(metric) ? declared.indexOf(metric) : declared.length;
   const sorted = [...keys.values()].sort((a, b) => rank(a) - rank(b));
   const shown = all ? sorted : sorted.slice(0, METRICS_SHOWN);
   const columns = shown.map(({ metric, unit }) => [
@@ -61,12 +89,21 @@ function matrix(view, data) {
   const rows = cases.flatMap((item) => {
     const own = results.filter((result) => result.case === item.case);
     const variants = own.length > 0 ? [...new Set(own.map((result) => result.variant))] : [""];
-    return variants.map((variant, i) => ({ item: i === 0 && item, variant, results: own.filter((r) => r.variant === variant) }));
+    return variants.map((variant, i) => ({
+      item: i === 0 && item,
+      variant,
+      results: own.filter((r) => r.variant === variant),
+    }));
   });
   const ofCase = (cell) => (row) => row.item && cell(row.item);
   const metrics = metricColumns(data, view.params.metrics === "all");
   const square = ([n, state]) =>
-    h("a", { href: caseAddress(n), title: `case ${n}: ${state}`, tabindex: -1, "data-tone": tone(state) });
+    h("a", {
+      href: caseAddress(n),
+      title: `case ${n}: ${state}`,
+      tabindex: -1,
+      "data-tone": tone(state),
+    });
   const notes = [...new Set(results.flatMap((result) => result.notes))].slice(0, 8);
   const tally = ["succeeded", "failed", "cancelled"].filter((state) => job[`cases_${state}`] > 0);
   return panel(
@@ -75,7 +112,9 @@ function matrix(view, data) {
       note: tally.map((state) => `${number(job[`cases_${state}`])} ${state}`).join(", "),
       actions: [
         metrics.total > METRICS_SHOWN &&
-          checkbox(`All ${metrics.total} metrics`, view.params.metrics === "all", (on) => view.go({ metrics: on ? "all" : null })),
+          checkbox(`All ${metrics.total} metrics`, view.params.metrics === "all", (on) =>
+            view.go({ metrics: on ? "all" : null }),
+          ),
         job.cases_total > 1 && stateFilter(view, { page: null }),
       ],
       footer: [notes.map((note) => h("p", note)), pager(view, paging)],
@@ -86,15 +125,32 @@ function matrix(view, data) {
       : table(
           [
             ["Case", ofCase((item) => link(caseAddress(item.case), `case ${item.case}`)), ".tight"],
-            ...axes.map((axis) => [axis, ofCase((item) => Object.hasOwn(item.params, axis) && item.params[axis])]),
+            ...axes.map((axis) => [
+              axis,
+              ofCase((item) => Object.hasOwn(item.params, axis) && item.params[axis]),
+            ]),
             ["State", ofCase((item) => badge(item.state)), ".tight"],
             ["Variant", (row) => row.variant],
             ...metrics.columns,
-            ["Runs", ofCase((item) => [item.run && [link(address(`run/${item.run}`), "live"), " "], `${item.runs_done} of ${item.runs_planned}`]), ".number"],
-            ["Lane", ofCase((item) => item.lane && h("span.muted", { title: item.device_model }, item.lane)), ".nowrap"],
+            [
+              "Runs",
+              ofCase((item) => [
+                item.run && [link(address(`run/${item.run}`), "live"), " "],
+                `${item.runs_done} of ${item.runs_planned}`,
+              ]),
+              ".number",
+            ],
+            [
+              "Lane",
+              ofCase(
+                (item) => item.lane && h("span.muted", { title: item.device_model }, item.lane),
+              ),
+              ".nowrap",
+            ],
             ["Why", ofCase(caseTrouble)],
           ],
           rows,
+          { detail: ofCase(logTail) },
         ),
   );
 }
@@ -105,7 +161,13 @@ export function jobPage(view, id) {
   const render = (data) => {
     const { job } = data;
     if (job.origin === "import") {
-      return [jobHeading(data), panel({}, empty("This job is an import. It has no runs, and its points are in the history."))];
+      return [
+        jobHeading(data),
+        panel(
+          {},
+          empty("This job is an import. It has no runs, and its points are in the history."),
+        ),
+      ];
     }
     fill(cases, matrix(view, data));
     // Verdicts change only when a case ends.
@@ -115,9 +177,15 @@ export function jobPage(view, id) {
       comparisonPanel(view, data, verdicts);
       parityPanel(view, data, parity);
     }
-    return [jobHeading(data), job.pruned && notice("plain", "Its logs, artifacts and source were pruned.")];
+    return [
+      jobHeading(data),
+      job.pruned && notice("plain", "Its logs, artifacts and source were pruned."),
+    ];
   };
   const { page, state } = view.params;
-  view.load("job", { job: id, page, state }, render, { into: top, every: ({ job }) => (job.finished_at ? 0 : 2000) });
+  view.load("job", { job: id, page, state }, render, {
+    into: top,
+    every: ({ job }) => (job.finished_at ? 0 : 2000),
+  });
   return [top, verdicts, parity, cases];
 }

@@ -1,8 +1,24 @@
 // Lists of jobs.
-import { address, badge, code, empty, gauge, h, heading, link, muted, panel, select, table } from "./dom.js";
+import {
+  address,
+  badge,
+  code,
+  empty,
+  gauge,
+  h,
+  heading,
+  link,
+  muted,
+  panel,
+  select,
+  table,
+} from "./dom.js";
 import { commit, elapsed, time } from "./format.js";
 
-export const FIRST_JOB = ["There is no job yet. Any command is a benchmark:", "benchlane run --repeat 5 -- python train.py"];
+export const FIRST_JOB = [
+  "There is no job yet. Any command is a benchmark:",
+  "benchlane run --repeat 5 -- python train.py",
+];
 const STATES = ["queued", "running", "succeeded", "failed", "cancelled"];
 
 export const stateFilter = (view, reset) =>
@@ -11,11 +27,23 @@ export const stateFilter = (view, reset) =>
   );
 
 export const jobLink = (job) => link(address(`job/${job.id}`), muted(`#${job.id} `), job.name);
-export const jobCrumbs = (job) => [link(address("jobs"), "Jobs"), link(address(`job/${job.id}`), `#${job.id} ${job.name}`)];
+export const jobCrumbs = (job) => [
+  link(address("jobs"), "Jobs"),
+  link(address(`job/${job.id}`), `#${job.id} ${job.name}`),
+];
 
 export function caseProgress(job) {
-  const { cases_total: total, cases_succeeded: good, cases_failed: bad, cases_cancelled: off } = job;
-  const parts = [[good / total, "var(--good)"], [bad / total, "var(--bad)"], [off / total, "var(--plain)"]];
+  const {
+    cases_total: total,
+    cases_succeeded: good,
+    cases_failed: bad,
+    cases_cancelled: off,
+  } = job;
+  const parts = [
+    [good / total, "var(--good)"],
+    [bad / total, "var(--bad)"],
+    [off / total, "var(--plain)"],
+  ];
   return total > 0 && gauge(parts, `${good + bad + off} of ${total}`);
 }
 
@@ -30,7 +58,11 @@ export const jobTable = (jobs) =>
       ["User", (job) => job.user],
       ["Commit", (job) => code(commit(job.commit, job.dirty))],
       ["Submitted", (job) => muted(time(job.created_at)), ".number"],
-      ["Took", (job) => job.origin !== "import" && elapsed(job.started_at, job.finished_at), ".number"],
+      [
+        "Took",
+        (job) => job.origin !== "import" && elapsed(job.started_at, job.finished_at),
+        ".number",
+      ],
     ],
     jobs,
   );
@@ -39,20 +71,39 @@ export function jobsPage(view) {
   const { name, user, state, after } = view.params;
   const field = (label, key) => {
     const onchange = (event) => view.go({ [key]: event.target.value.trim() || null, after: null });
-    const attributes = { "aria-label": label, value: view.params[key], placeholder: "exactly", size: 14, onchange };
+    const attributes = {
+      "aria-label": label,
+      value: view.params[key],
+      placeholder: "exactly",
+      size: 14,
+      onchange,
+    };
     return h("label", label, h("input", attributes));
   };
   const render = ({ jobs, next }) => {
-    const footer = (after || next > 0) && h(
-      ".row",
-      h("button.end", { id: "newest", disabled: !after, onclick: () => view.go({ after: null }) }, "Newest"),
-      h("button", { id: "older", disabled: !next, onclick: () => view.go({ after: next }) }, "Older"),
-    );
+    const footer =
+      (after || next > 0) &&
+      h(
+        ".row",
+        h(
+          "button.end",
+          { id: "newest", disabled: !after, onclick: () => view.go({ after: null }) },
+          "Newest",
+        ),
+        h(
+          "button",
+          { id: "older", disabled: !next, onclick: () => view.go({ after: next }) },
+          "Older",
+        ),
+      );
     const none = name || user || state || after ? ["No job matches."] : FIRST_JOB;
     return panel({ footer }, jobs.length > 0 ? jobTable(jobs) : empty(...none));
   };
   return [
-    heading({ title: "Jobs", actions: [field("Name", "name"), field("User", "user"), stateFilter(view, { after: null })] }),
+    heading({
+      title: "Jobs",
+      actions: [field("Name", "name"), field("User", "user"), stateFilter(view, { after: null })],
+    }),
     view.load("jobs", { name, user, state, after }, render, { every: () => 3000 }),
   ];
 }

@@ -40,12 +40,19 @@ export function logPanel(view, task, isLive) {
     screen.classList.toggle("short", part.size < 4096 && !isLive());
     screen.replaceChildren(terminalNodes(new TextDecoder().decode(part.data)));
     screen.scrollTop = scrollToEnd ? screen.scrollHeight : 0;
-    const step = (text, possible, onclick) => h("button", { id: `log-${text}`, disabled: !possible, onclick }, text);
+    const step = (text, possible, onclick) =>
+      h("button", { id: `log-${text}`, disabled: !possible, onclick }, text);
     const onchange = (event) => goTo(Number(event.target.value), fromLineStart);
     fill(
       controls,
       part.data.length < part.size && [
-        h("input", { type: "range", "aria-label": "Place in the log", max: part.size - 1, value: part.start, onchange }),
+        h("input", {
+          type: "range",
+          "aria-label": "Place in the log",
+          max: part.size - 1,
+          value: part.start,
+          onchange,
+        }),
         step("Start", part.start > 0, () => goTo(0)),
         step("Earlier", part.start > 0, earlier),
         step("Later", part.end < part.size, () => goTo(shown.end)),
@@ -56,8 +63,15 @@ export function logPanel(view, task, isLive) {
 
   function describe(paused) {
     const { start, end, size } = shown;
-    const part = end - start < size ? `${bytes(end - start)} from byte ${start.toLocaleString("en-US")} of ` : "";
-    const live = isLive() && atEnd ? (paused ? ", paused until you scroll to the end" : ", following") : "";
+    const part =
+      end - start < size
+        ? `${bytes(end - start)} from byte ${start.toLocaleString("en-US")} of `
+        : "";
+    const live = paused
+      ? ", paused until you scroll to the end"
+      : isLive() && atEnd
+        ? ", following"
+        : "";
     state.textContent = (size === 0 ? "nothing printed" : part + bytes(size)) + live;
   }
 
@@ -77,7 +91,8 @@ export function logPanel(view, task, isLive) {
     }
   }
 
-  const goTo = (offset, align = (part) => part) => show(read(view, task, offset).then(align).then(toLineEnd));
+  const goTo = (offset, align = (part) => part) =>
+    show(read(view, task, offset).then(align).then(toLineEnd));
   const toEnd = () => show(read(view, task).then(fromLineStart), { end: true });
   function earlier() {
     const offset = Math.max(0, shown.start - WINDOW);
@@ -105,6 +120,10 @@ export function logPanel(view, task, isLive) {
   }
 
   follow();
-  const download = h("a.button", { href: `api/download${queryString(task)}`, download: "" }, "Download");
+  const download = h(
+    "a.button",
+    { href: `api/download${queryString(task)}`, download: "" },
+    "Download",
+  );
   return panel({ title: "Log", note: state, actions: [controls, download] }, screen);
 }

@@ -1,6 +1,19 @@
 // What needs attention: open regressions, what runs, and what waits and why.
 import { changeTable } from "./changes.js";
-import { address, badge, chips, empty, fill, h, heading, link, muted, panel, table, tile } from "./dom.js";
+import {
+  address,
+  badge,
+  chips,
+  empty,
+  fill,
+  h,
+  heading,
+  link,
+  muted,
+  panel,
+  table,
+  tile,
+} from "./dom.js";
 import { devicesOnline } from "./fleet.js";
 import { number } from "./format.js";
 import { caseProgress, FIRST_JOB, jobLink, jobTable } from "./jobs.js";
@@ -14,11 +27,17 @@ function regressions({ changes, paging }) {
     {
       title: "Open regressions",
       note: more && `the newest ${changes.length} of ${number(paging.total)}`,
-      actions: link(address("changes"), "All changes"),
+      actions: link(
+        address("changes", { all: more ? null : 1 }),
+        more ? "All of them" : "All changes",
+      ),
     },
     changes.length > 0
       ? changeTable(changes)
-      : empty("No series has stepped to a worse level. To watch one every night:", "benchlane schedule add job.yaml --cron @daily"),
+      : empty(
+          "No series has stepped to a worse level. To watch one every night:",
+          "benchlane schedule add job.yaml --cron @daily",
+        ),
   );
 }
 
@@ -27,13 +46,17 @@ function doing(job) {
   const line = (item) =>
     h(
       ".row",
-      link(item.run ? address(`run/${item.run}`) : address(`job/${job.id}/case/${item.case}`), `case ${item.case}`),
+      link(
+        item.run ? address(`run/${item.run}`) : address(`job/${job.id}/case/${item.case}`),
+        `case ${item.case}`,
+      ),
       chips(item.params),
       muted(`${item.runs_done} of ${item.runs_planned} runs done on ${item.lane}`),
     );
   return [
     shown.map(line),
-    job.running_count > shown.length && h("div", muted(`and ${job.running_count - shown.length} more`)),
+    job.running_count > shown.length &&
+      h("div", muted(`and ${job.running_count - shown.length} more`)),
     job.waiting && h("div", muted(`case ${job.waiting.case} waits: `), job.waiting.reason),
   ];
 }
@@ -73,7 +96,13 @@ function tiles(data) {
     jobs("Jobs running", "running"),
     jobs("Jobs waiting", "queued"),
     tile({ label: `${noun} in use`, value: held, unit: `of ${devices.length}`, href }),
-    tile({ label: "Agents online", value: online, unit: `of ${agents.length}`, href, kind: online < agents.length && "warn" }),
+    tile({
+      label: "Agents online",
+      value: online,
+      unit: `of ${agents.length}`,
+      href,
+      kind: online < agents.length && "warn",
+    }),
   ];
 }
 
@@ -87,11 +116,19 @@ export function overviewPage(view) {
     { size: REGRESSIONS_SHOWN },
     (data) => {
       const { total } = data.paging;
-      first = tile({ label, value: number(total), href: address("changes"), kind: total > 0 && "bad" });
+      first = tile({
+        label,
+        value: number(total),
+        href: address("changes"),
+        kind: total > 0 && "bad",
+      });
       fill(strip, first, others);
       return regressions(data);
     },
-    { every: () => 30_000, into: h(".stack", panel({ title: label }, empty("Looking through the history…"))) },
+    {
+      every: () => 30_000,
+      into: h(".stack", panel({ title: label }, empty("Looking through the history…"))),
+    },
   );
   const rest = view.load(
     "overview",

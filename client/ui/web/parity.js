@@ -4,17 +4,27 @@ import { curveCautions, lineOfCurve, linesPlot, STEP_AXIS } from "./plot.js";
 
 function curves(view, job, chosen, metric) {
   const render = ({ curves, repeat, first_step: step }) => {
-    const markers = step === null ? [] : [{ x: step, text: `first differs at step ${step}`, tone: "bad" }];
+    const markers =
+      step === null ? [] : [{ x: step, text: `diverges at step ${step}`, tone: "bad" }];
     return panel(
       {
         title: `${metric} by step`,
         note: `case ${chosen.case}, repeat ${repeat + 1}`,
         footer: curveCautions(curves),
       },
-      linesPlot(`${metric} by step`, curves.map(lineOfCurve), { x: STEP_AXIS, y: { title: metric }, markers }),
+      linesPlot(`${metric} by step`, curves.map(lineOfCurve), {
+        x: STEP_AXIS,
+        y: { title: metric },
+        markers,
+        tall: true,
+      }),
     );
   };
-  return view.load("curves", { job: job.id, case: chosen.case, variant: chosen.variant, metric }, render);
+  return view.load(
+    "curves",
+    { job: job.id, case: chosen.case, variant: chosen.variant, metric },
+    render,
+  );
 }
 
 export function parityPanel(view, { job, axes, variants, results, has_parity: checked }, into) {
@@ -24,10 +34,17 @@ export function parityPanel(view, { job, axes, variants, results, has_parity: ch
   if (!checked) {
     // Nothing is judged, but a loss is still worth a look.
     const losses = results.filter((result) => result.metric === "loss");
-    const sides = losses.filter((result) => result.variant !== losses.find((r) => r.case === result.case).variant);
+    const sides = losses.filter(
+      (result) => result.variant !== losses.find((r) => r.case === result.case).variant,
+    );
     const chosen = picked(sides) ?? sides[0];
-    const links = sides.map((row) => link(view.with({ curve: keyOf(row) }), `case ${row.case}, ${row.variant}`));
-    const list = panel({ title: "Loss curves", note: "The job has no `parity`, so they are not judged." }, h(".row.pad", links));
+    const links = sides.map((row) =>
+      link(view.with({ curve: keyOf(row) }), `case ${row.case}, ${row.variant}`),
+    );
+    const list = panel(
+      { title: "Loss curves", note: "The job has no `parity`, so they are not judged." },
+      h(".row.pad", links),
+    );
     if (chosen) into.replaceChildren(h(".columns", list, curves(view, job, chosen, "loss")));
     return;
   }
@@ -35,8 +52,12 @@ export function parityPanel(view, { job, axes, variants, results, has_parity: ch
     const drawn = rows.filter((row) => row.verdict === "match" || row.verdict === "diverged");
     const chosen = picked(drawn) ?? drawn.find((row) => row.verdict === "diverged") ?? drawn[0];
     const { metric, rtol, atol } = rows[0];
-    const varying = (row) => Object.fromEntries(Object.entries(row.params).filter(([name]) => axes.includes(name)));
-    const name = (row) => (drawn.includes(row) ? link(view.with({ curve: keyOf(row) }), `case ${row.case}`) : `case ${row.case}`);
+    const varying = (row) =>
+      Object.fromEntries(Object.entries(row.params).filter(([name]) => axes.includes(name)));
+    const name = (row) =>
+      drawn.includes(row)
+        ? link(view.with({ curve: keyOf(row) }), `case ${row.case}`)
+        : `case ${row.case}`;
     const list = panel(
       {
         title: `Parity of ${metric}`,
@@ -51,7 +72,7 @@ export function parityPanel(view, { job, axes, variants, results, has_parity: ch
           ["What was found", (row) => muted(row.message)],
         ],
         rows,
-        (row) => row === chosen,
+        { isCurrent: (row) => row === chosen },
       ),
     );
     return h(".columns", list, chosen && curves(view, job, chosen, chosen.metric));

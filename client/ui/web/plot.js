@@ -56,7 +56,7 @@ function configure(spec) {
       interaction: { mode: "nearest", axis: "x", intersect: false },
       elements: { line: { borderWidth: 1.6 }, point: { radius: 0, hoverRadius: 4 } },
       scales: {
-        x: axis(x.title, xTicks, { bounds: "data", ...x.range }),
+        x: axis(x.title, xTicks, x.range),
         y: axis(y.title, { maxTicksLimit: 6 }, y.range),
       },
       onClick: (event, [point]) => point && open?.(point.index),
@@ -120,7 +120,9 @@ customElements.define("line-plot", LinePlot);
 // `describe` gives what `configure` takes. It is called again when the theme changes.
 export function plot(label, describe, tall = false) {
   const attributes = { tabindex: 0, role: "img", "aria-label": label };
-  return Object.assign(h(tall ? "line-plot.tall" : "line-plot", attributes, h("canvas")), { describe });
+  return Object.assign(h(tall ? "line-plot.tall" : "line-plot", attributes, h("canvas")), {
+    describe,
+  });
 }
 
 // A line for each {name, xs, ys}. One value that stands alone is a dot, since it makes no line.
@@ -129,10 +131,13 @@ export function linesPlot(label, lines, { x, y, markers, tall }) {
     const known = (at) => finite(ys[at]) !== null;
     return {
       label: name,
+      clip: false,
       data: xs.map((value, at) => ({ x: value, y: finite(ys[at]) })),
       borderColor: nthColour(i),
       backgroundColor: nthColour(i),
-      pointRadius: xs.map((value, at) => (xs.length <= 40 || !(known(at - 1) || known(at + 1)) ? 2 : 0)),
+      pointRadius: xs.map((value, at) =>
+        xs.length <= 40 || !(known(at - 1) || known(at + 1)) ? 2 : 0,
+      ),
     };
   };
   const callbacks = {
@@ -140,7 +145,17 @@ export function linesPlot(label, lines, { x, y, markers, tall }) {
     label: (item) => `${item.dataset.label}: ${number(item.raw.y)} ${y.unit ?? ""}`,
   };
   const legend = lines.length > 1;
-  const describe = () => ({ datasets: lines.map(dataset), x, y, markers, legend, tooltip: { callbacks } });
+  const ends = lines.flatMap(({ xs }) => [...xs.slice(0, 1), ...xs.slice(-1)]);
+  const [min, max] = [Math.min(...ends), Math.max(...ends)];
+  if (min < max) x = { ...x, range: { min, max } };
+  const describe = () => ({
+    datasets: lines.map(dataset),
+    x,
+    y,
+    markers,
+    legend,
+    tooltip: { callbacks },
+  });
   return plot(label, describe, tall);
 }
 
@@ -149,12 +164,14 @@ export const lineOfCurve = (curve) => ({ name: curve.name, xs: curve.steps, ys: 
 
 // What a plot of these curves does not show.
 export function curveCautions(curves) {
-  return curves.flatMap(({ name, count, steps, values }) => {
-    const broken = values.findIndex((value) => finite(value) === null);
-    return [
-      count === 0 && `${name} has no steps.`,
-      broken >= 0 && `${name} is ${values[broken]} at step ${steps[broken]}.`,
-      steps.length < count && `${name}: ${number(count)} steps, thinned with every extreme kept.`,
-    ].filter(Boolean);
-  }).join(" ");
+  return curves
+    .flatMap(({ name, count, steps, values }) => {
+      const broken = values.findIndex((value) => finite(value) === null);
+      return [
+        count === 0 && `${name} has no steps.`,
+        broken >= 0 && `${name} is ${values[broken]} at step ${steps[broken]}.`,
+        steps.length < count && `${name}: ${number(count)} steps, thinned with every extreme kept.`,
+      ].filter(Boolean);
+    })
+    .join(" ");
 }

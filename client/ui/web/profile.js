@@ -1,5 +1,19 @@
 // A job's traces: where the time went, the longest kernels, and what a variant changed.
-import { address, badge, bar, empty, gauge, h, heading, link, muted, notice, pager, panel, table } from "./dom.js";
+import { diffPanel, symbol } from "./diff.js";
+import {
+  address,
+  bar,
+  empty,
+  gauge,
+  h,
+  heading,
+  link,
+  muted,
+  notice,
+  pager,
+  panel,
+  table,
+} from "./dom.js";
 import { count, fixed, milliseconds, number, percent } from "./format.js";
 import { jobCrumbs } from "./jobs.js";
 
@@ -13,11 +27,18 @@ const PARTS = [
 const KIND_COLOURS = { communication: "var(--c3)", memory: "var(--c1)" };
 const PROBLEMS_SHOWN = 5;
 
-const breakdown = (timeline, whole, classes) => bar(PARTS.map(([key, , colour]) => [timeline[key] / whole, colour]), classes);
+const breakdown = (timeline, whole, classes) =>
+  bar(
+    PARTS.map(([key, , colour]) => [timeline[key] / whole, colour]),
+    classes,
+  );
 const swatch = (colour) => h("span.swatch", { style: { "--tone": colour } });
-const symbol = (kernel) => h("span", { title: kernel.name }, kernel.short_name ?? kernel.name);
-const finding = (trace) =>
-  trace.cut_short ? "cut short" : trace.bound ? `bound by ${trace.bound}` : (trace.kind ?? "").replace("cpu_", "CPU ").replace("_", " ").replace("device", "");
+const FINDINGS = { cpu_only: "CPU only", no_kernels: "no kernels", empty: "empty" };
+
+function finding(trace) {
+  if (trace.cut_short) return "cut short";
+  return trace.bound ? `bound by ${trace.bound}` : FINDINGS[trace.kind];
+}
 
 function traceList(view, { traces, shown, paging }) {
   const longest = Math.max(...traces.map((trace) => trace.total_ns));
@@ -25,7 +46,10 @@ function traceList(view, { traces, shown, paging }) {
     { title: count(paging.total, "trace"), footer: pager(view, paging) },
     table(
       [
-        ["Trace", (trace) => link(view.with({ run: trace.run, trace: trace.trace || null }), trace.title)],
+        [
+          "Trace",
+          (trace) => link(view.with({ run: trace.run, trace: trace.trace || null }), trace.title),
+        ],
         ["Time", (trace) => trace.total_ns !== null && breakdown(trace, longest), ".wide"],
         ["Total (ms)", (trace) => milliseconds(trace.total_ns), ".number"],
         ["Busy (ms)", (trace) => milliseconds(trace.busy_ns), ".number"],
@@ -34,7 +58,7 @@ function traceList(view, { traces, shown, paging }) {
         ["Finding", (trace) => muted(finding(trace))],
       ],
       traces,
-      (trace) => trace.run === shown?.run && trace.trace === shown.trace,
+      { isCurrent: (trace) => trace.run === shown?.run && trace.trace === shown.trace },
     ),
   );
 }
@@ -45,7 +69,15 @@ function kernelPanel(title, kernels, whole, share) {
     table(
       [
         ["Name", symbol, ".symbol"],
-        [share, (kernel) => gauge([[kernel.total_ns / whole, KIND_COLOURS[kernel.kind]]], percent(kernel.total_ns, whole)), ".wide"],
+        [
+          share,
+          (kernel) =>
+            gauge(
+              [[kernel.total_ns / whole, KIND_COLOURS[kernel.kind]]],
+              percent(kernel.total_ns, whole),
+            ),
+          ".wide",
+        ],
         ["Time (ms)", (kernel) => milliseconds(kernel.total_ns), ".number"],
         ["Calls", (kernel) => number(kernel.count), ".number"],
       ],
@@ -59,10 +91,14 @@ function timelinePanels(timeline, several) {
   const where = panel(
     {
       title: several ? `Where the time of device ${timeline.device} went` : "Where the time went",
-      note: [timeline.device_model, timeline.bound && `bound by ${timeline.bound}`].filter(Boolean).join(", "),
+      note: [timeline.device_model, timeline.bound && `bound by ${timeline.bound}`]
+        .filter(Boolean)
+        .join(", "),
       footer: [
-        timeline.overlap_ns > 0 && h("p", `Another ${milliseconds(timeline.overlap_ns)} ms of communication overlaps compute.`),
-        timeline.occupancy_pct !== null && h("p", `Occupancy is ${fixed(timeline.occupancy_pct, 1)}% in theory.`),
+        timeline.overlap_ns > 0 &&
+          h("p", `${milliseconds(timeline.overlap_ns)} ms of communication overlaps compute.`),
+        timeline.occupancy_pct !== null &&
+          h("p", `Occupancy is ${fixed(timeline.occupancy_pct, 1)}% in theory.`),
       ],
     },
     h(".pad", breakdown(timeline, timeline.total_ns, ".thick")),
@@ -75,19 +111,25 @@ function timelinePanels(timeline, several) {
       [...parts, ["total_ns", h("strong", "Total")]],
     ),
   );
-  const gaps = timeline.gaps.length > 0 && panel(
-    { title: "Longest idle gaps" },
-    table(
-      [
-        ["Length (ms)", (gap) => milliseconds(gap.length_ns), ".number"],
-        ["At (ms)", (gap) => milliseconds(gap.start_ns), ".number"],
-        ["After", (gap) => h(".clipped", { title: gap.previous }, gap.previous), ".symbol"],
-        ["Before", (gap) => h(".clipped", { title: gap.next }, gap.next), ".symbol"],
-      ],
-      timeline.gaps,
-    ),
+  const gaps =
+    timeline.gaps.length > 0 &&
+    panel(
+      { title: "Longest idle gaps" },
+      table(
+        [
+          ["Length (ms)", (gap) => milliseconds(gap.length_ns), ".number"],
+          ["At (ms)", (gap) => milliseconds(gap.start_ns), ".number"],
+          ["After", (gap) => h(".clipped", { title: gap.previous }, gap.previous), ".symbol"],
+          ["Before", (gap) => h(".clipped", { title: gap.next }, gap.next), ".symbol"],
+        ],
+        timeline.gaps,
+      ),
+    );
+  return h(
+    ".columns",
+    h(".stack", where, gaps),
+    kernelPanel("Longest kernels", timeline.kernels, timeline.busy_ns, "Share of busy time"),
   );
-  return h(".columns", h(".stack", where, gaps), kernelPanel("Longest kernels", timeline.kernels, timeline.busy_ns, "Share of busy time"));
 }
 
 function tracePanels(job, trace) {
@@ -105,41 +147,20 @@ function tracePanels(job, trace) {
         !job.pruned && h("a.button", { href: trace.address, download: "" }, hint),
       ),
     ),
-    trace.cut_short && notice("warn", "The trace is cut short, so these figures are of a part of the run."),
+    trace.cut_short &&
+      notice("warn", "The trace is cut short, so these figures are of a part of the run."),
     trace.warnings.map((text) => notice("warn", text)),
+    trace.kind === "no_kernels" &&
+      notice("warn", "A device was used, but the trace has none of its kernels."),
     timelines.map((timeline) => timelinePanels(timeline, several)),
-    trace.operators.length > 0 && kernelPanel("Longest operators on the host, by their own time", trace.operators, trace.operators_ns, "Share"),
+    trace.operators.length > 0 &&
+      kernelPanel(
+        "Longest operators on the host, by their own time",
+        trace.operators,
+        trace.operators_ns,
+        "Share",
+      ),
   ];
-}
-
-function diffPanel(diff) {
-  const footer = [...diff.problems, ...(diff.cautions ?? [])].map((text) => h("p", text));
-  const title = `What changed: ${diff.title}`;
-  if (!diff.figures) return panel({ title, footer });
-  const changed = diff.kernels.filter((kernel) => kernel.status !== "same");
-  const rows = [...diff.figures, ...changed];
-  const reach = Math.max(1, ...rows.map((row) => Math.abs(row.delta_ns)));
-  const block = ({ delta_ns: delta, status }) => {
-    const width = (50 * Math.abs(delta)) / reach;
-    const style = { left: `${delta < 0 ? 50 - width : 50}%`, width: `${width}%` };
-    return h(".span", { "data-tone": !status ? "plain" : delta > 0 ? "bad" : "good", "aria-hidden": "true" }, h(".axis"), h(".block", { style }));
-  };
-  const calls = (row) => [...new Set([row.before_count, row.after_count].map((n) => Math.round(n * 100) / 100))].join(" to ");
-  return panel(
-    { title, note: diff.scale, footer: [changed.length === 0 && h("p", "Every name takes the same time on both sides."), footer] },
-    table(
-      [
-        [diff.of_operators ? "Operator" : "Kernel", (row) => (row.status ? symbol(row) : muted(`(${row.name})`)), ".symbol"],
-        ["Status", (row) => badge(row.status), ".tight"],
-        [h(".scale", h("span", "less time"), h("span", "0"), h("span", "more time")), block, ".wide"],
-        ["Change (ms)", (row) => h("strong", row.delta_ns >= 0 && "+", milliseconds(row.delta_ns)), ".number"],
-        ["Before (ms)", (row) => milliseconds(row.before_ns), ".number"],
-        ["After (ms)", (row) => milliseconds(row.after_ns), ".number"],
-        ["Calls", (row) => row.status && calls(row), ".number"],
-      ],
-      rows,
-    ),
-  );
 }
 
 export function profilePage(view, id) {
@@ -148,13 +169,27 @@ export function profilePage(view, id) {
     const more = problems.length - PROBLEMS_SHOWN;
     return [
       heading({ crumbs: jobCrumbs(job), title: "Profile" }),
-      problems.length > 0 && notice("warn", problems.slice(0, PROBLEMS_SHOWN).map((text) => h("p", text)), more > 0 && `and ${more} more`),
-      traces.length === 0 && panel({}, empty("There is no trace. A job's profile runs leave theirs in $BENCHLANE_OUT:", "profile: {params: {extra: --profile}}")),
+      problems.length > 0 &&
+        notice(
+          "warn",
+          problems.slice(0, PROBLEMS_SHOWN).map((text) => h("p", text)),
+          more > 0 && `and ${more} more`,
+        ),
+      traces.length === 0 &&
+        panel(
+          {},
+          empty(
+            "There is no trace. A job's profile runs leave theirs in $BENCHLANE_OUT:",
+            "profile: {params: {extra: --profile}}",
+          ),
+        ),
       data.paging.total > 1 && traceList(view, data),
       shown && tracePanels(job, shown),
       diffs.map(diffPanel),
     ];
   };
   const { run, trace, page } = view.params;
-  return view.load("profile", { job: id, run, trace, page }, render, { every: ({ job }) => (job.finished_at ? 0 : 5000) });
+  return view.load("profile", { job: id, run, trace, page }, render, {
+    every: ({ job }) => (job.finished_at ? 0 : 5000),
+  });
 }

@@ -1,52 +1,30 @@
 // One run: its log, its metrics by step, what its devices did, where it ran, and its files.
-import { address, badge, chips, code, empty, facts, fill, h, heading, link, notice, pager, panel, select, table, tile, tone } from "./dom.js";
-import { bytes, commit, fixed, number, shellWord, span, time } from "./format.js";
+import {
+  address,
+  badge,
+  chips,
+  code,
+  empty,
+  facts,
+  fill,
+  h,
+  heading,
+  link,
+  notice,
+  pager,
+  panel,
+  select,
+  table,
+  tone,
+} from "./dom.js";
+import { bytes, commit, fixed, shellWord, span, time } from "./format.js";
 import { jobCrumbs } from "./jobs.js";
 import { logPanel } from "./log.js";
-import { curveCautions, lineOfCurve, linesPlot, STEP_AXIS } from "./plot.js";
-
-const GAUGES = [
-  ["utilisation_pct", "Device load", "%"],
-  ["memory_used_mb", "Device memory", "MiB"],
-  ["power_w", "Power", "W"],
-  ["temperature_c", "Temperature", "°C"],
-  ["clock_mhz", "Clock", "MHz"],
-  ["tensor_pct", "Tensor cores", "%"],
-];
-
-const deviceName = (device) => `${device.vendor}:${device.index}`;
-
-function metricPanels(view, { metrics, paging }) {
-  const chart = (metric) =>
-    panel(
-      { title: `${metric.name} by step`, note: "as printed, before skip and scale", footer: curveCautions([metric]) },
-      linesPlot(`${metric.name} by step`, [lineOfCurve(metric)], { x: STEP_AXIS, y: {} }),
-    );
-  const valued = metrics.filter((metric) => metric.value !== null);
-  const stepped = metrics.filter((metric) => metric.count > 1 || (metric.count === 1 && metric.value === null));
-  return [
-    valued.length > 0 && h(".tiles", valued.map(({ name, value, unit }) => tile({ label: name, value: number(value), unit }))),
-    stepped.length > 0 && h(".cards", stepped.map(chart)),
-    pager(view, paging, "metrics"),
-  ];
-}
-
-function telemetryPanels(node, readings) {
-  const watched = node.devices.filter((device) => Object.hasOwn(readings, device.id));
-  if (watched.length === 0) return panel({ title: "Device telemetry", note: "No reading was taken during this run." });
-  const chart = ([key, title, unit]) => {
-    const lines = watched
-      .map((device) => ({ name: deviceName(device), xs: readings[device.id].seconds, ys: readings[device.id][key] }))
-      .filter((line) => line.ys.some((value) => value !== null));
-    const y = { title: unit, unit, range: unit === "%" ? { min: 0, suggestedMax: 100 } : { min: 0, grace: "10%" } };
-    return lines.length > 0 && panel({ title }, linesPlot(title, lines, { x: { title: "second" }, y }));
-  };
-  const throttles = new Set(watched.flatMap((device) => readings[device.id].throttle).filter(Boolean));
-  return [throttles.size > 0 && notice("warn", `Clocks were held down: ${[...throttles].join("; ")}`), h(".cards", GAUGES.map(chart))];
-}
+import { deviceName, metricPanels, telemetryPanels } from "./readings.js";
 
 function environment({ run, command }, node) {
-  const lines = (pairs, between) => pairs.length > 0 && h("pre", pairs.map((pair) => pair.join(between)).join("\n"));
+  const lines = (pairs, between) =>
+    pairs.length > 0 && h("pre", pairs.map((pair) => pair.join(between)).join("\n"));
   const met = node.contention;
   const device = (d) => h("div", `${deviceName(d)} ${d.model}`, d.driver && `, driver ${d.driver}`);
   return panel(
@@ -62,7 +40,11 @@ function environment({ run, command }, node) {
       ["Agent", `${node.agent} (${node.host})`],
       ["Devices", node.devices.map(device)],
       ["CPU", node.cpu],
-      ["CPUs allowed", met && `${met.cpus}${met.others_cpus === null ? "" : `; others kept ${fixed(met.others_cpus, 1)} busy`}`],
+      [
+        "CPUs allowed",
+        met &&
+          `${met.cpus}${met.others_cpus === null ? "" : `; others kept ${fixed(met.others_cpus, 1)} busy`}`,
+      ],
       ["Kernel", node.kernel],
     ]),
   );
@@ -70,9 +52,15 @@ function environment({ run, command }, node) {
 
 function artifacts(view, { job, run, artifacts: files, paging }) {
   const several = run.attempts.at(-1).nodes.length > 1;
-  const none = job.pruned ? ["They were pruned."] : ["None so far. A run brings back all that it leaves in", "$BENCHLANE_OUT"];
+  const none = job.pruned
+    ? ["They were pruned."]
+    : ["None so far. A run brings back all that it leaves in", "$BENCHLANE_OUT"];
   return panel(
-    { title: "Artifacts", note: run.attempts.length > 1 && "of the latest attempt", footer: pager(view, paging) },
+    {
+      title: "Artifacts",
+      note: run.attempts.length > 1 && "of the latest attempt",
+      footer: pager(view, paging),
+    },
     files.length === 0
       ? empty(...none)
       : table(
@@ -92,7 +80,10 @@ function runHeading(view, { job, run, title }, attempt, node) {
   const latest = attempt === run.attempts.at(-1);
   return [
     heading({
-      crumbs: [...jobCrumbs(job), link(address(`job/${job.id}/case/${run.case}`), `case ${run.case}`)],
+      crumbs: [
+        ...jobCrumbs(job),
+        link(address(`job/${job.id}/case/${run.case}`), `case ${run.case}`),
+      ],
       title: `Run ${run.id}`,
       beside: [badge(attempt.state), chips(run.params)],
       meta: [
@@ -104,15 +95,19 @@ function runHeading(view, { job, run, title }, attempt, node) {
         run.commit && h("span", "commit ", code(commit(run.commit, run.dirty))),
       ],
       actions: [
-        attempts.length > 1 && select("Attempt", attempts, attempt.number, (n) => view.go({ attempt: n, log: null })),
-        nodes.length > 1 && select("Node", nodes, node.rank, (n) => view.go({ node: n, log: null })),
-        run.kind === "profile" && h("a.button", { href: address(`job/${job.id}/profile`, { run: run.id }) }, "Profile"),
+        attempts.length > 1 &&
+          select("Attempt", attempts, attempt.number, (n) => view.go({ attempt: n, log: null })),
+        nodes.length > 1 &&
+          select("Node", nodes, node.rank, (n) => view.go({ node: n, log: null })),
+        run.kind === "profile" &&
+          h("a.button", { href: address(`job/${job.id}/profile`, { run: run.id }) }, "Profile"),
       ],
     }),
     attempt.reason && notice(tone(attempt.state), attempt.reason),
     attempt.disturbances.map((text) => notice("warn", `Disturbed: ${text}`)),
     latest && run.notes.map((text) => notice("plain", text)),
-    run.superseded && notice("warn", "Its case has moved to another lane since, so it enters no result."),
+    run.superseded &&
+      notice("warn", "Its case has moved to another lane since, so it enters no result."),
   ];
 }
 
@@ -121,19 +116,31 @@ export function runPage(view, id) {
   let logged, live;
   const render = (data) => {
     const { run } = data;
-    const attempt = run.attempts.find((a) => String(a.number) === view.params.attempt) ?? run.attempts.at(-1);
+    const attempt =
+      run.attempts.find((a) => String(a.number) === view.params.attempt) ?? run.attempts.at(-1);
     const node = attempt.nodes.find((n) => String(n.rank) === view.params.node) ?? attempt.nodes[0];
     const task = { run: id, attempt: attempt.number, node: node.rank };
     live = attempt.finished_at ? null : attempt.number;
-    if (logged !== attempt.number) fill(log, logPanel(view, task, () => live === attempt.number));
+    if (logged !== attempt.number)
+      fill(
+        log,
+        logPanel(view, task, () => live === attempt.number),
+      );
     logged = attempt.number;
     if (attempt.finished_at && attempt === run.attempts.at(-1)) {
-      view.load("steps", { run: id, page: view.params.metrics }, (steps) => metricPanels(view, steps), { into: metrics });
+      view.load(
+        "steps",
+        { run: id, page: view.params.metrics },
+        (steps) => metricPanels(view, steps),
+        { into: metrics },
+      );
     } else {
       fill(metrics);
     }
     if (attempt.finished_at && node.devices.some((device) => device.vendor !== "cpu")) {
-      view.load("telemetry", task, (readings) => telemetryPanels(node, readings), { into: telemetry });
+      view.load("telemetry", task, (readings) => telemetryPanels(node, readings), {
+        into: telemetry,
+      });
     } else {
       fill(telemetry);
     }

@@ -1,14 +1,13 @@
 // Text as a terminal would leave it: colours, carriage returns, and lines that are drawn again.
 import { h } from "./dom.js";
 
-// prettier-ignore
-const PALETTE = [
-  "#6b7280", "#ff7b84", "#56c990", "#e8b64f", "#7eaaff", "#c99bf5", "#56c8e0", "#d5dae3",
-  "#8b94a3", "#ff9ea5", "#7fe0ae", "#f5d07f", "#a3c2ff", "#dcbaff", "#86dcee", "#ffffff",
-];
+const NORMAL = "#6b7280 #ff7b84 #56c990 #e8b64f #7eaaff #c99bf5 #56c8e0 #d5dae3";
+const BRIGHT = "#8b94a3 #ff9ea5 #7fe0ae #f5d07f #a3c2ff #dcbaff #86dcee #ffffff";
+const PALETTE = `${NORMAL} ${BRIGHT}`.split(" ");
 // A control sequence, a string for the terminal such as a title or a link, any other escape, one
 // control character, or a run of text.
-const TOKEN = /\x1b\[([0-?]*)[ -/]*([@-~]|$)|\x1b[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]?|([\0-\b\n-\x1f\x7f])|([^\0-\b\n-\x1f\x7f]+)/g;
+const TOKEN =
+  /\x1b\[([0-?]*)[ -/]*([@-~]|$)|\x1b[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]?|([\0-\b\n-\x1f\x7f])|([^\0-\b\n-\x1f\x7f]+)/g;
 // So that a few bytes cannot ask for a vast screen.
 const FARTHEST_MOVE = 200;
 const PLAIN = {};
@@ -35,7 +34,8 @@ function restyled(style, codes) {
     else if (code === 24) next["text-decoration"] = "";
     else if (code === 39 || code === 49) next[layer] = "";
     else if (code === 38 || code === 48) {
-      next[layer] = codes.shift() === 5 ? indexedColour(codes.shift()) : `rgb(${codes.splice(0, 3)})`;
+      next[layer] =
+        codes.shift() === 5 ? indexedColour(codes.shift()) : `rgb(${codes.splice(0, 3)})`;
     } else if (code >= 30 && code < 48) next[layer] = PALETTE[code % 10];
     else if (code >= 90 && code < 108) next[layer] = PALETTE[8 + (code % 10)];
   }
@@ -58,7 +58,8 @@ function emulate(text) {
     else if (command === "K") line.length = n === 0 ? Math.min(line.length, column) : 0;
     else if (command === "A" || command === "F") row = Math.max(0, row - (n || 1));
     else if (command === "B") row = Math.min(lines.length - 1, row + (n || 1));
-    else if (command === "C") column = Math.min(column + (n || 1), Math.max(line.length, column, FARTHEST_MOVE));
+    else if (command === "C")
+      column = Math.min(column + (n || 1), Math.max(line.length, column, FARTHEST_MOVE));
     else if (command === "D") column = Math.max(0, column - (n || 1));
     else if (command === "G") column = Math.max(0, n - 1);
     if (command === "F") column = 0;
@@ -71,7 +72,8 @@ function emulate(text) {
 export function terminalNodes(text) {
   const nodes = document.createDocumentFragment();
   let [stretch, current] = ["", PLAIN];
-  const flush = () => stretch && nodes.append(current === PLAIN ? stretch : h("span", { style: current }, stretch));
+  const flush = () =>
+    stretch && nodes.append(current === PLAIN ? stretch : h("span", { style: current }, stretch));
   for (const [row, line] of emulate(text).entries()) {
     if (row > 0) stretch += "\n";
     for (const [character, style] of Array.from(line, (cell) => cell ?? [" ", PLAIN])) {

@@ -7,9 +7,13 @@ import { colour, plot } from "./plot.js";
 export const pointAddress = (series, point) =>
   point.case === null
     ? address(`job/${point.job}`)
-    : address(`job/${point.job}/case/${point.case}`, { metric: series.metric, variant: series.variant || null });
+    : address(`job/${point.job}/case/${point.case}`, {
+        metric: series.metric,
+        variant: series.variant || null,
+      });
 
-export const pointRemarks = (point) => [point.disturbed && "disturbed, so not in the trend", ...point.marks].filter(Boolean);
+export const pointRemarks = (point) =>
+  [point.disturbed && "disturbed, so not in the trend", ...point.marks].filter(Boolean);
 
 // Points lie evenly apart, so that each can be picked however close in time they were measured.
 export function trendPlot(series, tall) {
@@ -22,14 +26,19 @@ export function trendPlot(series, tall) {
     const x = points.findIndex((point) => point.point === change.id);
     return x > 0 ? [{ x: x - 0.5, text: change.size, tone: tone(change.verdict) }] : [];
   });
-  const days = (Date.parse(points.at(-1).finished_at) - Date.parse(points[0].finished_at)) / 86_400_000;
+  const days =
+    (Date.parse(points.at(-1).finished_at) - Date.parse(points[0].finished_at)) / 86_400_000;
   const cut = days > 300 ? [0, 10] : days > 3 ? [5, 10] : [5];
+  // So that a steady series looks steady.
+  const level = column("value", inTrend).findLast(({ y }) => y !== null)?.y ?? 0;
+  const margin = Math.abs(level) / 100;
   const callbacks = {
     title: ([item]) => item && `${number(points[item.dataIndex].value)} ${unit}`,
     label: ({ dataIndex }) => {
       const point = points[dataIndex];
       return [
-        point.n > 1 && `${count(point.n, "run")}, from ${number(point.min)} to ${number(point.max)}`,
+        point.n > 1 &&
+          `${count(point.n, "run")}, from ${number(point.min)} to ${number(point.max)}`,
         `${time(point.finished_at)}, job ${point.job}`,
         point.commit && `commit ${commit(point.commit, point.dirty)}`,
         ...pointRemarks(point),
@@ -45,23 +54,37 @@ export function trendPlot(series, tall) {
         {
           data: column("value", inTrend),
           spanGaps: true,
+          clip: false,
           borderColor: line,
           pointBorderWidth: 0,
           pointBackgroundColor: marked.map((is) => (is ? warn : line)),
           pointStyle: marked.map((is) => (is ? "rectRot" : "circle")),
           pointRadius: marked.map((is) => (is ? 4.5 : points.length <= (tall ? 200 : 60) ? 2 : 0)),
         },
-        { data: column("value", (point) => point.disturbed), showLine: false, pointStyle: "crossRot", pointRadius: 4, borderColor: warn },
+        {
+          data: column("value", (point) => point.disturbed),
+          showLine: false,
+          pointStyle: "crossRot",
+          pointRadius: 4,
+          borderColor: warn,
+        },
         { ...edge, data: column("min", inTrend) },
         { ...edge, data: column("max", inTrend), fill: "-1", backgroundColor: `${line}2e` },
       ],
       x: {
-        ticks: { precision: 0, callback: (x) => points[x] && time(points[x].finished_at).slice(...cut) },
+        ticks: {
+          precision: 0,
+          callback: (x) => points[x] && time(points[x].finished_at).slice(...cut),
+        },
         range: { min: -0.5, max: points.length - 0.5 },
       },
-      y: { title: unit, range: { grace: "5%" } },
+      y: { title: unit, range: { suggestedMin: level - margin, suggestedMax: level + margin } },
       markers,
-      tooltip: { callbacks, displayColors: false, filter: (item) => item.datasetIndex < 2 && item.raw.y !== null },
+      tooltip: {
+        callbacks,
+        displayColors: false,
+        filter: (item) => item.datasetIndex < 2 && item.raw.y !== null,
+      },
       open: (index) => location.assign(pointAddress(series, points[index])),
     };
   };

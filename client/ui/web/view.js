@@ -4,7 +4,7 @@ import { time } from "./format.js";
 
 export class View {
   #visit = new AbortController();
-  #loads = new Map(); // By the element that each fills.
+  #loads = new WeakMap(); // By the element that each fills.
   #waiting = 0;
   #onReady;
 
@@ -35,6 +35,7 @@ export class View {
   remember(changes) {
     Object.assign(this.params, changes);
     history.replaceState(null, "", this.with({}));
+    this.wait();
   }
 
   async fetch(endpoint, params = {}) {
@@ -61,13 +62,20 @@ export class View {
   async pause(ms) {
     await new Promise((resume) => setTimeout(resume, ms));
     while (document.hidden && !this.left) {
-      await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
+      await new Promise((resume) =>
+        document.addEventListener("visibilitychange", resume, { once: true }),
+      );
     }
   }
 
   // Fills `into` with `render(data)`, and returns it. It asks again after `every(data)` ms, unless
   // that is 0, and says so when what it shows has gone stale. `failed` frames an error.
-  load(endpoint, params, render, { every = () => 0, into = h(".stack"), failed = (alert) => alert } = {}) {
+  load(
+    endpoint,
+    params,
+    render,
+    { every = () => 0, into = h(".stack"), failed = (alert) => alert } = {},
+  ) {
     const mine = Symbol();
     this.#loads.set(into, mine);
     const wanted = () => !this.left && this.#loads.get(into) === mine;

@@ -30,4 +30,9 @@ CREATE TRIGGER acknowledgement_deleted AFTER DELETE ON acknowledgements BEGIN
   INSERT INTO series_edits VALUES (old.series_id, 1) ON CONFLICT DO UPDATE SET edits = edits + 1;
 END;
 
+-- A series' points are scattered over the table, so the index has all that finding changes reads.
+DROP INDEX points_by_series;
+CREATE INDEX points_by_series
+  ON points (series_id, id, job_id, finished_at, value, dirty, disturbed, unit, better);
+
 CREATE INDEX unfinished_jobs ON jobs (id) WHERE finished_at IS NULL;
