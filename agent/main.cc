@@ -17,7 +17,8 @@ void AddDiscoveryFlags(CLI::App& app, DiscoveryOptions& options) {
   app.add_option("--cpu-slots", options.cpu_slots, "How many CPU cases may run at once")
       ->check(CLI::Range(0, 256))
       ->capture_default_str();
-  app.add_option("--ascend", options.ascend, "How to find Ascend chips")
+  app.add_option("--ascend", options.ascend,
+                 "How to find Ascend chips; auto tries DCMI, then npu-smi")
       ->check(CLI::IsMember({"auto", "dcmi", "npu-smi"}))
       ->capture_default_str();
   app.add_flag("--allow-alarm", options.allow_alarm, "Offer Ascend chips whose health is Alarm");
@@ -54,19 +55,21 @@ void AddAgentFlags(CLI::App& app, AgentOptions& options) {
   app.add_option("--state", options.state,
                  "A folder of its own for runs, sources and builds (required)")
       ->type_name("DIR");
-  app.add_option("--name", options.name, "Its name in the fleet (default: the host's)");
+  app.add_option("--name", options.name, "Its name in the fleet (default: the host's)")
+      ->type_name("NAME");
   app.add_option("--address", options.address,
                  "Where a run's other nodes reach it (default: its end of the link to the server)")
       ->type_name("HOST");
   app.add_option("--label", options.labels, "A label that jobs can ask for; may be repeated")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
-  app.add_option("--user", options.user, "Run commands as this user; for an agent started by root");
+  app.add_option("--user", options.user, "Run commands as this user; for an agent started by root")
+      ->type_name("USER");
   app.add_option("--keep-workspaces", options.retention.count,
                  "How many prepared workspaces to keep while no job uses them")
       ->capture_default_str();
   AddSpanOption(app, "--keep-workspaces-for", options.retention.age,
-                "How long to keep one (default: 7d)");
+                "How long to keep an unused workspace (default: 7d)");
   AddSpanOption(app, "--sample-every", options.monitor.period,
                 "How often to read the devices during a run (default: 1s)",
                 absl::Milliseconds(100));
@@ -106,7 +109,8 @@ void AddDoctorFlags(CLI::App& app, AgentOptions& options) {
   app.add_option("--access", options.access, "Also try the server of this agent.access")
       ->type_name("FILE");
   app.add_option("--state", options.state, "Also check the disk of this folder")->type_name("DIR");
-  app.add_option("--user", options.user, "Check this user's access to the devices; needs root");
+  app.add_option("--user", options.user, "Check this user's access to the devices; needs root")
+      ->type_name("USER");
 }
 
 int Complain(const absl::Status& status) {
@@ -150,6 +154,13 @@ int Main(int argc, char** argv) {
   }
   CLI::App& probe = *app.add_subcommand(kProbeArgument)->group("");
   AddDiscoveryFlags(probe, options.discovery);
+  app.footer(R"(On a new machine:
+  benchlane-agent doctor --access agent.access
+  benchlane-agent --access agent.access --state /var/lib/benchlane-agent
+
+Runs go on when the agent is stopped, and it takes them up when it starts again.
+A DURATION is such as 500ms, 90s, 10m or 7d. Exit codes: 1 it cannot start, or doctor found
+something broken; 2 bad usage; 4 the server refused or removed it.)");
   if (const std::optional<int> code = ParseFlags(app, argc, argv)) return *code;
 
   if (probe.parsed()) return RunHelper(options.discovery);

@@ -18,7 +18,7 @@ endfunction()
 # A program made of this folder's main.cc.
 function(benchlane_program name)
   add_executable(${name} main.cc)
-  target_link_libraries(${name} PRIVATE ${ARGN}
+  target_link_libraries(${name} PRIVATE ${ARGN} cli
                         $<$<NOT:$<BOOL:$<TARGET_PROPERTY:SHARED_RUNTIME>>>:own_runtime>)
   add_dependencies(programs ${name})
 endfunction()

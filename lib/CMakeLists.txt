@@ -1,4 +1,5 @@
 benchlane_library(base base)
+benchlane_library(cli cli base CLI11::CLI11)
 benchlane_library(analysis analysis base spec_proto)
 benchlane_library(trace trace analysis profile_proto nlohmann_json::nlohmann_json)
 benchlane_library(import import base history_messages nlohmann_json::nlohmann_json ${CSV_LIBRARY})

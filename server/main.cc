@@ -11,7 +11,8 @@ int main(int argc, char** argv) {
   using benchlane::AddSpanOption;
   benchlane::server::ServerOptions options;
   CLI::App app("Schedules benchmark jobs on agents and keeps every run.", "benchlane-server");
-  app.add_option("--data", options.data, "The folder for the database, logs and access files")
+  app.add_option("--data", options.data,
+                 "A folder on a local disk, for the database, logs and access files")
       ->required()
       ->type_name("DIR");
   app.add_option("--listen", options.listen, "Where to listen, with TLS; port 0 picks a free one")
@@ -42,6 +43,11 @@ int main(int argc, char** argv) {
       ->capture_default_str();
   AddSpanOption(app, "--idle-exit", options.idle_exit,
                 "End after this long with no job and no call (default: never)", absl::Seconds(1));
+  app.footer(R"(For example:
+  benchlane-server --data /var/lib/benchlane --advertise bench.example.com:7420
+
+It writes admin.access, for `benchlane login`, and agent.access into the data folder.
+A DURATION is such as 90s, 10m or 30d. Exit codes: 1 it cannot start; 2 bad usage.)");
   if (const std::optional<int> code = benchlane::ParseFlags(app, argc, argv)) return *code;
 
   benchlane::rpc::InitProcess();

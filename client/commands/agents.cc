@@ -66,11 +66,7 @@ void AddAgents(CommandLine& line) {
   AddFormatFlag(added.first, added.second.format);
   added.first.add_flag("-w,--watch", added.second.watch,
                        "Keep showing each device's load and who holds it, until Ctrl-C");
-  const auto add_change = [&](const char* name, const char* help, const ChangeAgentOptions& fixed) {
-    auto [command, options] = line.Add(added.first, name, help, ChangeAgentCommand);
-    options = fixed;
-    command.add_option("NAME", options.name, "The agent")->required()->type_name("");
-  };
+  const auto add_change = line.ChangeAdder(added.first, ChangeAgentCommand, "The agent");
   using Request = v1::ChangeAgentRequest;
   add_change("drain", "Let an agent finish its cases and give it no more",
              {Request::CHANGE_DRAIN, "", " will finish its cases and take no more"});

@@ -3,6 +3,20 @@
 #include <algorithm>
 
 namespace benchlane::client {
+namespace {
+
+constexpr char kFooter[] = R"(To begin:
+  benchlane run --repeat 5 -- python train.py    time a command
+  benchlane run job.yaml --against main          did my edits make it slower?
+  benchlane COMMAND --help                       a command's flags
+
+Commands use the server of the access file that BENCHLANE_ACCESS names, or else that of
+`benchlane login`, or else a private one. BENCHLANE_HOME holds the login and private history.
+
+Exit codes: 0 success; 1 the job failed; 2 bad usage or input; 3 parity diverged or a gate
+closed; 4 the server is unreachable or refused; 130 Ctrl-C, and the job goes on.)";
+
+}  // namespace
 
 bool CommandLine::Has(const std::string& command) const {
   return !app_.get_subcommands([&](const CLI::App* one) { return one->get_name() == command; })
@@ -16,6 +30,8 @@ int CommandLine::Run(int argc, char** argv) {
       name == "run" || name == "submit" ? std::find(argv, end, std::string("--")) : end;
   if (dashes != end) argv_.assign(dashes + 1, end);
 
+  // Only now, or every command would inherit it.
+  app_.footer(kFooter);
   std::vector<std::string> names;
   for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
   if (name.empty() || name == "help") {
@@ -42,11 +58,13 @@ int CommandLine::Run(int argc, char** argv) {
 
 CLI::Option* AddJobArgument(CLI::App& command, std::string& job) {
   job = "last";
-  return command.add_option("JOB", job, "A job's id, or \"last\"")->type_name("");
+  return command.add_option("JOB", job, "A job's id, or \"last\" for your latest")->type_name("");
 }
 
 void AddJobOptions(CommandLine& line, CLI::App& command, JobRequest& request) {
-  command.add_option("--set", request.sets, "Override a constant or an axis; may be repeated")
+  command
+      .add_option("--set", request.sets,
+                  "Override a parameter, or the values of a matrix axis; may be repeated")
       ->type_name("NAME=VALUE[,VALUE]")
       ->allow_extra_args(false);
   command
@@ -76,16 +94,18 @@ void AddJobOptions(CommandLine& line, CLI::App& command, JobRequest& request) {
         ->type_name(type)
         ->group("Keys of the job file");
   };
-  add_key("--name", "NAME", "/name", "The name of its history");
+  add_key("--name", "NAME", "/name", "The name that its history is kept under");
   add_key("--repeat", "N", "/repeat", "Measured runs of each case, or auto");
   add_key("--warmup", "N", "/warmup", "Runs before those, which enter no result");
-  add_key("--timeout", "DURATION", "/timeout", "The longest that one run may take");
+  add_key("--timeout", "DURATION", "/timeout",
+          "The longest that one run may take, such as 90s or 2h");
   add_key("--preset", "NAME", "/presets/0", "Ready-made metrics, such as paddle or huggingface");
   add_key("--vendor", "VENDOR", "/resources/vendor", "nvidia, ascend or cpu");
   add_key("--devices", "N", "/resources/devices", "Devices for each case");
   add_key("--metric", "NAME", "/compare/metric", "The metric to judge by");
-  add_key("--tolerance", "SHARE", "/compare/tolerance", "The largest change that counts as none");
-  add_key("--priority", "N", "/priority", "Higher goes first");
+  add_key("--tolerance", "SHARE", "/compare/tolerance",
+          "The largest change that counts as none, such as 2%");
+  add_key("--priority", "N", "/priority", "Its place in the queue; higher goes first");
   command.callback([&line, &request, keys] {
     request.argv = line.argv();
     if (!keys->is_null())

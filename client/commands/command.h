@@ -41,6 +41,20 @@ class CommandLine {
     return Add(app_, name, help, run);
   }
 
+  // Gives a function that adds a command below `parent`, which takes a NAME and whose other options
+  // start as `fixed`.
+  template <typename Options>
+  auto ChangeAdder(CLI::App& parent, absl::StatusOr<int> (*run)(const Options&),
+                   const char* name_help) {
+    return
+        [this, &parent, run, name_help](const char* name, const char* help, const Options& fixed) {
+          auto added = Add(parent, name, help, run);
+          added.second = fixed;
+          added.first.add_option("NAME", added.second.name, name_help)->required()->type_name("");
+          return added;
+        };
+  }
+
   bool Has(const std::string& command) const;
   int Run(int argc, char** argv);
 

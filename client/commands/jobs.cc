@@ -63,7 +63,7 @@ absl::StatusOr<int> JobsCommand(const JobsOptions& options) {
 void AddJobs(CommandLine& line) {
   auto [command, options] = line.Add("jobs", "List jobs, newest first", JobsCommand);
   command.add_option("--name", options.name, "Only jobs of this name");
-  command.add_option("--user", options.user, "Only this user's");
+  command.add_option("--user", options.user, "Only this user's jobs");
   command.add_option("--state", options.state, "Only those in this state")
       ->check(CLI::IsMember({"queued", "running", "succeeded", "failed", "cancelled"}));
   command.add_option("--limit", options.limit, "The most to list")

@@ -185,19 +185,13 @@ void AddSchedule(CommandLine& line) {
   AddScheduleAdd(line, schedule);
   auto [list, listing] = line.Add(schedule, "list", "List schedules", ScheduleListCommand);
   AddFormatFlag(list, listing.format);
-  const auto add_change = [&](const char* name, const char* help, const ScheduleOptions& fixed) {
-    auto change = line.Add(schedule, name, help, ScheduleChangeCommand);
-    change.second = fixed;
-    change.first.add_option("NAME", change.second.name, "The schedule's name or id")
-        ->required()
-        ->type_name("");
-    return change;
-  };
+  const auto add_change =
+      line.ChangeAdder(schedule, ScheduleChangeCommand, "The schedule's name or id");
   using Request = v1::ChangeScheduleRequest;
   add_change("pause", "Start no more of its jobs, until resume",
              {Request::CHANGE_PAUSE, " is paused"});
   add_change("resume", "Let it start jobs again", {Request::CHANGE_RESUME, " is next due at "});
-  add_change("remove", "Forget it",
+  add_change("remove", "Forget it; its jobs and history stay",
              {Request::CHANGE_REMOVE, " was removed; its jobs and history stay"});
   auto [now, options] =
       add_change("run-now", "Start its job now, and print the job's id", {Request::CHANGE_RUN_NOW});

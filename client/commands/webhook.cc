@@ -66,14 +66,7 @@ void AddWebhook(CommandLine& line) {
   auto [list, listing] =
       line.Add(webhook, "list", "List them, with their latest alerts", WebhookListCommand);
   AddFormatFlag(list, listing.format);
-  const auto add_change = [&](const char* name, const char* help, const WebhookOptions& fixed) {
-    auto change = line.Add(webhook, name, help, WebhookChangeCommand);
-    change.second = fixed;
-    change.first.add_option("NAME", change.second.name, "What schedules call it")
-        ->required()
-        ->type_name("");
-    return change;
-  };
+  const auto add_change = line.ChangeAdder(webhook, WebhookChangeCommand, "What schedules call it");
   using Request = v1::ChangeWebhookRequest;
   auto [add, options] =
       add_change("add", "Add one, or give it a new address (admin)",

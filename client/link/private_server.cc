@@ -57,7 +57,9 @@ absl::Status StartDaemon(std::vector<std::string> argv, const fs::path& log,
   if (moved && fchdir(here.get()) != 0) return ErrnoError("the current folder");
   if (!pid.ok()) {
     return absl::UnavailableError(absl::StrCat(
-        pid.status().message(), "; install it, or use `benchlane login` to reach a server"));
+        "no server is configured, and a private one needs benchlane-server and benchlane-agent "
+        "beside this program or on PATH (",
+        pid.status().message(), "); install both, or use `benchlane login FILE` to reach a fleet"));
   }
   bool ended = false;
   if (WaitUntil([&] { return ready() || (ended = waitpid(*pid, nullptr, WNOHANG) != 0); }) &&

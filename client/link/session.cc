@@ -119,7 +119,9 @@ absl::Status Session::Explain(const absl::Status& status) const {
   if (!rpc::IsTransient(status)) return absl::UnavailableError(status.message());
   absl::string_view cause = status.message();
   if (absl::StrContains(cause, "Ssl handshake failed")) {
-    cause = "its certificate is not the one in the access file, or it does not speak TLS";
+    cause =
+        "its certificate is not the one in the access file, or it does not speak TLS; if an admin "
+        "replaced it, use `benchlane login --certificate server.crt`";
   } else if (absl::StrContains(cause, "Connection refused")) {
     cause = "nothing listens there";
   } else if (absl::IsDeadlineExceeded(status)) {

@@ -30,16 +30,9 @@ inline CLI::Option* AddSizeOption(CLI::App& app, const std::string& name, int64_
       ->type_name("SIZE");
 }
 
-// Parses the command line. If the program should end now, as after --help or on bad usage, this
-// has said why and returns the exit code.
-inline std::optional<int> ParseFlags(CLI::App& app, int argc, char** argv) {
-  app.set_version_flag("--version", app.get_name() + " " BENCHLANE_VERSION);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
-  return std::nullopt;
-}
+// Adds --version and --generate, and parses the command line. If the program should end now, as
+// after
+// --help or on bad usage, this has said why and returns the exit code.
+std::optional<int> ParseFlags(CLI::App& app, int argc, char** argv);
 
 }  // namespace benchlane
