@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian 12 packages of the named groups, unless they are there already.
-# Usage: install-packages.sh GROUP...    with build, demo, test, lint, slurm or fuzz
+# Usage: install-packages.sh GROUP...
 set -euo pipefail
 
 declare -A groups=(
@@ -13,8 +13,12 @@ declare -A groups=(
   [test]="python3-pytest python3-grpcio python3-protobuf python3-torch python3-torchvision
     python3-openpyxl python3-pandas python3-pip libfaketime chromium chromium-driver
     python3-selenium"
+  [package]="dpkg-dev file"
+  [install-test]="systemd man-db zsh fish python3-yaml curl"
+  [package-test]="debootstrap systemd-container buildah clang"
   [lint]="clang-format clang-tidy shellcheck python3-venv"
   [slurm]="slurm-wlm munge"
+  [bench]="hyperfine"
   [fuzz]="clang libclang-rt-14-dev"
 )
 

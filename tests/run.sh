@@ -12,7 +12,7 @@ esac
 # The tests run in other folders.
 [[ -z ${BENCHLANE_CORPUS:-} ]] || BENCHLANE_CORPUS=$(realpath "$BENCHLANE_CORPUS")
 
-deploy/install-packages.sh build demo test
+deploy/install-packages.sh build demo test install-test
 # NVIDIA's header, for the test of our NVML declarations, which is skipped without it.
 [[ -d $folder/nvml ]] || /usr/bin/python3 -m pip install --quiet --no-deps --target "$folder/nvml" \
   nvidia-nvml-dev==13.5.79 || true

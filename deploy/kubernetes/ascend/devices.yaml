@@ -1,0 +1,22 @@
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: benchlane-agent
+  namespace: benchlane
+spec:
+  template:
+    spec:
+      nodeSelector: {benchlane/agent: ascend}
+      tolerations:
+        - {key: huawei.com/Ascend910, operator: Exists, effect: NoSchedule}
+      containers:
+        - name: agent
+          resources:
+            # All of the node's chips. Ascend Docker Runtime mounts them and the driver.
+            limits: {huawei.com/Ascend910: 8}
+          volumeMounts:
+            # The chips' own addresses, for rank tables.
+            - {name: hccn, mountPath: /etc/hccn.conf, readOnly: true}
+      volumes:
+        - name: hccn
+          hostPath: {path: /etc/hccn.conf, type: FileOrCreate}
