@@ -2,14 +2,13 @@
 
 import json
 import os
-import shutil
 
 from debian_root import BARE, assert_main_job_ran, check
 from harness import ROOT, Daemon, Fleet, wait_for
 
 
 def test_the_images_build_and_run_the_main_job(tmp_path):
-    store = ["--root", tmp_path / "store", "--runroot", tmp_path / "run", "--storage-driver=vfs"]
+    store = ["--root", tmp_path / "store", "--runroot", tmp_path / "run", "--storage-driver=overlay"]
     buildah = ["buildah", *store]
     inside = ["--isolation=chroot"]
 
@@ -62,4 +61,5 @@ def test_the_images_build_and_run_the_main_job(tmp_path):
         assert_main_job_ran(box.cli("run", ROOT / "examples/numpy/job.yaml").stdout)
     finally:
         box.close()
-        shutil.rmtree(tmp_path / "store")
+        check([*buildah, "rm", "--all"])
+        check([*buildah, "rmi", "--all", "--force"])
