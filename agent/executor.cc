@@ -33,10 +33,10 @@ Executor::Executor(StateFolder& state, Workspaces& workspaces, ServerLink& link,
       monitor_(monitor),
       pin_by_(std::move(pin_by)),
       wake_(std::move(wake)) {
-  for (const std::string& lane : ListFolder(state.lanes()).value_or(std::vector<std::string>())) {
+  for (const std::string& lane : NamesIn(state.lanes())) {
     lanes_.insert(lane);
   }
-  for (const std::string& token : ListFolder(state.tasks()).value_or(std::vector<std::string>())) {
+  for (const std::string& token : NamesIn(state.tasks())) {
     const TaskFolder folder = state.Task(token);
     const absl::StatusOr<disk::Launch> launch = ReadMessage<disk::Launch>(folder.launch());
     // In this order: a supervisor lives from before it creates the log.

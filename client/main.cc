@@ -17,7 +17,8 @@ int main(int argc, char** argv) {
         client::AddReport,   client::AddSchedule,  client::AddBisect,  client::AddInquiries,
         client::AddWebhook,  client::AddTelemetry, client::AddAgents,  client::AddParse,
         client::AddLogin,    client::AddLocal,     client::AddToken,   client::AddAudit,
-        client::AddBackup,   client::AddPrune,     client::AddTipc,    client::AddSlurm, client::AddUi}) {
+        client::AddBackup,   client::AddPrune,     client::AddTipc,    client::AddSlurm,
+        client::AddUi}) {
     add(line);
     // Describing them all would be a tenth of a quick command's time.
     if (argc > 1 && line.Has(argv[1])) break;

@@ -33,7 +33,7 @@ constexpr Vendor kVendors[] = {
 
 int CountOnBus(const fs::path& root, const Vendor& vendor) {
   const fs::path bus = root / "sys/bus/pci/devices";
-  const std::vector<std::string> names = ListFolder(bus).value_or(std::vector<std::string>());
+  const std::vector<std::string> names = NamesIn(bus);
   return static_cast<int>(std::ranges::count_if(names, [&](const std::string& name) {
     return ReadSetting(bus / name / "vendor") == vendor.pci_vendor &&
            absl::StartsWith(ReadSetting(bus / name / "class"), vendor.pci_class);

@@ -106,7 +106,7 @@ Listing FindingTable(const Findings& findings) {
     return Json{{"check", finding.check},
                 {"status", kLevels[finding.level]},
                 {"finding", finding.text},
-                {"advice", finding.advice.empty() ? Json() : Json(finding.advice)}};
+                {"advice", TextJson(finding.advice)}};
   };
   Listing listing{.example = record({}), .table = {{"check", "status", "finding"}}};
   for (const Finding& finding : findings) {

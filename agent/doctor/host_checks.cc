@@ -20,10 +20,6 @@ namespace {
 
 constexpr int64_t kAmpleDiskBytes = int64_t{10} << 30;
 
-std::vector<std::string> NamesIn(const fs::path& folder) {
-  return ListFolder(folder).value_or(std::vector<std::string>());
-}
-
 Finding CheckGovernor(const fs::path& cpus) {
   std::set<std::string> governors;
   for (const std::string& name : NamesIn(cpus)) {

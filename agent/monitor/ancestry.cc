@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <map>
 #include <optional>
 #include <set>
@@ -15,6 +14,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "agent/supervisor/process_stat.h"
 #include "agent/supervisor/supervisor.h"
 #include "lib/base/text.h"
 
@@ -23,35 +23,10 @@ namespace {
 
 // Linux fixes the number of the first PID namespace.
 constexpr char kHostPidNamespace[] = "pid:[4026531836]";
-constexpr unsigned kExitingFlag = 0x4;
 constexpr int kDeepestAncestry = 1000;
 
-struct ProcessStat {
-  std::string name;
-  int parent = 0;
-  bool ending = false;
-};
-
-// "PID (NAME) STATE PARENT GROUP SESSION TTY TTY_GROUP FLAGS ...", where the name may hold
-// anything.
-std::optional<ProcessStat> ReadProcessStat(const fs::path& folder) {
-  const std::string text = ReadFile(folder / "stat").value_or("");
-  const size_t open = text.find('(');
-  const size_t close = text.rfind(')');
-  char state = 0;
-  int parent = 0;
-  unsigned flags = 0;
-  if (close == std::string::npos || open > close ||
-      std::sscanf(&text[close], ") %c %d %*d %*d %*d %*d %u", &state, &parent, &flags) != 3) {
-    return std::nullopt;
-  }
-  return ProcessStat{text.substr(open + 1, close - open - 1), parent,
-                     state == 'Z' || state == 'X' || (flags & kExitingFlag) != 0};
-}
-
 bool HasDeviceOpen(const fs::path& folder) {
-  const std::vector<std::string> fds =
-      ListFolder(folder / "fd").value_or(std::vector<std::string>());
+  const std::vector<std::string> fds = NamesIn(folder / "fd");
   return std::ranges::any_of(fds, [&](const std::string& fd) {
     std::error_code ignored;
     const std::string target = fs::read_symlink(folder / "fd" / fd, ignored);
@@ -70,7 +45,7 @@ std::string UserOfProcess(const fs::path& folder) {
 std::map<int, bool> SupervisedProcesses(const fs::path& proc) {
   std::multimap<int, std::pair<int, bool>> children;
   std::vector<int> parents;
-  for (const std::string& name : ListFolder(proc).value_or(std::vector<std::string>())) {
+  for (const std::string& name : NamesIn(proc)) {
     int pid = 0;
     const auto stat = absl::SimpleAtoi(name, &pid) ? ReadProcessStat(proc / name) : std::nullopt;
     if (!stat) continue;

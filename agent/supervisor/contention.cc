@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "agent/supervisor/process_stat.h"
 #include "agent/supervisor/process_tree.h"
 #include "lib/base/file.h"
 
@@ -20,17 +21,8 @@ namespace {
 
 constexpr absl::Duration kShortestContention = absl::Milliseconds(500);
 
-// Its own and its waited-for children's: the 14th to 17th fields.
 int64_t TicksOfProcess(pid_t pid) {
-  const std::string stat = ReadFile(absl::StrCat("/proc/", pid, "/stat")).value_or("");
-  const size_t name_end = stat.rfind(") ");
-  if (name_end == std::string::npos) return 0;
-  const std::vector<std::string> fields = absl::StrSplit(stat.substr(name_end + 2), ' ');
-  int64_t sum = 0;
-  for (size_t i = 11; i < std::min<size_t>(15, fields.size()); ++i) {
-    if (int64_t ticks = 0; absl::SimpleAtoi(fields[i], &ticks)) sum += ticks;
-  }
-  return sum;
+  return ReadProcessStat(absl::StrCat("/proc/", pid)).value_or(ProcessStat()).ticks;
 }
 
 }  // namespace

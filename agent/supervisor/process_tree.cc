@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdio>
 #include <map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "agent/supervisor/process_stat.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 
@@ -18,7 +18,7 @@ namespace {
 
 std::vector<pid_t> AllProcesses() {
   std::vector<pid_t> pids;
-  for (const std::string& name : ListFolder("/proc").value_or(std::vector<std::string>())) {
+  for (const std::string& name : NamesIn("/proc")) {
     if (pid_t pid = 0; absl::SimpleAtoi(name, &pid)) pids.push_back(pid);
   }
   return pids;
@@ -34,13 +34,8 @@ std::string ReadProc(pid_t pid, const char* file) {
 std::vector<pid_t> Descendants() {
   std::multimap<pid_t, pid_t> children;
   for (const pid_t pid : AllProcesses()) {
-    // "PID (NAME) STATE PARENT ...", where the name may hold anything.
-    const std::string stat = ReadProc(pid, "stat");
-    const size_t name_end = stat.rfind(')');
-    if (pid_t parent = 0;
-        name_end != std::string::npos && std::sscanf(&stat[name_end], ") %*c %d", &parent) == 1) {
-      children.emplace(parent, pid);
-    }
+    if (const auto stat = ReadProcessStat(absl::StrCat("/proc/", pid)))
+      children.emplace(stat->parent, pid);
   }
   std::vector<pid_t> found = {getpid()};
   for (size_t i = 0; i < found.size(); ++i) {

@@ -33,7 +33,7 @@ absl::Status MakeLink(const fs::path& target, const fs::path& path) {
 }  // namespace
 
 SourceCache::SourceCache(StateFolder& state) : state_(state) {
-  for (const std::string& name : ListFolder(state.blobs()).value_or(std::vector<std::string>())) {
+  for (const std::string& name : NamesIn(state.blobs())) {
     bytes_ += FileSize(state.blobs() / name);
   }
 }
@@ -113,7 +113,7 @@ absl::Status SourceCache::WriteTree(const v1::Manifest& manifest, const fs::path
 
 void SourceCache::Trim(bool short_of_room) {
   if (bytes_ <= (short_of_room ? 0 : kMaxCacheBytes)) return;
-  for (const std::string& name : ListFolder(state_.blobs()).value_or(std::vector<std::string>())) {
+  for (const std::string& name : NamesIn(state_.blobs())) {
     unlink((state_.blobs() / name).c_str());
   }
   bytes_ = 0;

@@ -48,16 +48,13 @@ absl::Status MakeOnce(const fs::path& folder,
                                                     : ErrnoError(folder.native());
 }
 
-bool IsEmptyFolder(const fs::path& path) {
-  return ListFolder(path).value_or(std::vector<std::string>()).empty();
-}
+bool IsEmptyFolder(const fs::path& path) { return NamesIn(path).empty(); }
 
 }  // namespace
 
 Workspaces::Workspaces(StateFolder& state) : state_(state), sources_(state) {
   const ActAs user(state_.account());
-  for (const std::string& key :
-       ListFolder(state.workspaces()).value_or(std::vector<std::string>())) {
+  for (const std::string& key : NamesIn(state.workspaces())) {
     if (IsHex(key, 16) && StagesDone(key) > 0) prepared_.insert(key);
   }
 }
@@ -173,8 +170,7 @@ void Workspaces::Evict(const std::set<std::string>& in_use, const Retention& ret
   sources_.Trim(short_of_room);
   const std::lock_guard lock(mutex_);
   std::vector<std::pair<absl::Time, std::string>> by_last_use;
-  for (const std::string& key :
-       ListFolder(state_.workspaces()).value_or(std::vector<std::string>())) {
+  for (const std::string& key : NamesIn(state_.workspaces())) {
     const fs::path workspace = state_.workspaces() / key;
     struct stat info = {};
     if (in_use.contains(key) || lstat(workspace.c_str(), &info) != 0) continue;

@@ -1,4 +1,5 @@
 #include "client/commands/command.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 
 namespace benchlane::client {

@@ -1,5 +1,7 @@
 #include "client/commands/command.h"
+#include "client/link/queries.h"
 #include "client/link/saved_file.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 
 namespace benchlane::client {
@@ -23,9 +25,7 @@ Json CommandJson(const v1::Command& command) {
 
 // Returns how many artifacts it saved.
 absl::StatusOr<int> DownloadRun(Session& session, int64_t run_id, const fs::path& out) {
-  v1::GetRunRequest which;
-  which.set_run_id(run_id);
-  ASSIGN_OR_RETURN(const v1::RunDetail detail, session.Call(&Api::GetRun, which));
+  ASSIGN_OR_RETURN(const v1::RunDetail detail, FetchRun(session, run_id));
   const std::string folder = absl::StrCat("run-", run_id, "/");
   const int attempts = detail.run().attempts_size();
   const auto save = [&](int node, const std::string& name, int attempt,

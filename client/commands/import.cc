@@ -6,6 +6,7 @@
 #include "client/commands/history_flags.h"
 #include "client/history/import_files.h"
 #include "client/history/series_view.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 
 namespace benchlane::client {
@@ -38,7 +39,7 @@ absl::StatusOr<v1::Series> GivenByFlags(const ImportOptions& options) {
 
 Json OutcomeJson(const v1::ImportResponse::Outcome& outcome) {
   Json record = SeriesKeyJson(outcome.series());
-  record.update(Json{{"job", outcome.job_id() == 0 ? Json() : Json(outcome.job_id())},
+  record.update(Json{{"job", IdJson(outcome.job_id())},
                      {"added", outcome.added()},
                      {"known", outcome.known()},
                      {"earlier", outcome.earlier()},

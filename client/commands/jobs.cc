@@ -1,5 +1,6 @@
 #include "absl/strings/ascii.h"
 #include "client/commands/command.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 #include "lib/rpc/names.h"
 
@@ -36,6 +37,8 @@ absl::StatusOr<int> JobsCommand(const JobsOptions& options) {
   if (v1::State state{}; v1::State_Parse("STATE_" + absl::AsciiStrToUpper(options.state), &state)) {
     request.set_state(state);
   }
+  // One more than is shown tells whether there are more.
+  if (!options.all) request.set_limit(std::min(options.limit, 1000) + 1);
   Listing listing{.example = JobJson({}),
                   .table = {{"job", "name", "state", "succeeded", "failed", "user", "commit",
                              "submitted", "took"}}};

@@ -24,10 +24,8 @@ absl::StatusOr<int> LocalStatusCommand(const LocalOptions& options) {
        {std::pair("server", own.ServerPid()), std::pair("agent", own.AgentPid())}) {
     const char* state = pid == 0 ? "stopped" : "running";
     const std::string log = ToUtf8((own.folder() / absl::StrCat(name, ".log")).native());
-    listing.records.push_back({{"program", name},
-                               {"state", state},
-                               {"pid", pid == 0 ? Json() : Json(pid)},
-                               {"log", log}});
+    listing.records.push_back(
+        {{"program", name}, {"state", state}, {"pid", IdJson(pid)}, {"log", log}});
     listing.table.rows.push_back({name, state, pid == 0 ? "" : absl::StrCat(pid), log});
   }
   return PrintAndSucceed(Render(listing, options.format));

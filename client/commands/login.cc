@@ -22,10 +22,7 @@ absl::StatusOr<rpc::Access> ChosenAccess(const LoginOptions& options, const Home
   ASSIGN_OR_RETURN(rpc::Access access,
                    rpc::ReadAccess(options.file.empty() ? home.login : fs::path(options.file)));
   if (!options.address.empty()) {
-    if (!RE2::FullMatch(options.address, R"((\[[^\]]+\]|[^:/\s]+):\d{1,5})") ||
-        rpc::IsUnixAddress(options.address)) {
-      return Invalid("--address takes HOST:PORT, not ", Quoted(options.address));
-    }
+    RETURN_IF_ERROR(rpc::ParseHostPort("--address", options.address).status());
     if (access.certificate.empty()) return Invalid("a private server has no other address");
     access.address = options.address;
   }

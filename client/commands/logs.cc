@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "client/commands/command.h"
+#include "client/link/queries.h"
 #include "client/view/log_follower.h"
 #include "client/view/words.h"
 #include "lib/spec/lane.h"
@@ -67,9 +68,7 @@ absl::Status PrintAttempt(Session& session, const v1::Run& run, const v1::Attemp
 }
 
 absl::Status PrintOneLog(Session& session, const LogsOptions& options) {
-  v1::GetRunRequest which;
-  which.set_run_id(options.run);
-  ASSIGN_OR_RETURN(const v1::RunDetail detail, session.Call(&Api::GetRun, which));
+  ASSIGN_OR_RETURN(const v1::RunDetail detail, FetchRun(session, options.run));
   if (options.job != "last") {
     ASSIGN_OR_RETURN(const v1::Job job, session.FindJob(options.job));
     if (job.id() != detail.run().job_id()) {

@@ -4,12 +4,13 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "client/commands/command.h"
 #include "client/history/selection.h"
+#include "client/view/model_json.h"
 #include "client/view/report.h"
 #include "client/view/result_table.h"
 #include "client/view/words.h"
+#include "lib/analysis/where.h"
 
 namespace benchlane::client {
 namespace {
@@ -82,16 +83,6 @@ absl::StatusOr<std::string> RenderSamples(Session& session, const std::vector<v1
   return (captioned ? RenderLine(labels.caption(), format) : "") + Render(listing, format);
 }
 
-bool MatchesWhere(const v1::Case& item, const v1::ListResultsRequest& query) {
-  const Json params = ParamsJson(item.params());
-  return std::ranges::all_of(query.where(), [&](const v1::Param& condition) {
-    return std::ranges::any_of(query.where(), [&](const v1::Param& option) {
-      return option.name() == condition.name() &&
-             params.value(option.name(), Json()) == option.value();
-    });
-  });
-}
-
 // The failed cases that the query would have matched: the named job's, or else the newest jobs'.
 absl::StatusOr<std::vector<v1::Case>> FindFailures(Session& session, std::vector<v1::Job> jobs,
                                                    const v1::ListResultsRequest& query) {
@@ -112,7 +103,8 @@ absl::StatusOr<std::vector<v1::Case>> FindFailures(Session& session, std::vector
     if (job.cases_failed() == 0) continue;
     ASSIGN_OR_RETURN(const std::vector<v1::Case> cases, FetchCases(session, job.id(), true));
     std::ranges::copy_if(cases, std::back_inserter(failures), [&](const v1::Case& item) {
-      return item.finished_at_ms() >= query.since_ms() && MatchesWhere(item, query);
+      return item.finished_at_ms() >= query.since_ms() &&
+             analysis::MatchesWhere(item.params(), query.where());
     });
   }
   return failures;

@@ -4,6 +4,7 @@
 #include "client/compare/outcome.h"
 #include "client/link/submit.h"
 #include "client/view/job_id.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 #include "lib/base/hash.h"
 #include "lib/base/process.h"

@@ -1,5 +1,6 @@
 #include "absl/strings/str_join.h"
 #include "client/commands/command.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 #include "lib/rpc/names.h"
 

@@ -44,17 +44,17 @@ std::vector<std::string> WatchedCells(const Watched& watched, const std::string&
 }
 
 Json UseJson(const v1::DeviceUse& use) {
-  const auto number = [](bool known, double value) { return known ? JsonNumber(value) : Json(); };
   return {
-      {"mean_utilisation_pct", number(use.has_mean_utilisation_pct(), use.mean_utilisation_pct())},
-      {"peak_memory_mb", number(use.has_peak_memory_mb(), use.peak_memory_mb())},
-      {"energy_j", number(use.has_energy_j(), use.energy_j())},
+      {"mean_utilisation_pct",
+       KnownNumber(use.has_mean_utilisation_pct(), use.mean_utilisation_pct())},
+      {"peak_memory_mb", KnownNumber(use.has_peak_memory_mb(), use.peak_memory_mb())},
+      {"energy_j", KnownNumber(use.has_energy_j(), use.energy_j())},
       {"energy_estimated", use.energy_estimated()},
-      {"peak_temperature_c", number(use.has_peak_temperature_c(), use.peak_temperature_c())},
-      {"mean_tensor_pct", number(use.has_mean_tensor_pct(), use.mean_tensor_pct())},
-      {"mean_fp16_pct", number(use.has_mean_fp16_pct(), use.mean_fp16_pct())},
-      {"mean_fp32_pct", number(use.has_mean_fp32_pct(), use.mean_fp32_pct())},
-      {"mean_fp64_pct", number(use.has_mean_fp64_pct(), use.mean_fp64_pct())}};
+      {"peak_temperature_c", KnownNumber(use.has_peak_temperature_c(), use.peak_temperature_c())},
+      {"mean_tensor_pct", KnownNumber(use.has_mean_tensor_pct(), use.mean_tensor_pct())},
+      {"mean_fp16_pct", KnownNumber(use.has_mean_fp16_pct(), use.mean_fp16_pct())},
+      {"mean_fp32_pct", KnownNumber(use.has_mean_fp32_pct(), use.mean_fp32_pct())},
+      {"mean_fp64_pct", KnownNumber(use.has_mean_fp64_pct(), use.mean_fp64_pct())}};
 }
 
 std::vector<std::string> UseCells(const v1::DeviceUse& use) {

@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "client/commands/command.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 #include "lib/rpc/names.h"
 

@@ -15,7 +15,7 @@ namespace benchlane::client {
 namespace {
 
 struct UiOptions {
-  int port = 7420;
+  int port = 7421;
   std::optional<std::string> listen;
   std::vector<std::string> hosts;
   bool no_token = false;
@@ -27,14 +27,11 @@ struct UiOptions {
 }
 
 absl::StatusOr<int> UiCommand(const UiOptions& options) {
-  std::string host = "127.0.0.1";
-  int port = options.port;
-  if (options.listen &&
-      (!RE2::FullMatch(*options.listen, R"((\[[0-9a-fA-F:.]+\]|[\w.-]+):(\d{1,5}))", &host,
-                       &port) ||
-       port > 65535)) {
-    return Invalid("--listen takes HOST:PORT, such as 0.0.0.0:7420, not ", Quoted(*options.listen));
+  rpc::HostPort listen{"127.0.0.1", options.port};
+  if (options.listen) {
+    ASSIGN_OR_RETURN(listen, rpc::ParseHostPort("--listen", *options.listen));
   }
+  const std::string& host = listen.host;
   for (const std::string& name : options.hosts) {
     if (RE2::FullMatch(name, R"((\[[0-9a-fA-F:.]+\]|[\w.-]+)(:\d+)?)")) continue;
     return Invalid("--host takes a name such as bench.example.com, not ", Quoted(name));
@@ -48,7 +45,8 @@ absl::StatusOr<int> UiCommand(const UiOptions& options) {
   }
   ASSIGN_OR_RETURN(
       const ui::Listener listener,
-      ui::Listener::Open(std::string(absl::StripSuffix(absl::StripPrefix(host, "["), "]")), port));
+      ui::Listener::Open(std::string(absl::StripSuffix(absl::StripPrefix(host, "["), "]")),
+                         listen.port));
   const std::string token = options.no_token ? "" : RandomHex(24);
   std::vector<std::string> hosts = options.hosts;
   hosts.push_back(host == "0.0.0.0" || host == "[::]" ? "localhost" : host);
@@ -70,7 +68,7 @@ absl::StatusOr<int> UiCommand(const UiOptions& options) {
 void AddUi(CommandLine& line) {
   auto [command, options] = line.Add("ui", "Serve a dashboard for a web browser", UiCommand);
   CLI::Option* port =
-      command.add_option("--port", options.port, "On loopback; 0 picks a free one (default: 7420)")
+      command.add_option("--port", options.port, "On loopback; 0 picks a free one (default: 7421)")
           ->check(CLI::Range(0, 65535).description(""))
           ->type_name("N");
   const char* const group = "For a team, with a viewer's access file";

@@ -3,6 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "benchlane/v1/tracking.grpc.pb.h"
 #include "client/commands/command.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 
 namespace benchlane::client {

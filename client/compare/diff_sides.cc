@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "client/compare/profile_diffs.h"
 #include "client/link/console.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 
 namespace benchlane::client {

@@ -18,18 +18,6 @@ ParamMap MapOf(const v1::Case& item) {
   return params;
 }
 
-std::set<std::string> VaryingNames(const JobData& data) {
-  std::map<std::string, std::map<std::string, size_t>> counts;
-  for (const v1::Case& item : data.cases()) {
-    for (const v1::Param& param : item.params()) ++counts[param.name()][param.value()];
-  }
-  std::set<std::string> names;
-  for (const auto& [name, values] : counts) {
-    if (values.begin()->second != data.cases().size()) names.insert(name);
-  }
-  return names;
-}
-
 // The values that the cases have of a parameter: in the matrix's order, then in the cases'.
 std::vector<std::string> ValuesInOrder(const JobData& data, const std::string& name) {
   std::multimap<int, std::string> ordered;
@@ -70,7 +58,7 @@ absl::StatusOr<std::vector<Match>> MatchVariants(const JobData& data) {
 }
 
 absl::StatusOr<std::vector<Match>> MatchAcross(const JobData& data, const std::string& axis) {
-  const std::set<std::string> axes = VaryingNames(data);
+  const std::set<std::string> axes = ParamsThatVary(data.cases());
   if (!axes.contains(axis)) {
     return Invalid(Quoted(axis), " does not vary in job ", data.job().id(),
                    DidYouMean(axis, {axes.begin(), axes.end()}));
@@ -110,8 +98,8 @@ absl::StatusOr<std::vector<Match>> MatchAcross(const JobData& data, const std::s
 }
 
 absl::StatusOr<std::vector<Match>> MatchJobs(const JobData& first, const JobData& second) {
-  std::set<std::string> names = VaryingNames(first);
-  names.merge(VaryingNames(second));
+  std::set<std::string> names = ParamsThatVary(first.cases());
+  names.merge(ParamsThatVary(second.cases()));
   std::map<std::pair<ParamMap, std::string>, size_t> positions;
   std::vector<Match> matches;
   for (const JobData* data : {&first, &second}) {

@@ -111,16 +111,15 @@ Json VerdictJson(const VerdictRow& row) {
   const Match& match = *row.match;
   const analysis::Comparison found = row.comparison.value_or(analysis::Comparison());
   const analysis::Interval interval = found.interval.value_or(analysis::Interval());
-  const auto number = [](bool known, double value) { return known ? JsonNumber(value) : Json(); };
   const bool known = row.comparison.has_value();
   Json record = MatchKey(match);
   record.update(Json{{"metric", row.metric},
                      {"unit", UnitOf(row)},
-                     {"baseline_value", number(known, found.baseline)},
-                     {"value", number(known, found.variant)},
-                     {"ratio", number(known, found.ratio)},
-                     {"low", number(found.interval.has_value(), interval.low)},
-                     {"high", number(found.interval.has_value(), interval.high)},
+                     {"baseline_value", KnownNumber(known, found.baseline)},
+                     {"value", KnownNumber(known, found.variant)},
+                     {"ratio", KnownNumber(known, found.ratio)},
+                     {"low", KnownNumber(found.interval.has_value(), interval.low)},
+                     {"high", KnownNumber(found.interval.has_value(), interval.high)},
                      {"confidence", 1 - row.question.alpha},
                      {"tolerance", row.question.tolerance},
                      {"paired", match.paired},

@@ -5,20 +5,17 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/history/series_view.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 
 namespace benchlane::client {
 namespace {
 
-bool HasRatio(const v1::Change& change) {
-  return change.level_before() > 0 && change.level_after() > 0;
-}
-
 std::string RatioAsPercent(double ratio) {
   return absl::StrFormat("%+.*f%%", std::abs(ratio - 1) < 0.01 ? 2 : 1, 100 * (ratio - 1));
 }
 
-std::string CommitRange(const v1::Change& change) {
+std::string CommitsOfChange(const v1::Change& change) {
   const std::string before = CommitOfPoint(change.before()), after = CommitOfPoint(change.after());
   if (before == after && change.before().commit() == change.after().commit())
     return before.empty() ? "" : before + " (both)";
@@ -36,8 +33,11 @@ std::string DescribeFinding(const v1::NightFinding& finding) {
 
 }  // namespace
 
-std::string VerdictOnChange(const v1::Change& change) {
-  const v1::Better better = change.series().better();
+bool HasRatio(const v1::Change& change) {
+  return change.level_before() > 0 && change.level_after() > 0;
+}
+
+std::string VerdictOnChange(const v1::Change& change, v1::Better better) {
   if (better == v1::BETTER_UNSPECIFIED) return "";
   return (change.level_after() > change.level_before()) == (better == v1::BETTER_HIGHER) ? "better"
                                                                                          : "worse";
@@ -71,7 +71,7 @@ Json ChangeJson(const v1::Change& change, bool from_file) {
                      {"ratio", JsonNumber(change.ratio())},
                      {"before", JsonNumber(change.level_before())},
                      {"after", JsonNumber(change.level_after())},
-                     {"verdict", TextJson(VerdictOnChange(change))},
+                     {"verdict", TextJson(VerdictOnChange(change, change.series().better()))},
                      {"finished_at", TimeJson(change.after().finished_at_ms())},
                      {"commit_before", TextJson(change.before().commit())},
                      {"commit_after", TextJson(change.after().commit())}});
@@ -84,7 +84,7 @@ Json ChangeJson(const v1::Change& change, bool from_file) {
                      {"detected", change.detected()},
                      {"inquiry", change.has_finding() ? Json(finding.inquiry_id()) : Json()},
                      {"confirmed", finding.has_confirmed() ? Json(finding.confirmed()) : Json()},
-                     {"paired_ratio", finding.has_ratio() ? JsonNumber(finding.ratio()) : Json()},
+                     {"paired_ratio", KnownNumber(finding.has_ratio(), finding.ratio())},
                      {"culprit", TextJson(finding.culprit())},
                      {"acknowledged", change.has_acknowledgement()},
                      {"acknowledged_by", TextJson(seen.user())},
@@ -105,9 +105,9 @@ std::string RenderChanges(const std::vector<v1::Change>& changes, bool from_file
     listing.table.rows.push_back(
         {absl::StrCat(change.after().id()), from_file ? absl::StrCat(change.index()) : "",
          series.name(), FormatParams(series.params()), series.variant(), DevicesOfSeries(series),
-         series.metric(), SizeOfChange(change), VerdictOnChange(change),
+         series.metric(), SizeOfChange(change), VerdictOnChange(change, change.series().better()),
          FormatNumber(change.level_before()), FormatNumber(change.level_after()), series.unit(),
-         CommitRange(change), FormatTime(change.after().finished_at_ms()).substr(0, 16),
+         CommitsOfChange(change), FormatTime(change.after().finished_at_ms()).substr(0, 16),
          NotesOnChange(change)});
   }
   return Render(listing, format);

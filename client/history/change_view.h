@@ -8,8 +8,11 @@
 
 namespace benchlane::client {
 
+// A ratio means something only between positive levels.
+bool HasRatio(const v1::Change& change);
+
 // "better" or "worse"; empty if the metric has no direction.
-std::string VerdictOnChange(const v1::Change& change);
+std::string VerdictOnChange(const v1::Change& change, v1::Better better);
 
 // "+12.3%", or the difference where the levels are not both positive.
 std::string SizeOfChange(const v1::Change& change);

@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 #include "lib/base/text.h"
 #include "lib/rpc/names.h"
@@ -106,12 +107,12 @@ Json SeriesKeyJson(const v1::Series& series) {
 Json PointJson(const v1::Point& point) {
   return {{"point", point.id()},
           {"job", point.job_id()},
-          {"case", point.case_number() == 0 ? Json() : Json(point.case_number())},
+          {"case", IdJson(point.case_number())},
           {"value", JsonNumber(point.value())},
           {"n", point.n()},
           {"min", JsonNumber(point.min())},
           {"max", JsonNumber(point.max())},
-          {"stddev", point.has_stddev() ? JsonNumber(point.stddev()) : Json()},
+          {"stddev", KnownNumber(point.has_stddev(), point.stddev())},
           {"finished_at", TimeJson(point.finished_at_ms())},
           {"commit", TextJson(point.commit())},
           {"dirty", point.dirty()},

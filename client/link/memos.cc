@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMostMemos = 50;
 
 void DropOldestMemos(const fs::path& memos) {
-  const std::vector<std::string> names = ListFolder(memos).value_or(std::vector<std::string>());
+  const std::vector<std::string> names = NamesIn(memos);
   if (names.size() <= kMostMemos) return;
   std::error_code ignored;
   const auto written = [&](const std::string& name) {

@@ -33,6 +33,12 @@ absl::StatusOr<std::vector<v1::Run>> FetchRuns(Session& session, int64_t job_id,
   return runs;
 }
 
+absl::StatusOr<v1::RunDetail> FetchRun(Session& session, int64_t run_id) {
+  v1::GetRunRequest request;
+  request.set_run_id(run_id);
+  return session.Call(&Api::GetRun, request);
+}
+
 absl::StatusOr<std::vector<v1::Result>> FetchResults(Session& session,
                                                      const v1::ListResultsRequest& request) {
   std::vector<v1::Result> results;

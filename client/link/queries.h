@@ -14,6 +14,8 @@ absl::StatusOr<std::vector<v1::Case>> FetchCases(Session& session, int64_t job_i
 absl::StatusOr<std::vector<v1::Run>> FetchRuns(Session& session, int64_t job_id,
                                                int64_t* cursor = nullptr);
 
+absl::StatusOr<v1::RunDetail> FetchRun(Session& session, int64_t run_id);
+
 // By job and case.
 absl::StatusOr<std::vector<v1::Result>> FetchResults(Session& session,
                                                      const v1::ListResultsRequest& request);

@@ -86,7 +86,7 @@ void AddFolder(const fs::path& folder, bool by_model, std::vector<TraceFile>& fi
   }
   folders.push_back(std::move(whole));
   if (!by_model || is_one_profile) return;
-  for (const std::string& name : ListFolder(folder).value_or(std::vector<std::string>())) {
+  for (const std::string& name : NamesIn(folder)) {
     std::error_code ignored;
     if (name[0] != '.' && fs::is_directory(folder / name, ignored)) {
       folders.push_back({folder / name, models[name]});

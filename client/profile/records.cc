@@ -1,5 +1,6 @@
 #include "client/profile/records.h"
 
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 #include "lib/base/text.h"
 #include "lib/rpc/names.h"

@@ -49,18 +49,6 @@ void AddProfileRun(const v1::Run& run, const std::multimap<int64_t, v1::RunProfi
   }
 }
 
-std::set<std::string> ParamsThatVary(const std::vector<v1::Case>& cases) {
-  std::map<std::pair<std::string, std::string>, size_t> counts;
-  for (const v1::Case& item : cases) {
-    for (const v1::Param& param : item.params()) ++counts[{param.name(), param.value()}];
-  }
-  std::set<std::string> names;
-  for (const auto& [param, count] : counts) {
-    if (count != cases.size()) names.insert(param.first);
-  }
-  return names;
-}
-
 // "model=vit batch=8 eager" for people, and "vit batch=8 eager" for the layouts.
 std::pair<std::string, std::string> LabelAndModel(const Params& params, const std::string& variant,
                                                   const std::set<std::string>& varying,
@@ -135,9 +123,7 @@ absl::StatusOr<ProfileSet> FetchJobProfiles(Session& session, const v1::Job& job
 }
 
 absl::StatusOr<ProfileSet> FetchRunProfiles(Session& session, int64_t run_id, int64_t job_id) {
-  v1::GetRunRequest request;
-  request.set_run_id(run_id);
-  ASSIGN_OR_RETURN(const v1::RunDetail detail, session.Call(&Api::GetRun, request));
+  ASSIGN_OR_RETURN(const v1::RunDetail detail, FetchRun(session, run_id));
   const v1::Run& run = detail.run();
   if (job_id != 0 && run.job_id() != job_id) {
     return Invalid("run ", run_id, " belongs to job ", run.job_id(), ", not to job ", job_id);

@@ -62,9 +62,7 @@ analysis::ByteSource RunBytes(Session& session, int64_t run_id, int node,
 absl::StatusOr<std::vector<analysis::ReturnedFile>> FilesBehind(Session& session, int64_t run_id,
                                                                 int node, const v1::CaseSpec& spec,
                                                                 const v1::MetricRule& rule) {
-  v1::GetRunRequest which;
-  which.set_run_id(run_id);
-  ASSIGN_OR_RETURN(const v1::RunDetail detail, session.Call(&Api::GetRun, which));
+  ASSIGN_OR_RETURN(const v1::RunDetail detail, FetchRun(session, run_id));
   const Glob from(rule.from());
   std::vector<analysis::ReturnedFile> files;
   for (const v1::Artifact& artifact : detail.artifacts()) {

@@ -3,8 +3,9 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "client/history/change_view.h"
+#include "client/history/series_view.h"
 #include "client/view/words.h"
 #include "lib/base/text.h"
 #include "lib/rpc/names.h"
@@ -58,7 +59,7 @@ void LabelLines(Trend& trend) {
   }
   for (Line& line : trend.lines) {
     if (cases_with_label[line.label].size() == 1) continue;
-    const std::string devices = DescribeDevices(line.series);
+    const std::string devices = DevicesOfSeries(line.series);
     if (!devices.empty())
       absl::StrAppend(&line.label, line.label.empty() ? "" : " ", "on ", devices);
   }
@@ -68,53 +69,20 @@ std::string TitleOf(const Line& line) {
   return absl::StrCat(line.series.metric(), line.label.empty() ? "" : ": ", line.label);
 }
 
-std::string DescribeDevices(const v1::Series& series) {
-  return series.device_model().empty() ? ""
-                                       : FormatDevices(series.device_model(), series.devices());
-}
-
 std::string DescribeScale(const v1::Series& series) {
   if (series.better() == v1::BETTER_UNSPECIFIED) return series.unit();
   return absl::StrCat(series.unit(), series.unit().empty() ? "" : ", ",
                       rpc::NameOf(series.better()), " is better");
 }
 
-bool HasRatio(const v1::Change& change) {
-  return change.level_before() > 0 && change.level_after() > 0;
-}
-
-std::string FormatStep(const v1::Change& change) {
-  return HasRatio(change) ? absl::StrFormat("%+.1f%%", (change.ratio() - 1) * 100)
-                          : absl::StrFormat("%+.4g", change.level_after() - change.level_before());
-}
-
 std::string JudgeStep(const Line& line, const v1::Change& change) {
-  if (line.series.better() == v1::BETTER_UNSPECIFIED) return "changed";
-  const bool rose = change.level_after() > change.level_before();
-  return rose == (line.series.better() == v1::BETTER_HIGHER) ? "better" : "worse";
-}
-
-std::string RemarksOn(const v1::Change& change) {
-  std::vector<std::string> remarks;
-  const v1::NightFinding& finding = change.finding();
-  if (finding.has_confirmed()) {
-    remarks.emplace_back(finding.confirmed() ? "confirmed by a paired run"
-                                             : "a paired run of the commits did not confirm it");
-  }
-  if (!finding.culprit().empty())
-    remarks.push_back("culprit " + FormatCommit(finding.culprit(), false));
-  remarks.insert(remarks.end(), change.after().marks().begin(), change.after().marks().end());
-  if (change.has_acknowledgement()) {
-    const v1::Acknowledgement& seen = change.acknowledgement();
-    remarks.push_back(absl::StrCat("acknowledged by ", seen.user(), seen.note().empty() ? "" : ": ",
-                                   seen.note()));
-  }
-  return absl::StrJoin(remarks, "; ");
+  const std::string verdict = VerdictOnChange(change, line.series.better());
+  return verdict.empty() ? "changed" : verdict;
 }
 
 std::string CommitRange(const v1::Change& change) {
-  const std::string before = FormatCommit(change.before().commit(), change.before().dirty());
-  const std::string after = FormatCommit(change.after().commit(), change.after().dirty());
+  const std::string before = CommitOfPoint(change.before());
+  const std::string after = CommitOfPoint(change.after());
   return before.empty() || after.empty() || before == after ? after : before + ".." + after;
 }
 

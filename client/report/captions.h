@@ -15,21 +15,13 @@ void LabelLines(Trend& trend);
 
 // "frontend_time: network=bert".
 std::string TitleOf(const Line& line);
-// "8 x Ascend 910". Empty for imported series that name none.
-std::string DescribeDevices(const v1::Series& series);
 // "s, lower is better".
 std::string DescribeScale(const v1::Series& series);
 
-// A ratio means something only between positive levels.
-bool HasRatio(const v1::Change& change);
-// "+12.3%" or, without a ratio, the difference.
-std::string FormatStep(const v1::Change& change);
 // "worse", "better" or, without `better`, "changed".
 std::string JudgeStep(const Line& line, const v1::Change& change);
 // "1a2b3c4d..5e6f7a8b", one commit if both ends have it, or empty.
 std::string CommitRange(const v1::Change& change);
-// What a paired run, a bisection and people made of it, and what else changed.
-std::string RemarksOn(const v1::Change& change);
 
 // "succeeded", "succeeded on retry", "failed", "imported"...
 std::string DescribeState(const Night& night);

@@ -6,6 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "client/history/change_view.h"
+#include "client/history/series_view.h"
 #include "client/report/captions.h"
 #include "client/view/words.h"
 #include "lib/base/text.h"
@@ -88,7 +90,7 @@ void DrawChanges(const Plot& plot, const Line& line, std::string& svg) {
     const double x = after == line.points.begin()
                          ? plot.X(night) - 8
                          : (plot.X(night) + plot.X(std::prev(after)->first)) / 2;
-    const std::string text = FormatStep(change) + " " + CommitRange(change);
+    const std::string text = SizeOfChange(change) + " " + CommitRange(change);
     absl::StrAppendFormat(&svg,
                           R"(<g class="%s"><title>%s</title><path class="step" d="M%.1f %dV%d"/>)",
                           JudgeStep(line, change), Escaped(text), x, kPlotTop - 5, kPlotBottom);
@@ -111,8 +113,7 @@ std::string DescribePoint(const Trend& trend, const Line& line, size_t night) {
     absl::StrAppend(&text, " (", point.n(), " runs, ", FormatNumber(point.min()), " to ",
                     FormatNumber(point.max()), ")");
   }
-  absl::StrAppend(&text, ", job ", point.job_id(), " ",
-                  FormatCommit(point.commit(), point.dirty()));
+  absl::StrAppend(&text, ", job ", point.job_id(), " ", CommitOfPoint(point));
   for (const std::string& mark : point.marks()) absl::StrAppend(&text, "; ", mark);
   return point.disturbed() ? text + "; met interference" : text;
 }

@@ -1,5 +1,8 @@
+#include "client/history/change_view.h"
+#include "client/history/series_view.h"
 #include "client/report/captions.h"
 #include "client/report/formats.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 #include "lib/rpc/names.h"
 
@@ -24,7 +27,7 @@ Json BestRunJson(const Line& line, const BestRun& run) {
   for (const auto& [night, point] : line.points) {
     if (point.id() != run.point_id) continue;
     return {{"night", night},
-            {"run", run.run_id == 0 ? Json() : Json(run.run_id)},
+            {"run", IdJson(run.run_id)},
             {"logs", run.logs},
             {"missing", TextJson(run.missing)}};
   }
@@ -51,7 +54,7 @@ Json LineJson(const Line& line) {
   for (const auto& [night, change] : line.changes) {
     changes.push_back(
         {{"night", night},
-         {"ratio", HasRatio(change) ? JsonNumber(change.ratio()) : Json()},
+         {"ratio", KnownNumber(HasRatio(change), change.ratio())},
          {"level_before", JsonNumber(change.level_before())},
          {"level_after", JsonNumber(change.level_after())},
          {"verdict", JudgeStep(line, change)},
@@ -68,8 +71,7 @@ Json LineJson(const Line& line) {
           {"device_model", TextJson(series.device_model())},
           {"devices", series.devices()},
           {"unit", series.unit()},
-          {"better",
-           series.better() == v1::BETTER_UNSPECIFIED ? Json() : Json(rpc::NameOf(series.better()))},
+          {"better", BetterJson(series.better())},
           {"points", points},
           {"changes", changes},
           {"latest_run", BestRunJson(line, line.latest_run)},

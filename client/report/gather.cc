@@ -6,6 +6,7 @@
 #include "client/history/fetch.h"
 #include "client/link/queries.h"
 #include "client/view/words.h"
+#include "lib/analysis/where.h"
 #include "lib/base/text.h"
 
 namespace benchlane::client {
@@ -20,23 +21,8 @@ absl::StatusOr<std::vector<v1::Job>> FetchJobsNamed(Session& session, const std:
     std::ranges::move(*page.mutable_jobs(), std::back_inserter(jobs));
   }));
   std::ranges::reverse(jobs);
-  if (!jobs.empty()) return jobs;
-  ASSIGN_OR_RETURN(const v1::ListJobsResponse newest,
-                   session.Call(&Api::ListJobs, v1::ListJobsRequest()));
-  std::vector<std::string> names;
-  for (const v1::Job& job : newest.jobs()) names.push_back(job.name());
-  const std::string closest = DidYouMean(name, names);
-  return NotFound("no job is named ", Quoted(name),
-                  closest.empty() ? "; `benchlane jobs` shows the names" : closest);
-}
-
-bool HasChosenParams(const v1::Case& item, const Params& where) {
-  std::map<std::string, bool> met;
-  for (const v1::Param& option : where) {
-    const auto param = std::ranges::find(item.params(), option.name(), &v1::Param::name);
-    met[option.name()] |= param != item.params().end() && param->value() == option.value();
-  }
-  return std::ranges::all_of(met, [](const auto& entry) { return entry.second; });
+  if (jobs.empty()) RETURN_IF_ERROR(CheckNameIsKnown(session, name));
+  return jobs;
 }
 
 }  // namespace
@@ -63,7 +49,7 @@ absl::StatusOr<TrendRecords> GatherTrend(Session& session, v1::ListSeriesRequest
     ASSIGN_OR_RETURN(std::vector<v1::Case> cases,
                      FetchCases(session, job.id(), /*unsuccessful=*/true));
     std::erase_if(cases, [&](const v1::Case& item) {
-      return item.finished_at_ms() == 0 || !HasChosenParams(item, query.where());
+      return item.finished_at_ms() == 0 || !analysis::MatchesWhere(item.params(), query.where());
     });
     records.unsuccessful[job.id()] = std::move(cases);
   }

@@ -13,6 +13,8 @@ namespace benchlane::client {
 namespace {
 
 constexpr std::pair<const char*, const char*> kStyleSheets[] = {
+#include "client/history/change_view.h"
+#include "client/history/series_view.h"
 #include "report_style.inc"
 };
 
@@ -75,9 +77,9 @@ std::string ChangesSection(const Trend& trend) {
                   Tag("td",
                       Escaped(TitleOf(line)) + (line.series.muted() ? " <small>muted</small>" : ""),
                       "prose"),
-                  Tag("td", FormatStep(change), "number " + verdict), Tag("td", verdict, verdict),
+                  Tag("td", SizeOfChange(change), "number " + verdict), Tag("td", verdict, verdict),
                   Tag("td", Tag("code", Escaped(CommitRange(change)))),
-                  Tag("td", Escaped(RemarksOn(change))))));
+                  Tag("td", Escaped(NotesOnChange(change))))));
     }
   }
   if (rows.empty()) return Tag("p", "No lasting change was found in this period.", "faint");
@@ -105,7 +107,7 @@ std::string BestOf(const Trend& trend, const Line& line) {
 
 std::string CardOf(const Trend& trend, const Line& line) {
   const std::string name = Escaped(line.label.empty() ? line.series.metric() : line.label);
-  const std::string devices = DescribeDevices(line.series);
+  const std::string devices = DevicesOfSeries(line.series);
   const std::string best = BestOf(trend, line);
   return Tag("figure",
              absl::StrCat(

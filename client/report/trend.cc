@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "client/history/series_view.h"
 #include "client/report/captions.h"
 #include "client/view/words.h"
 
@@ -120,7 +121,7 @@ void AnnotateNights(Trend& trend) {
   for (const Line& line : trend.lines) {
     for (const auto& [index, point] : line.points) {
       Night& night = trend.nights[index];
-      AddOnce(night.commits, FormatCommit(point.commit(), point.dirty()));
+      AddOnce(night.commits, CommitOfPoint(point));
       for (const std::string& mark : point.marks()) AddOnce(night.notes, mark);
       if (point.disturbed()) {
         AddOnce(night.notes, (line.label.empty() ? "" : line.label + ": ") + "met interference");

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_join.h"
+#include "client/history/change_view.h"
 #include "client/report/captions.h"
 #include "client/report/chart.h"
 #include "client/report/formats.h"
@@ -185,7 +186,7 @@ void AddChangesSheet(lxw_workbook* book, const Trend& trend, const CellStyles& s
         worksheet_write_number(sheet, row, 4, change.ratio() - 1, styles.percent);
       WriteText(sheet, row, 5, JudgeStep(line, change));
       WriteText(sheet, row, 6, CommitRange(change));
-      WriteText(sheet, row++, 7, RemarksOn(change));
+      WriteText(sheet, row++, 7, NotesOnChange(change));
     }
   }
 }

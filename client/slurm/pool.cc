@@ -117,9 +117,9 @@ absl::Status ProvideAccess(const PoolOptions& options, Pool& pool) {
   const absl::StatusOr<Session> session = Session::Open(pool.access);
   if (!session.ok()) {
     const bool revoked = file == copy && absl::StrContains(session.status().message(), "revoked");
-    return absl::UnavailableError(
-        absl::StrCat(file.native(), ": ", session.status().message(),
-                     revoked ? " to give to --access, or as an admin remove this one" : ""));
+    return absl::UnavailableError(absl::StrCat(
+        file.native(), ": ", session.status().message(),
+        revoked ? " and give it to --access; if you are an admin, remove this file instead" : ""));
   }
   if (const v1::Role role = session->hello().role(); role != v1::ROLE_AGENT) {
     return Invalid(file.native(), " has the role ", rpc::NameOf(role),

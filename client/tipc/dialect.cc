@@ -146,13 +146,6 @@ absl::Span<const Dialect> Dialects() {
   return kAll;
 }
 
-const Dialect* FindDialect(absl::string_view name) {
-  for (const Dialect& dialect : Dialects()) {
-    if (dialect.name == name) return &dialect;
-  }
-  return nullptr;
-}
-
 absl::StatusOr<const Precision*> FindPrecision(const Dialect& dialect, absl::string_view typed) {
   for (const Precision& precision : dialect.precisions) {
     if (precision.typed == typed) return &precision;

@@ -105,9 +105,6 @@ struct Dialect {
 
 absl::Span<const Dialect> Dialects();
 
-// Null if there is none.
-const Dialect* FindDialect(absl::string_view name);
-
 absl::StatusOr<const Precision*> FindPrecision(const Dialect& dialect, absl::string_view typed);
 
 // A rule that does nothing if none names the model.

@@ -9,6 +9,7 @@
 #include "client/history/selection.h"
 #include "client/history/series_view.h"
 #include "client/ui/api.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 
 namespace benchlane::client::ui {
@@ -112,7 +113,7 @@ absl::StatusOr<Json> HistoryData(Session& session, const Query& query) {
   v1::ListSeriesKeysRequest of_name;
   of_name.set_name(query.Text("name"));
   of_name.set_with_dirty(query.Has("dirty"));
-  if (of_name.name().empty()) return Invalid("the address names no job");
+  if (of_name.name().empty()) return Invalid("the address lacks a job's name");
   std::vector<v1::Series> keys;
   RETURN_IF_ERROR(
       session.ForEachPage(&HistoryApi::ListSeriesKeys, of_name, [&](v1::ListSeriesResponse& page) {
@@ -148,7 +149,7 @@ absl::StatusOr<Json> ChangesData(Session& session, const Query& query) {
   ASSIGN_OR_RETURN(std::vector<v1::Change> changes, FetchChanges(session, {}));
   std::erase_if(changes, [&](const v1::Change& change) {
     return !query.Has("all") && (change.has_acknowledgement() || change.series().muted() ||
-                                 VerdictOnChange(change) != "worse");
+                                 VerdictOnChange(change, change.series().better()) != "worse");
   });
   std::ranges::stable_sort(changes, std::greater(), [](const v1::Change& change) {
     return change.after().finished_at_ms();

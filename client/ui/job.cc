@@ -2,6 +2,7 @@
 
 #include "client/link/queries.h"
 #include "client/ui/api.h"
+#include "client/view/model_json.h"
 #include "client/view/result_table.h"
 #include "client/view/words.h"
 #include "lib/rpc/names.h"
@@ -18,7 +19,7 @@ Json CaseRecord(const v1::Case& item) {
   const bool placed = !item.devices().empty() && item.state() != v1::STATE_QUEUED;
   record.update(
       Json{{"lane", placed ? FormatLane(item.agent(), item.devices(), item.nodes_size()) : ""},
-           {"run", item.run_id() == 0 ? Json() : Json(item.run_id())},
+           {"run", IdJson(item.run_id())},
            {"log_tail", LastLines(item.log_tail(), 8)},
            {"started_at", TimeJson(item.started_at_ms())},
            {"finished_at", TimeJson(item.finished_at_ms())}});
@@ -41,15 +42,12 @@ Json ResultRecords(const std::vector<v1::Result>& results) {
 
 // The parameters that differ between cases, in the job's order, and those that do not.
 void AddAxes(const std::vector<v1::Case>& cases, Json& answer) {
-  std::map<std::pair<std::string, std::string>, size_t> uses;
-  for (const v1::Case& item : cases) {
-    for (const v1::Param& param : item.params()) ++uses[{param.name(), param.value()}];
-  }
+  const std::set<std::string> varying = ParamsThatVary(cases);
   std::vector<std::string> axes;
   answer["constants"] = Json::object();
   for (const v1::Case& item : cases) {
     for (const v1::Param& param : item.params()) {
-      if (uses[{param.name(), param.value()}] == cases.size()) {
+      if (!varying.contains(param.name())) {
         answer["constants"][param.name()] = param.value();
       } else if (std::ranges::count(axes, param.name()) == 0) {
         axes.push_back(param.name());

@@ -1,6 +1,7 @@
 #include "absl/strings/ascii.h"
 #include "client/ui/api.h"
 #include "client/view/fleet.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 #include "lib/base/text.h"
 
@@ -26,7 +27,8 @@ absl::StatusOr<Json> ActiveJobJson(Session& session, const v1::Job& job) {
         now = first;
         return absl::CancelledError();
       });
-  if (!now.has_job()) return status.ok() ? absl::UnavailableError("the server is silent") : status;
+  if (!now.has_job())
+    return status.ok() ? absl::UnavailableError("the server sent no state of the job") : status;
   Json record = JobJson(now.job());
   record["running_count"] = now.running_count();
   record["running"] = Json::array();

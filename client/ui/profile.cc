@@ -3,6 +3,7 @@
 #include "client/profile/records.h"
 #include "client/profile/stored.h"
 #include "client/ui/api.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 
 namespace benchlane::client::ui {

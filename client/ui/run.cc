@@ -1,6 +1,7 @@
 #include "client/link/queries.h"
 #include "client/ui/api.h"
 #include "client/ui/curve.h"
+#include "client/view/model_json.h"
 #include "client/view/readings.h"
 #include "client/view/words.h"
 
@@ -12,9 +13,7 @@ constexpr int64_t kMetricsAPage = 24;
 
 absl::StatusOr<v1::RunDetail> RunOfQuery(Session& session, const Query& query) {
   ASSIGN_OR_RETURN(const int64_t id, query.Number("run"));
-  v1::GetRunRequest request;
-  request.set_run_id(id);
-  return session.Call(&Api::GetRun, request);
+  return FetchRun(session, id);
 }
 
 Json BindingsJson(const google::protobuf::RepeatedPtrField<v1::Binding>& bindings) {

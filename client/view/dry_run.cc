@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 #include "lib/base/shell.h"
 #include "lib/base/status.h"

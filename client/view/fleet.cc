@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
+#include "client/view/model_json.h"
 #include "client/view/readings.h"
 #include "client/view/result_table.h"
 #include "client/view/words.h"
@@ -36,7 +37,7 @@ Json AgentJson(const v1::Agent& agent) {
   Json devices = Json::array();
   for (const v1::Device& device : machine.inventory().devices()) {
     devices.push_back(DeviceJson(device));
-    devices.back()["job"] = HolderOf(agent, device) == 0 ? Json() : Json(HolderOf(agent, device));
+    devices.back()["job"] = IdJson(HolderOf(agent, device));
     const v1::Reading& reading = ReadingOf(agent, device);
     if (reading.has_memory_used_mb()) {
       devices.back()["memory_used_mb"] = std::lround(reading.memory_used_mb());

@@ -9,6 +9,7 @@
 #include "client/link/console.h"
 #include "client/link/queries.h"
 #include "client/view/follow.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 
 namespace benchlane::client {
@@ -17,8 +18,6 @@ namespace {
 std::string StateOf(const v1::Inquiry& inquiry) {
   return absl::AsciiStrToLower(v1::Inquiry::Phase_Name(inquiry.phase()).substr(6));
 }
-
-Json KnownNumber(bool known, double value) { return known ? JsonNumber(value) : Json(); }
 
 Json SubjectJson(const v1::Subject& subject) {
   return {{"params", ParamsJson(subject.params())},
@@ -54,7 +53,7 @@ Json InquiryJson(const v1::Inquiry& inquiry) {
       Json{{"commits", inquiry.commits()},
            {"skipped", inquiry.skipped()},
            {"kernels", TextsJson(inquiry.kernels())},
-           {"night_job", inquiry.night_job_id() == 0 ? Json() : Json(inquiry.night_job_id())},
+           {"night_job", IdJson(inquiry.night_job_id())},
            {"jobs", std::vector<int64_t>(inquiry.job_ids().begin(), inquiry.job_ids().end())},
            {"created_at", TimeJson(inquiry.created_at_ms())},
            {"finished_at", TimeJson(inquiry.finished_at_ms())},

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 
 namespace benchlane::client {

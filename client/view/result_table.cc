@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "client/view/model_json.h"
 #include "client/view/words.h"
 #include "lib/base/text.h"
 #include "lib/rpc/names.h"
@@ -135,7 +136,7 @@ Json ResultJson(const v1::Result& result) {
   members.emplace_back("unit", result.unit());
   members.emplace_back("min", JsonNumber(result.min()));
   members.emplace_back("max", JsonNumber(result.max()));
-  members.emplace_back("stddev", result.has_stddev() ? JsonNumber(result.stddev()) : Json());
+  members.emplace_back("stddev", KnownNumber(result.has_stddev(), result.stddev()));
   members.emplace_back("better", result.better() == v1::BETTER_UNSPECIFIED
                                      ? Json()
                                      : Json(rpc::NameOf(result.better())));

@@ -3,10 +3,11 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "benchlane/v1/model.pb.h"
 #include "lib/format/listing.h"
 
-// How the model's parts read, for people and in JSON.
+// How the model's parts read for people.
 namespace benchlane::client {
 
 using Params = google::protobuf::RepeatedPtrField<v1::Param>;
@@ -14,6 +15,8 @@ using Devices = google::protobuf::RepeatedPtrField<v1::Device>;
 
 // "model=resnet18 batch=32". Long values are cut.
 std::string FormatParams(const Params& params);
+// The names of those that not all the cases have with one value.
+std::set<std::string> ParamsThatVary(const std::vector<v1::Case>& cases);
 // "case 3 (model=resnet18)".
 std::string NameCase(int64_t number, const Params& params);
 // "measure 2", "prepare build".
@@ -37,16 +40,6 @@ std::string FormatElapsed(int64_t from_ms, int64_t to_ms);
 
 // The last `count` lines of a log as a terminal would have left them, without colours.
 std::vector<std::string> LastLines(const std::string& tail, size_t count);
-
-Json ParamsJson(const Params& params);
-// RFC 3339 in UTC; null for 0.
-Json TimeJson(int64_t ms);
-// Null if it is empty.
-Json TextJson(const std::string& text);
-Json TextsJson(const google::protobuf::RepeatedPtrField<std::string>& texts);
-Json JobJson(const v1::Job& job);
-Json CaseJson(const v1::Case& item);
-Json RunJson(const v1::Run& run);
 
 // A run's latest attempt, and that attempt's first task.
 const v1::Attempt& LastAttempt(const v1::Run& run);

@@ -158,6 +158,10 @@ absl::StatusOr<std::vector<std::string>> ListFolder(const fs::path& path) {
   return names;
 }
 
+std::vector<std::string> NamesIn(const fs::path& folder) {
+  return ListFolder(folder).value_or(std::vector<std::string>());
+}
+
 bool PathExists(const fs::path& path) {
   struct stat info = {};
   return lstat(path.c_str(), &info) == 0;

@@ -77,6 +77,8 @@ absl::Status RemoveTree(const fs::path& path);
 
 // The names in a folder, sorted.
 absl::StatusOr<std::vector<std::string>> ListFolder(const fs::path& path);
+// Likewise, but none for a folder that is missing or cannot be read.
+std::vector<std::string> NamesIn(const fs::path& folder);
 
 // Whether anything is there, a dangling link included.
 bool PathExists(const fs::path& path);

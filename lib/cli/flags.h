@@ -31,8 +31,7 @@ inline CLI::Option* AddSizeOption(CLI::App& app, const std::string& name, int64_
 }
 
 // Adds --version and --generate, and parses the command line. If the program should end now, as
-// after
-// --help or on bad usage, this has said why and returns the exit code.
+// after --help or on bad usage, this has said why and returns the exit code.
 std::optional<int> ParseFlags(CLI::App& app, int argc, char** argv);
 
 }  // namespace benchlane

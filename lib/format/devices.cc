@@ -5,7 +5,6 @@
 namespace benchlane {
 
 Json DeviceJson(const v1::Device& device) {
-  const auto text = [](const std::string& value) { return value.empty() ? Json() : Json(value); };
   return {
       {"vendor", device.vendor()},
       {"index", device.index()},
@@ -13,10 +12,10 @@ Json DeviceJson(const v1::Device& device) {
       {"memory_total_mb", device.has_memory_total_mb() ? Json(device.memory_total_mb()) : Json()},
       {"memory_used_mb", device.has_memory_used_mb() ? Json(device.memory_used_mb()) : Json()},
       {"health", device.health()},
-      {"problem", text(device.problem())},
+      {"problem", TextJson(device.problem())},
       {"id", device.id()},
-      {"driver", text(device.driver())},
-      {"bus_id", text(device.bus_id())}};
+      {"driver", TextJson(device.driver())},
+      {"bus_id", TextJson(device.bus_id())}};
 }
 
 std::string FormatMemory(const v1::Device& device) {

@@ -141,8 +141,8 @@ std::string RenderJsonArray(size_t count, const std::function<Json(size_t)>& rec
     }
     return items;
   };
-  std::future<std::string> later =
-      std::async(count < 200 ? std::launch::deferred : std::launch::async, render, count / 2, count);
+  std::future<std::string> later = std::async(
+      count < 200 ? std::launch::deferred : std::launch::async, render, count / 2, count);
   std::string text = render(0, count / 2);
   absl::StrAppend(&text, later.get(), "\n]\n");
   return text;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -43,6 +44,12 @@ std::string RenderLine(const std::string& text, Format format);
 
 // NaN and the infinities, which JSON lacks, are "nan", "inf" and "-inf".
 Json JsonNumber(double value);
+// Null unless it is known.
+inline Json KnownNumber(bool known, double value) { return known ? JsonNumber(value) : Json(); }
+// Null for 0, which no id is.
+inline Json IdJson(int64_t id) { return id == 0 ? Json() : Json(id); }
+// Null if it is empty.
+inline Json TextJson(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 // Three decimals; four significant digits below 1, and no decimals from a million.
 std::string FormatNumber(double value);

@@ -6,10 +6,22 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "re2/re2.h"
 
 namespace benchlane::rpc {
 
 bool IsUnixAddress(absl::string_view address) { return absl::StartsWith(address, "unix:"); }
+
+absl::StatusOr<HostPort> ParseHostPort(absl::string_view flag, const std::string& text) {
+  HostPort parts;
+  if (IsUnixAddress(text) ||
+      !RE2::FullMatch(text, R"((\[[\w:.%-]+\]|[\w.-]+):(\d{1,5}))", &parts.host, &parts.port) ||
+      parts.port > 65535) {
+    return Invalid(flag, " takes HOST:PORT, with a port up to 65535, not ", Quoted(text));
+  }
+  return parts;
+}
 
 std::string FormatAccess(const Access& access) {
   const nlohmann::ordered_json json = {

@@ -18,6 +18,15 @@ struct Access {
 
 bool IsUnixAddress(absl::string_view address);
 
+struct HostPort {
+  // An IPv6 address keeps its brackets.
+  std::string host;
+  int port = 0;
+};
+
+// HOST:PORT, as given to `flag`.
+absl::StatusOr<HostPort> ParseHostPort(absl::string_view flag, const std::string& text);
+
 std::string FormatAccess(const Access& access);
 absl::StatusOr<Access> ReadAccess(const fs::path& path);
 

@@ -133,7 +133,8 @@ absl::StatusOr<std::vector<CommitLine>> ListCommits(const std::string& good, con
   const std::string ends = absl::StrCat(good.substr(0, 8), " and ", bad.substr(0, 8));
   if (good == bad) return Invalid("the good and the bad commit are the same, ", good.substr(0, 8));
   if (!git.Run({"merge-base", "--is-ancestor", good, bad}, "").ok()) {
-    return Invalid("of ", ends, ", the first is no ancestor of the second; the good commit is the ",
+    return Invalid("of ", ends,
+                   ", the first is not an ancestor of the second; the good commit is the ",
                    "older one, whichever way the metric moved");
   }
   RETURN_IF_ERROR(add(1, "--no-walk", good));

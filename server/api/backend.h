@@ -13,7 +13,7 @@
 
 namespace benchlane::server {
 
-// What the handlers of both services work with.
+// What the handlers of every service work with.
 struct Backend {
   Backend(DataFolder& folder, Settings settings, int most_followers);
 

@@ -127,8 +127,7 @@ absl::StatusOr<v1::Telemetry> Handle(const Call& call, const v1::GetTelemetryReq
   RETURN_IF_ERROR(call.database().Read([&](db::Connection& db) {
     const auto attempt = db::FindAttempt(db, request.run_id(), request.attempt());
     const db::TaskRecord* task = attempt ? attempt->TaskOn(request.node_rank()) : nullptr;
-    if (task == nullptr)
-      return NotFound("there is no such attempt or node of run ", request.run_id());
+    if (task == nullptr) return NotFound("run ", request.run_id(), " has no such attempt or node");
     telemetry = db::GetTelemetry(db, task->id);
     return absl::OkStatus();
   }));

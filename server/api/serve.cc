@@ -18,7 +18,6 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/log/log.h"
-#include "re2/re2.h"
 #include "server/api/calls.h"
 #include "server/api/credentials.h"
 #include "server/api/metrics.h"
@@ -30,23 +29,14 @@ namespace {
 
 constexpr absl::Duration kTick = absl::Milliseconds(500);
 
-// The host of HOST:PORT.
-absl::StatusOr<std::string> HostOf(const std::string& address, const char* flag) {
-  std::string host;
-  int port = 0;
-  if (RE2::FullMatch(address, R"((\[[^\]]+\]|[^:/\s]+):(\d{1,5}))", &host, &port) && port < 65536) {
-    return host;
-  }
-  return Invalid(flag, " takes HOST:PORT, such as 0.0.0.0:7420, not ", Quoted(address));
-}
-
 absl::StatusOr<std::string> AdvertisedAddress(const ServerOptions& options, int port) {
   if (rpc::IsUnixAddress(options.listen)) return options.listen;
   if (!options.advertise.empty()) {
-    RETURN_IF_ERROR(HostOf(options.advertise, "--advertise").status());
+    RETURN_IF_ERROR(rpc::ParseHostPort("--advertise", options.advertise).status());
     return options.advertise;
   }
-  ASSIGN_OR_RETURN(const std::string host, HostOf(options.listen, "--listen"));
+  ASSIGN_OR_RETURN(const rpc::HostPort listen, rpc::ParseHostPort("--listen", options.listen));
+  const std::string& host = listen.host;
   return absl::StrCat(host == "0.0.0.0" || host == "[::]" ? HostName() : host, ":", port);
 }
 
@@ -129,9 +119,10 @@ sigset_t PrepareProcess() {
 absl::Status Serve(ServerOptions options) {
   const sigset_t stop_signals = PrepareProcess();
   const bool is_private = rpc::IsUnixAddress(options.listen);
-  if (!is_private) RETURN_IF_ERROR(HostOf(options.listen, "--listen").status());
+  if (!is_private) RETURN_IF_ERROR(rpc::ParseHostPort("--listen", options.listen).status());
   RETURN_IF_ERROR(AdvertisedAddress(options, 0).status());
-  if (!options.metrics.empty()) RETURN_IF_ERROR(HostOf(options.metrics, "--metrics").status());
+  if (!options.metrics.empty())
+    RETURN_IF_ERROR(rpc::ParseHostPort("--metrics", options.metrics).status());
   ASSIGN_OR_RETURN(const std::unique_ptr<DataFolder> data, DataFolder::Open(options.data));
 
   options.settings.clock = [] { return absl::ToUnixMillis(absl::Now()); };

@@ -5,6 +5,7 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/log/log.h"
+#include "server/core/owner.h"
 
 namespace benchlane::server {
 
@@ -83,10 +84,7 @@ absl::StatusOr<v1::Job> Coordinator::Cancel(const v1::Token& caller, int64_t job
   const std::lock_guard lock(mutex_);
   ASSIGN_OR_RETURN(std::optional<v1::Job> job, database_.Get(read_job));
   if (!job) return NotFound("there is no job ", job_id);
-  if (caller.role() != v1::ROLE_ADMIN && caller.name() != job->user()) {
-    return absl::PermissionDeniedError(absl::StrCat("job ", job_id, " is ", job->user(),
-                                                    "'s; only they or an admin may cancel it"));
-  }
+  RETURN_IF_ERROR(CheckOwner(caller, job->user(), absl::StrCat("job ", job_id), "cancel it"));
   if (job->finished_at_ms() != 0 || job->cancelling()) return *job;
   RETURN_IF_ERROR(Apply([&](Change& change) {
     CancelJob(change, job_id);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_join.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/spec/node.h"

@@ -6,6 +6,7 @@
 #include "db/page.h"
 #include "lib/analysis/judged_metric.h"
 #include "lib/analysis/names.h"
+#include "lib/analysis/where.h"
 #include "lib/base/status.h"
 #include "server/history/marks.h"
 
@@ -76,13 +77,7 @@ bool IsSelected(const v1::Series& series,
                 const google::protobuf::RepeatedPtrField<std::string>& metrics,
                 const google::protobuf::RepeatedPtrField<v1::Param>& where) {
   if (!metrics.empty() && std::ranges::count(metrics, series.metric()) == 0) return false;
-  return std::ranges::all_of(where, [&](const v1::Param& condition) {
-    const auto param = std::ranges::find(series.params(), condition.name(), &v1::Param::name);
-    return param != series.params().end() &&
-           std::ranges::any_of(where, [&](const v1::Param& option) {
-             return option.name() == param->name() && option.value() == param->value();
-           });
-  });
+  return analysis::MatchesWhere(series.params(), where);
 }
 
 // The cursor is the last point that was sent, which holds its place while others are added.

@@ -12,6 +12,7 @@
 #include "lib/spec/new_metrics.h"
 #include "re2/re2.h"
 #include "server/core/lane_results.h"
+#include "server/core/owner.h"
 #include "server/storage/reread.h"
 
 namespace benchlane::server {
@@ -35,10 +36,7 @@ struct Revision {
 absl::Status CheckJobCanBeReparsed(const std::optional<v1::Job>& job, const v1::Token& caller,
                                    int64_t id) {
   if (!job) return NotFound("there is no job ", id);
-  if (caller.role() != v1::ROLE_ADMIN && caller.name() != job->user()) {
-    return absl::PermissionDeniedError(absl::StrCat("job ", id, " is ", job->user(),
-                                                    "'s; only they or an admin may read it again"));
-  }
+  RETURN_IF_ERROR(CheckOwner(caller, job->user(), absl::StrCat("job ", id), "read it again"));
   if (job->origin() == "import") return Precondition("job ", id, " was imported, and has no logs");
   if (job->finished_at_ms() == 0) {
     return Precondition("job ", id, " has not finished; wait for it or cancel it first");

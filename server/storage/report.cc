@@ -14,6 +14,7 @@ namespace benchlane::server {
 namespace {
 
 constexpr int64_t kTailBytes = 4096;
+// Twice what an agent thins it to.
 constexpr size_t kMaxTelemetryBytes = size_t{2} << 20;
 
 absl::Status CheckOutputNames(const v1::FinishRequest& request) {

@@ -14,7 +14,7 @@ namespace {
 // The files in a folder that may be gone by now.
 std::vector<fs::path> FilesIn(const fs::path& folder) {
   std::vector<fs::path> files;
-  for (const std::string& name : ListFolder(folder).value_or(std::vector<std::string>())) {
+  for (const std::string& name : NamesIn(folder)) {
     files.push_back(folder / name);
   }
   return files;

@@ -6,6 +6,7 @@
 #include "db/observations.h"
 #include "db/tokens.h"
 #include "lib/base/text.h"
+#include "server/core/owner.h"
 #include "server/tracking/inquiry.h"
 #include "server/tracking/inquiry_jobs.h"
 #include "server/tracking/openings.h"
@@ -121,10 +122,7 @@ absl::StatusOr<v1::Inquiry> Tracker::CancelInquiry(const v1::Token& caller, int6
   }));
   if (!record) return NotFound("there is no inquiry ", id);
   v1::Inquiry& inquiry = *record->mutable_inquiry();
-  if (caller.role() != v1::ROLE_ADMIN && caller.name() != inquiry.user()) {
-    return absl::PermissionDeniedError(absl::StrCat("inquiry ", id, " is ", inquiry.user(),
-                                                    "'s; only they or an admin may cancel it"));
-  }
+  RETURN_IF_ERROR(CheckOwner(caller, inquiry.user(), absl::StrCat("inquiry ", id), "cancel it"));
   if (HasEnded(inquiry)) return inquiry;
   if (job_id != 0) RETURN_IF_ERROR(coordinator_.Cancel(caller, job_id).status());
   EndInquiry(v1::Inquiry::PHASE_CANCELLED, caller.name() + " cancelled the inquiry", inquiry);

@@ -6,6 +6,7 @@
 #include "db/schedules.h"
 #include "db/tokens.h"
 #include "lib/base/text.h"
+#include "server/core/owner.h"
 #include "server/storage/sources.h"
 #include "server/tracking/cron.h"
 #include "server/tracking/tracker.h"
@@ -60,11 +61,9 @@ absl::StatusOr<disk::ScheduleRecord> FindSchedule(db::Connection& db,
   return NotFound("no schedule is named ", Quoted(name_or_id), DidYouMean(name_or_id, names));
 }
 
-absl::Status CheckOwner(const v1::Token& caller, const v1::Schedule& schedule) {
-  if (caller.role() == v1::ROLE_ADMIN || caller.name() == schedule.user()) return absl::OkStatus();
-  return absl::PermissionDeniedError(absl::StrCat("the schedule ", Quoted(schedule.name()), " is ",
-                                                  schedule.user(),
-                                                  "'s; only they or an admin may change it"));
+absl::Status CheckMayChange(const v1::Token& caller, const v1::Schedule& schedule) {
+  return CheckOwner(caller, schedule.user(), "the schedule " + Quoted(schedule.name()),
+                    "change it");
 }
 
 v1::Schedule ShowSchedule(db::Connection& db, const disk::ScheduleRecord& record) {
@@ -100,7 +99,7 @@ absl::Status TakePlace(db::Connection& db, const v1::Token& caller, bool replace
         absl::StrCat("there is a schedule named ", Quoted(same->name),
                      "; add --replace, or give the job another --name"));
   }
-  RETURN_IF_ERROR(CheckOwner(caller, old.schedule()));
+  RETURN_IF_ERROR(CheckMayChange(caller, old.schedule()));
   record.mutable_schedule()->set_id(same->id);
   record.mutable_schedule()->set_paused(old.schedule().paused());
   record.set_last_job_id(old.last_job_id());
@@ -159,7 +158,7 @@ absl::StatusOr<v1::Schedule> Tracker::ChangeSchedule(const v1::Token& caller,
   disk::ScheduleRecord record;
   RETURN_IF_ERROR(data_.database().Read([&](db::Connection& db) -> absl::Status {
     ASSIGN_OR_RETURN(record, FindSchedule(db, request.name_or_id()));
-    return CheckOwner(caller, record.schedule());
+    return CheckMayChange(caller, record.schedule());
   }));
   v1::Schedule& schedule = *record.mutable_schedule();
   const char* action = "schedule remove";

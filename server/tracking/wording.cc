@@ -104,7 +104,7 @@ std::string DescribeMove(const analysis::Move& move, const disk::InquiryRecord& 
     case Move::kNoStep:
       break;
   }
-  return absl::StrCat("no one of the ", record.inquiry().commits(),
+  return absl::StrCat("none of the ", record.inquiry().commits(),
                       " commits makes a step of that size; it may have crept in over many");
 }
 

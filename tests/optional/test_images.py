@@ -8,7 +8,13 @@ from harness import ROOT, Daemon, Fleet, wait_for
 
 
 def test_the_images_build_and_run_the_main_job(tmp_path):
-    store = ["--root", tmp_path / "store", "--runroot", tmp_path / "run", "--storage-driver=overlay"]
+    store = [
+        "--root",
+        tmp_path / "store",
+        "--runroot",
+        tmp_path / "run",
+        "--storage-driver=overlay",
+    ]
     buildah = ["buildah", *store]
     inside = ["--isolation=chroot"]
 

@@ -42,9 +42,7 @@ absl::StatusOr<std::string> SaveSide(client::Session& session, const v1::Run* ru
 
 absl::Status WarnIfSetUpFailed(client::Session& session, const v1::Run* run, const Block& block) {
   if (run == nullptr) return absl::OkStatus();
-  v1::GetRunRequest request;
-  request.set_run_id(run->id());
-  ASSIGN_OR_RETURN(const v1::RunDetail detail, session.Call(&client::Api::GetRun, request));
+  ASSIGN_OR_RETURN(const v1::RunDetail detail, client::FetchRun(session, run->id()));
   for (const v1::Artifact& artifact : detail.artifacts()) {
     if (artifact.name() != kSetUpFailed) continue;
     client::Say("warning: ", block[Block::kSetUp].where, ": the set-up command of ",

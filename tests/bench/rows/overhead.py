@@ -26,7 +26,9 @@ int main(void) {
 
 
 def under_benchlane(box, run):
-    box.run(f"source: none\nrun: {run}\nrepeat: {REPEATS}\nmetrics: {{own: {{after: 'own:'}}}}", "-q")
+    box.run(
+        f"source: none\nrun: {run}\nrepeat: {REPEATS}\nmetrics: {{own: {{after: 'own:'}}}}", "-q"
+    )
     rows = box.json("results", "last", "--runs")
     wall, own = ([r["value"] for r in rows if r["metric"] == m] for m in ("wall_time", "own"))
     return statistics.median(a - b for a, b in zip(wall, own, strict=True))

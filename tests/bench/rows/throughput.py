@@ -78,5 +78,7 @@ def measure():
         ours >= 0.25 * xargs,
     )
     outcome = f"{ours / slurm:.0f}x its rate"
-    yield Figure("", "", f"a Slurm array: {slurm:.1f}/s", outcome, "20x or more", ours >= 20 * slurm)
+    yield Figure(
+        "", "", f"a Slurm array: {slurm:.1f}/s", outcome, "20x or more", ours >= 20 * slurm
+    )
     yield Figure("", "", f"HyperQueue: {hyperqueue:.0f}/s", f"{ours / hyperqueue:.2f}x its rate")

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "client/history/change_view.h"
 #include "client/report/captions.h"
 #include "client/report/chart.h"
 #include "client/report/formats.h"
@@ -95,6 +96,18 @@ TEST_F(Arranging, ValuesInAnEarlierUnitAreLeftOutAndThatIsSaid) {
               ElementsAre(HasSubstr("earlier values of time are left out")));
 }
 
+TEST_F(Arranging, AnImportedLabelInPlaceOfACommitIsShownWhole) {
+  AddJob(1);
+  AddPoint(0, 1, 5).set_commit("release-2.10.1");
+  const Trend trend = Arrange();
+  EXPECT_THAT(trend.nights[0].commits, ElementsAre("release-2.10.1"));
+  EXPECT_THAT(DrawChart(trend, trend.lines[0]), HasSubstr("release-2.10.1"));
+  v1::Change change;
+  change.mutable_before()->set_commit("release-2.10.0");
+  change.mutable_after()->set_commit("release-2.10.1");
+  EXPECT_EQ(CommitRange(change), "release-2.10.0..release-2.10.1");
+}
+
 TEST_F(Arranging, ValuesThatAreNoNumbersAreNeitherBestNorDrawn) {
   for (const double value : {3.0, -HUGE_VAL, std::nan(""), 1e308}) {
     AddJob(points_);
@@ -123,7 +136,7 @@ TEST(Steps, OneBetweenNegativeLevelsIsADifferenceAndNoRatio) {
   change.set_level_before(-2);
   change.set_level_after(-4);
   change.set_ratio(2);
-  EXPECT_EQ(FormatStep(change) + " " + JudgeStep(line, change), "-2 worse");
+  EXPECT_EQ(SizeOfChange(change) + " " + JudgeStep(line, change), "-2 worse");
 }
 
 TEST(Axes, TheyEncloseTheValuesInAFewStepsAtAnySize) {

@@ -193,7 +193,8 @@ TEST(Formats, NumbersAndLossesAreWrittenAsPythonWritesThem) {
   for (const auto& [value, text] : floats) EXPECT_EQ(PythonFloat(value), text);
   EXPECT_EQ(LossInLine("CTCLoss: 9, sup_loss: 8, avg loss: 1,234.50, loss: 7"), "1234.50");
   EXPECT_EQ(LossInLine("loss:5 loss:"), std::nullopt);
-  const Dialect& clas = *FindDialect("clas");
+  const absl::Span<const Dialect> dialects = Dialects();
+  const Dialect& clas = *std::ranges::find(dialects, absl::string_view("clas"), &Dialect::name);
   const Point point{.precision = &clas.precisions[0], .run_mode = "DP2-MP4", .cards = 8};
   const Json speed = Json::parse(SpeedFile(clas, "toy", point, {.ips = 1.0005}));
   EXPECT_EQ(Json({speed["ips"], speed["run_mode"], speed["model_name"]}),
