@@ -13,6 +13,8 @@ metrics:
   ips: {{after: "ips:"}}
   loss: {{regex: 'loss: (\\S+)', reduce: last}}
 """
+METRICS_LINE = "loss: {} ips: {} images/s, lr: {}, eta: {}"
+OTHER_LINE = "rank 0 fetched a batch: reader_cost {} s, queue {} ms, gradient norm {}, memory {} GB"
 CLOCK = """
 import random, time
 for _ in range(200):
@@ -28,13 +30,7 @@ def write_log(path):
     for step in range(100_000):
         stamp = f"[2026-01-31 12:{step // 6000:02}:{step % 6000 / 100:06.3f}] INFO trainer: "
         figures = [f"{dice.uniform(0, 100):.4f}" for _ in range(4)]
-        rest = (
-            "loss: {} ips: {} images/s, lr: {}, eta: {}"
-            if step % 10 == 0
-            else (
-                "rank 0 fetched a batch: reader_cost {} s, queue {} ms, gradient norm {}, memory {} GB"
-            )
-        )
+        rest = OTHER_LINE if step % 10 else METRICS_LINE
         lines.append(f"{stamp}step {step}, {rest.format(*figures)}\n")
     block = "".join(lines).encode()
     copies = SIZE // len(block) + 1
