@@ -39,7 +39,9 @@ def measured(fleet):
 
 def test_the_docs_python_reads_results_into_pandas(measured):
     shell(measured, block_with("protoc"))
-    check = "print(frame.query('metric == \"throughput\"').set_index('clients').value.to_dict())"
+    # Rows come in the order in which their cases ended.
+    rows = "frame.query('metric == \"throughput\"').set_index('clients').sort_index()"
+    check = f"print({rows}.value.to_dict())"
     measured.write("query.py", block_with("import pandas") + check)
     shown = shell(measured, f"{sys.executable} query.py")
     assert "wall_time" in shown and shown.endswith("{'1': 125.5, '8': 825.5}\n")

@@ -229,7 +229,7 @@ def test_bisect_reproduces_both_ends_first(repo):
     failed = repo.json("bisect", "job.yaml", "--good", "main~1", "--bad", "main", code=1)
     assert "both ends must run" in failed["summary"]
     for good, bad, why in [
-        ("main", "main~1", "no ancestor"),
+        ("main", "main~1", "not an ancestor"),
         ("main", "main", "are the same"),
         ("absent", "main", "absent"),
     ]:
