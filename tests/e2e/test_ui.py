@@ -163,7 +163,7 @@ def test_what_runs_and_waits_is_live_on_every_page(page, lab):
     gate = Gate(lab, "resources: {vendor: nvidia, devices: 2}").submit()
     waiting = lab.submit("{source: none, run: 'true', resources: {vendor: nvidia}}")
     reason = wait_for(lambda: lab.reason(waiting))
-    page.wait_for_text(f"case 1 waits: {reason}")
+    page.wait_for_text(f"case 1: {reason}")
     page.click("Fleet").wait_for_text("61%")
     shown = [(row["Model"], row["Use"], row["Power"]) for row in page.rows("box")]
     assert shown == [(MARKUP, f"job {gate.id}", "200 W")] * 2

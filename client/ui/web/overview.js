@@ -57,7 +57,7 @@ function doing(job) {
     shown.map(line),
     job.running_count > shown.length &&
       h("div", muted(`and ${job.running_count - shown.length} more`)),
-    job.waiting && h("div", muted(`case ${job.waiting.case} waits: `), job.waiting.reason),
+    job.waiting && h("div", muted(`case ${job.waiting.case}: `), job.waiting.reason),
   ];
 }
 

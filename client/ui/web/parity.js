@@ -17,6 +17,7 @@ function curves(view, job, chosen, metric) {
         y: { title: metric },
         markers,
         tall: true,
+        baseline: true,
       }),
     );
   };

@@ -126,15 +126,19 @@ export function plot(label, describe, tall = false) {
 }
 
 // A line for each {name, xs, ys}. One value that stands alone is a dot, since it makes no line.
-export function linesPlot(label, lines, { x, y, markers, tall }) {
+// With `baseline` the first line is wide and pale, so that one which agrees with it still shows.
+export function linesPlot(label, lines, { x, y, markers, tall, baseline }) {
   const dataset = ({ name, xs, ys }, i) => {
     const known = (at) => finite(ys[at]) !== null;
+    const pale = baseline && i === 0;
+    const ink = nthColour(i) + (pale ? "55" : "");
     return {
       label: name,
       clip: false,
       data: xs.map((value, at) => ({ x: value, y: finite(ys[at]) })),
-      borderColor: nthColour(i),
-      backgroundColor: nthColour(i),
+      borderColor: ink,
+      backgroundColor: ink,
+      ...(pale && { borderWidth: 6, borderJoinStyle: "round", pointBorderWidth: 0 }),
       pointRadius: xs.map((value, at) =>
         xs.length <= 40 || !(known(at - 1) || known(at + 1)) ? 2 : 0,
       ),
