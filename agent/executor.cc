@@ -1,7 +1,6 @@
 #include "agent/executor.h"
 
 #include <poll.h>
-#include <sys/wait.h>
 
 #include "agent/devices/topology.h"
 #include "agent/supervisor/command.h"
@@ -74,7 +73,6 @@ HeldTasks Executor::Observe() {
     ended.swap(ended_steps_);
   }
   for (const auto& conclude : ended) conclude();
-  std::erase_if(children_, [](pid_t pid) { return waitpid(pid, nullptr, WNOHANG) != 0; });
   HeldTasks held;
   for (auto& [token, task] : tasks_) {
     Inspect(token, task);
@@ -225,14 +223,13 @@ void Executor::Start(const std::string& token, Task& task) {
     if (!near.empty()) ReplaceFile(folder.near_cpus(), near).IgnoreError();
   }
   WatchDevices(folder, task, /*resumed=*/false);
-  const absl::StatusOr<pid_t> pid = SpawnSupervisor(folder);
-  if (pid.ok()) {
-    children_.push_back(*pid);
+  const absl::Status started = spawner_.Start(folder);
+  if (started.ok()) {
     task.spawned = true;
     task.supervisor = ConnectToSupervisor(folder);
   } else {
     monitor_.Drop(folder);
-    task.verdict = MakeOutcome(v1::Outcome::ENDING_FAULT, pid.status().message());
+    task.verdict = MakeOutcome(v1::Outcome::ENDING_FAULT, started.message());
   }
   wake_();
 }

@@ -11,6 +11,7 @@
 
 #include "agent/monitor/monitor.h"
 #include "agent/server_link.h"
+#include "agent/supervisor/spawner.h"
 #include "agent/tasks/reconciler.h"
 
 namespace benchlane::agent {
@@ -80,7 +81,7 @@ class Executor {
   const std::function<void()> wake_;
   std::map<std::string, Task> tasks_;
   std::set<std::string> lanes_;
-  std::vector<pid_t> children_;
+  Spawner spawner_;
   std::atomic<bool> quiet_ = false;
 
   std::mutex mutex_;

@@ -4,6 +4,7 @@
 #include "agent/doctor/doctor.h"
 #include "agent/monitor/helper.h"
 #include "agent/monitor/survey.h"
+#include "agent/supervisor/spawner.h"
 #include "agent/supervisor/supervisor.h"
 #include "lib/cli/flags.h"
 #include "lib/format/devices.h"
@@ -133,8 +134,7 @@ int ShowFindings(const AgentOptions& options, Format format) {
 }
 
 int Main(int argc, char** argv) {
-  if (argc == 3 && argv[1] == std::string(kSuperviseArgument))
-    return Supervise(TaskFolder(argv[2]));
+  if (argc == 3 && argv[1] == std::string(kSuperviseArgument)) return ServeSpawns(argv[2]);
 
   AgentOptions options;
   Format format = Format::kTable;

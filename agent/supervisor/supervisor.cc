@@ -5,7 +5,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,7 +25,6 @@
 namespace benchlane::agent {
 namespace {
 
-constexpr int kControlFd = 3;
 // After a normal exit, for the likes of `> >(tee log)` to finish by themselves.
 constexpr absl::Duration kLinger = absl::Milliseconds(300);
 // From SIGTERM to SIGKILL.
@@ -235,16 +233,6 @@ void WriteOutcome(const TaskFolder& folder, LogFile& log, const v1::Outcome& out
 }
 
 }  // namespace
-
-absl::StatusOr<pid_t> SpawnSupervisor(const TaskFolder& folder) {
-  if (mkfifo(folder.control().c_str(), 0600) != 0 && errno != EEXIST) {
-    return ErrnoError(folder.control().native());
-  }
-  ASSIGN_OR_RETURN(const Fd control, OpenFile(folder.control(), O_RDWR | O_NONBLOCK));
-  // This path is the running program even after an upgrade has replaced its file.
-  return Spawn({"/proc/self/exe", kSuperviseArgument, folder.path()}, CurrentEnvironment(),
-               {-1, -1, -1, control.get()});
-}
 
 Fd ConnectToSupervisor(const TaskFolder& folder) {
   return Fd(open(folder.control().c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));

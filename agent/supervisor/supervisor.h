@@ -1,18 +1,16 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include "agent/supervisor/task_folder.h"
 
 namespace benchlane::agent {
 
-// The agent's first argument when it is to be a supervisor; the task's folder follows.
+// A supervisor's first argument; the task's folder follows.
 inline constexpr char kSuperviseArgument[] = "supervise";
 // Its name in `ps`. With that folder, it shows which task a process descends from.
 inline constexpr char kSupervisorName[] = "benchlane-super";
 
-// Starts a supervisor for a folder that holds its launch file. It outlives the agent.
-absl::StatusOr<pid_t> SpawnSupervisor(const TaskFolder& folder);
+// Where a supervisor finds its control pipe.
+inline constexpr int kControlFd = 3;
 
 // A descriptor that stops the task when written to, and polls as POLLERR once its supervisor has
 // ended. Not valid if no supervisor lives.

@@ -97,6 +97,14 @@ class Coordinator {
     std::optional<absl::Status> outcome;
   };
 
+  // Holds `mutex_` for an agent's call. Agents queue among themselves first, so that a user's call
+  // is never behind more than one or two of them, however large the fleet.
+  struct AgentsTurn {
+    explicit AgentsTurn(Coordinator& owner) : queue(owner.agents_queue_), lock(owner.mutex_) {}
+    const std::lock_guard<std::mutex> queue;
+    const std::lock_guard<std::mutex> lock;
+  };
+
   // The rest need `mutex_`.
 
   absl::Status EnsureBooks();
@@ -124,6 +132,7 @@ class Coordinator {
   std::mutex finishing_mutex_;
   std::vector<Finishing*> finishing_;
 
+  std::mutex agents_queue_;
   std::mutex mutex_;  // Guards all below.
   std::optional<Books> books_;
   std::map<std::string, Presence> presence_;  // By agent.

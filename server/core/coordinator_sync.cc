@@ -8,6 +8,9 @@
 namespace benchlane::server {
 namespace {
 
+// A user's call may have to wait for one such commit.
+constexpr ptrdiff_t kMostInACommit = 8;
+
 absl::Status CheckMachine(const v1::Machine& machine) {
   if (machine.ByteSizeLong() > 512 << 10) return Invalid("the machine's description is too large");
   std::set<std::string> ids;
@@ -70,7 +73,7 @@ absl::Status Coordinator::Sync(const std::string& agent_id, int64_t session,
   if (request.database_id() != database_.id()) {
     return Precondition("the agent's tasks belong to another server's database");
   }
-  const std::lock_guard lock(mutex_);
+  const AgentsTurn turn(*this);
   ASSIGN_OR_RETURN(AgentBook * agent, FindAgent(agent_id));
   Presence& presence = presence_[agent_id];
   if (session < presence.newest_session) return Superseded();
@@ -108,7 +111,7 @@ void Coordinator::MeetReadyNodes(const AgentBook& agent) {
 }
 
 absl::StatusOr<v1::SyncResponse> Coordinator::Wanted(const std::string& agent_id, int64_t session) {
-  const std::lock_guard lock(mutex_);
+  const AgentsTurn turn(*this);
   ASSIGN_OR_RETURN(const AgentBook* agent, FindAgent(agent_id));
   if (presence_[agent_id].session != session) return Superseded();
   v1::SyncResponse wanted = MakeWanted(*books_, *agent, presence_[agent_id], settings_);
@@ -117,7 +120,7 @@ absl::StatusOr<v1::SyncResponse> Coordinator::Wanted(const std::string& agent_id
 }
 
 void Coordinator::Disconnect(const std::string& agent_id, int64_t session) {
-  const std::lock_guard lock(mutex_);
+  const AgentsTurn turn(*this);
   const auto presence = presence_.find(agent_id);
   if (presence == presence_.end() || presence->second.session != session) return;
   presence->second.session = 0;
@@ -129,7 +132,7 @@ void Coordinator::Disconnect(const std::string& agent_id, int64_t session) {
 
 absl::StatusOr<ActiveTask> Coordinator::FindTask(const std::string& agent_id,
                                                  const std::string& token) {
-  const std::lock_guard lock(mutex_);
+  const AgentsTurn turn(*this);
   ASSIGN_OR_RETURN(const std::shared_ptr<Lane> lane, FindLane(agent_id, token));
   const db::RunSlot& slot = lane->attempt->slot;
   return ActiveTask{lane->RunningOn(agent_id)->id,
@@ -148,11 +151,15 @@ absl::Status Coordinator::Finish(const std::string& agent_id, const std::string&
   std::unique_lock queue_lock(finishing_mutex_);
   finishing_.push_back(&own);
   queue_lock.unlock();
-  const std::lock_guard lock(mutex_);
+  const AgentsTurn turn(*this);
   if (own.outcome) return *own.outcome;
 
   queue_lock.lock();
-  const std::vector<Finishing*> group = std::exchange(finishing_, {});
+  std::erase(finishing_, &own);
+  const auto end = finishing_.begin() + std::min(std::ssize(finishing_), kMostInACommit - 1);
+  std::vector<Finishing*> group(finishing_.begin(), end);
+  group.push_back(&own);
+  finishing_.erase(finishing_.begin(), end);
   queue_lock.unlock();
   const absl::Status committed = Apply([&](Change& change) {
     for (Finishing* one : group) {

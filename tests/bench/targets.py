@@ -8,6 +8,7 @@ is missed.
 """
 
 import importlib
+import os
 import sys
 
 ROWS = ["latency", "throughput", "logs", "query", "resubmit", "scale", "overhead", "traces"]
@@ -29,4 +30,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    os._exit(main())  # After `scale`, Python's own exit can spin for good.

@@ -1,0 +1,110 @@
+#include "agent/supervisor/spawner.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "agent/supervisor/supervisor.h"
+#include "lib/base/process.h"
+#include "lib/base/status.h"
+
+namespace benchlane::agent {
+namespace {
+
+// A task's path and its control pipe. The pipe travels open, so the task counts as supervised from
+// the moment it is sent, even for an agent that takes over just then.
+struct SpawnRequest {
+  explicit SpawnRequest(std::string& path) : text{path.data(), path.size()} {}
+
+  iovec text;
+  alignas(cmsghdr) char descriptor[CMSG_SPACE(sizeof(int))] = {};
+  msghdr header = {.msg_iov = &text,
+                   .msg_iovlen = 1,
+                   .msg_control = descriptor,
+                   .msg_controllen = sizeof descriptor};
+};
+
+bool SendSpawnRequest(const Fd& socket, std::string path, int control) {
+  SpawnRequest request(path);
+  cmsghdr* part = CMSG_FIRSTHDR(&request.header);
+  *part = {CMSG_LEN(sizeof control), SOL_SOCKET, SCM_RIGHTS};
+  std::memcpy(CMSG_DATA(part), &control, sizeof control);
+  return sendmsg(socket.get(), &request.header, MSG_NOSIGNAL) > 0;
+}
+
+// Not valid once the agent has gone.
+Fd ReceiveSpawnRequest(std::string& path) {
+  SpawnRequest request(path);
+  int control = -1;
+  if (recvmsg(kControlFd, &request.header, 0) > 0 && request.header.msg_controllen > 0) {
+    std::memcpy(&control, CMSG_DATA(CMSG_FIRSTHDR(&request.header)), sizeof control);
+  }
+  return Fd(control);
+}
+
+}  // namespace
+
+absl::Status Spawner::StartProcess(size_t path_bytes) {
+  if (pid_ != 0) {
+    kill(pid_, SIGKILL);
+    waitpid(std::exchange(pid_, 0), nullptr, 0);
+  }
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+    return ErrnoError("cannot start a supervisor");
+  }
+  socket_ = Fd(ends[0]);
+  const Fd theirs(ends[1]);
+  // This path is the running program even after an upgrade has replaced its file.
+  ASSIGN_OR_RETURN(pid_, Spawn({"/proc/self/exe", kSuperviseArgument, std::string(path_bytes, ' ')},
+                               CurrentEnvironment(), {-1, -1, -1, theirs.get()}));
+  return absl::OkStatus();
+}
+
+absl::Status Spawner::Start(const TaskFolder& folder) {
+  if (mkfifo(folder.control().c_str(), 0600) != 0 && errno != EEXIST) {
+    return ErrnoError(folder.control().native());
+  }
+  ASSIGN_OR_RETURN(const Fd control, OpenFile(folder.control(), O_RDWR | O_NONBLOCK));
+  const std::string path = folder.path();
+  if (!SendSpawnRequest(socket_, path, control.get())) {
+    RETURN_IF_ERROR(StartProcess(path.size()));
+    if (!SendSpawnRequest(socket_, path, control.get())) {
+      return ErrnoError("cannot start a supervisor");
+    }
+  }
+  // With no answer the process was killed, and the pipe tells whether it had forked by then.
+  int error = 0;
+  recv(socket_.get(), &error, sizeof error, 0);
+  return absl::ErrnoToStatus(error, "cannot start a supervisor");
+}
+
+int ServeSpawns(char* argument) {
+  prctl(PR_SET_NAME, "benchlane-spawn");
+  signal(SIGCHLD, SIG_IGN);  // So that they leave no zombies.
+  std::string path = argument;
+  while (true) {
+    Fd control = ReceiveSpawnRequest(path);
+    if (!control.valid()) return 0;
+    const pid_t pid = fork();
+    const int error = pid < 0 ? errno : 0;
+    if (pid == 0) {
+      setsid();
+      signal(SIGCHLD, SIG_DFL);
+      dup2(control.get(), kControlFd);  // In the socket's place.
+      control.Close();
+      path.copy(argument, path.size());
+      _exit(Supervise(TaskFolder(path)));
+    }
+    control.Close();
+    send(kControlFd, &error, sizeof error, MSG_NOSIGNAL);
+  }
+}
+
+}  // namespace benchlane::agent
