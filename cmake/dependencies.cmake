@@ -14,7 +14,7 @@ if(NOT BENCHLANE_CLIENT_ONLY)
   find_library(LIBRARY_reflection NAMES libgrpc++_reflection.a grpc++_reflection REQUIRED)
 endif()
 
-# Loading gRPC and Abseil as some 70 shared libraries slows every command and every supervisor, so
+# Loading gRPC and Abseil as some 70 shared libraries slows every command, so
 # their archives are preferred. The C library stays shared, as vendors' libraries need it so.
 pkg_check_modules(PC REQUIRED grpc++ protobuf re2 yaml-cpp libzstd zlib absl_statusor absl_cleanup
                   absl_flat_hash_map absl_time)

@@ -47,9 +47,10 @@ const TaskRecord* AttemptRecord::TaskOn(int node_rank) const {
 AttemptRecord StartAttempt(Connection& c, const NewRun& run,
                            const std::map<int, std::string>& tokens, int64_t now) {
   AttemptRecord attempt{.slot = run.slot};
+  // With a bare `?` for the kind, SQLite plans again at each call, to see if `prepare_runs` fits.
   attempt.run_id = c.Int(
       "SELECT r.id FROM runs r JOIN attempts a ON a.id = r.attempt_id WHERE r.case_id = ? AND "
-      "r.kind = ? AND r.variant_index = ? AND r.repeat = ? AND a.state = ?",
+      "r.kind = +? AND r.variant_index = ? AND r.repeat = ? AND a.state = ?",
       run.case_id, run.slot.kind, run.slot.variant, run.slot.repeat, v1::STATE_LOST);
   if (attempt.run_id == 0) {
     attempt.run_id = c.Insert(
@@ -113,7 +114,7 @@ std::vector<std::string> NotesOfRuns(Connection& c, int64_t lane_id, v1::RunKind
   std::vector<std::string> notes;
   Rows rows = c.Query(
       "SELECT a.notes FROM attempts a JOIN runs r ON r.id = a.run_id WHERE a.lane_id = ? AND "
-      "a.state = ? AND r.kind = ? AND r.variant = ? AND a.notes != '' ORDER BY a.id",
+      "a.state = ? AND r.kind = +? AND r.variant = ? AND a.notes != '' ORDER BY a.id",
       lane_id, v1::STATE_SUCCEEDED, kind, variant);
   while (rows.Next()) {
     for (const std::string& note : SplitLines(rows.Text())) {

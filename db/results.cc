@@ -53,7 +53,7 @@ ResultFilter MakeResultFilter(const v1::ListResultsRequest& request) {
 void AddSamples(Connection& c, int64_t lane_id, v1::RunKind kind, v1::Result& result) {
   Rows row = c.Query(
       "SELECT r.id, r.repeat, m.value, m.tick FROM attempts a JOIN runs r ON r.id = a.run_id "
-      "JOIN metrics m ON m.attempt_id = a.id WHERE a.lane_id = ? AND a.state != ? AND r.kind = ? "
+      "JOIN metrics m ON m.attempt_id = a.id WHERE a.lane_id = ? AND a.state != ? AND r.kind = +? "
       "AND r.variant = ? AND m.name = ? ORDER BY a.id",
       lane_id, v1::STATE_LOST, kind, result.variant(), result.metric());
   while (row.Next()) {

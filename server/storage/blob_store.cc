@@ -74,7 +74,10 @@ absl::Status BlobDraft::AddFrame(absl::string_view bytes) {
     const size_t start = kMarkStart.size();
     frame[i] = i < start ? kMarkStart[i] : static_cast<char>(size >> 8 * (i - start));
   }
-  return WriteAll(file_.get(), {frame.get(), mark + size});
+  RETURN_IF_ERROR(WriteAll(file_.get(), {frame.get(), mark + size}));
+  // The disk works meanwhile, so that Commit has little left to wait for.
+  if (mark != 0 && ++frames_ % 16 == 0) sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  return absl::OkStatus();
 }
 
 BlobReader::BlobReader(Fd file) : file_(std::move(file)), zstd_(ZSTD_createDCtx(), ZSTD_freeDCtx) {}

@@ -40,6 +40,7 @@ class BlobDraft {
   Sha256 hasher_;
   std::string hash_;
   int64_t size_ = 0;
+  int64_t frames_ = 0;
 };
 
 class BlobReader {

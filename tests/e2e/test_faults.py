@@ -9,6 +9,10 @@ import pytest
 from harness import Gate, is_alive, wait_for
 
 
+def parent_of(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[1])
+
+
 def start_follower(box, **options):
     follower = box.start_cli("logs", "--follow", **options)
     assert follower.stdout.readline() == b"before\n"
@@ -184,12 +188,28 @@ def test_a_killed_supervisor_costs_an_attempt_until_the_budget_is_spent(fleet):
     for attempt in (1, 2, 3):
         gate.wait_for_starts(attempt)
         assert not any(map(is_alive, gate.pids()[:-1]))
-        stat = Path(f"/proc/{gate.pids()[-1]}/stat").read_text()
-        os.kill(int(stat.rpartition(") ")[2].split()[1]), signal.SIGKILL)
+        os.kill(parent_of(gate.pids()[-1]), signal.SIGKILL)
     assert "lost 3 times; last: its supervisor died" in fleet.cli("wait", code=1).stdout
     assert fleet.status()["runs"][0]["state"] == "lost"
     assert fleet.json("results") == []
     assert not any(map(is_alive, gate.pids()))
+
+
+def test_losing_the_process_that_forks_supervisors_costs_no_attempt(fleet):
+    gate = Gate(fleet).submit()
+    gate.wait_for_starts(1)
+    supervisor = parent_of(gate.pids()[0])
+    folder = Path(f"/proc/{supervisor}/cmdline").read_text().split("\0")[2]
+    assert Path(folder, "launch").is_file()
+    spawner = parent_of(supervisor)
+    assert Path(f"/proc/{spawner}/comm").read_text() == "benchlane-spawn\n"
+    os.kill(spawner, signal.SIGKILL)
+    wait_for(lambda: not is_alive(spawner))
+    gate.open()
+    fleet.cli("wait")
+    fleet.cli("run", "--", "true")
+    for job in (1, 2):
+        assert [len(run["attempts"]) for run in fleet.status(job)["runs"]] == [1]
 
 
 def test_a_removed_agent_stops_its_run_and_the_case_moves(fleet):
