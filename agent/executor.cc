@@ -73,6 +73,7 @@ HeldTasks Executor::Observe() {
     ended.swap(ended_steps_);
   }
   for (const auto& conclude : ended) conclude();
+  if (tasks_.empty()) spawner_.Rest();
   HeldTasks held;
   for (auto& [token, task] : tasks_) {
     Inspect(token, task);

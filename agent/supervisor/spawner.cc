@@ -50,11 +50,19 @@ Fd ReceiveSpawnRequest(std::string& path) {
 
 }  // namespace
 
+void Spawner::EndProcess() {
+  if (pid_ == 0) return;
+  socket_.Close();
+  kill(pid_, SIGKILL);
+  waitpid(std::exchange(pid_, 0), nullptr, 0);
+}
+
+void Spawner::Rest() {
+  if (Monotonic() - last_used_ > absl::Seconds(30)) EndProcess();
+}
+
 absl::Status Spawner::StartProcess(size_t path_bytes) {
-  if (pid_ != 0) {
-    kill(pid_, SIGKILL);
-    waitpid(std::exchange(pid_, 0), nullptr, 0);
-  }
+  EndProcess();
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
     return ErrnoError("cannot start a supervisor");
@@ -72,6 +80,7 @@ absl::Status Spawner::Start(const TaskFolder& folder) {
     return ErrnoError(folder.control().native());
   }
   ASSIGN_OR_RETURN(const Fd control, OpenFile(folder.control(), O_RDWR | O_NONBLOCK));
+  last_used_ = Monotonic();
   const std::string path = folder.path();
   if (!SendSpawnRequest(socket_, path, control.get())) {
     RETURN_IF_ERROR(StartProcess(path.size()));

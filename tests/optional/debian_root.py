@@ -31,7 +31,7 @@ def check(argv, code=0, **options):
 
 def assert_main_job_ran(printed):
     assert "float32 against float64, by speed" in printed and "geomean" in printed
-    assert printed.count("within the tolerance at") == 2
+    assert printed.count("  match  ") == 2
 
 
 class Root:

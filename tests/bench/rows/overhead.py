@@ -8,6 +8,8 @@ from measure import Figure, cpu_seconds, fleet, medians, memory_mb, timed
 
 REPEATS = 40
 IDLE_SECONDS = 60
+# Until the process that forks supervisors has gone.
+SETTLING_SECONDS = 35
 # Works for 20 ms, and prints how long that took by its own clock.
 PROGRAM = r"""
 #include <stdio.h>
@@ -54,6 +56,7 @@ def measure():
             lambda: under_benchlane(box, program),
             lambda: under_hyperfine(box, program),
         )
+        time.sleep(SETTLING_SECONDS)
         # The agent and its helper, after they have worked.
         pids = set(box.processes()) - {box.server.process.pid}
         assert agent in pids
