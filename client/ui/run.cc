@@ -37,8 +37,8 @@ Json CommandJson(const v1::Command& command) {
 struct RunMetric {
   std::string name;
   std::string unit;
-  // Null unless the run has a share in a result.
-  Json value;
+  // None unless the run has a share in a result.
+  std::optional<double> value;
   // Its steps may be in another unit than its value.
   bool scaled = false;
 };
@@ -54,7 +54,7 @@ absl::StatusOr<std::vector<RunMetric>> MetricsOfRun(Session& session, const v1::
   if (page.cases().empty()) return metrics;
   for (const v1::MetricRule& rule : page.cases(0).spec().metrics()) {
     if (rule.hidden()) continue;
-    metrics.push_back({rule.name(), rule.unit(), Json(), rule.has_scale() || rule.per_device()});
+    metrics.push_back({rule.name(), rule.unit(), {}, rule.has_scale() || rule.per_device()});
   }
   ASSIGN_OR_RETURN(const std::vector<v1::Result> results,
                    ResultsOfCase(session, run.job_id(), run.case_number(), run.params()));
@@ -65,7 +65,7 @@ absl::StatusOr<std::vector<RunMetric>> MetricsOfRun(Session& session, const v1::
     metric.name = result.metric();
     metric.unit = result.unit();
     const auto own = std::ranges::find(result.samples(), run.id(), &v1::Result::Sample::run_id);
-    if (own != result.samples().end()) metric.value = JsonNumber(own->value());
+    if (own != result.samples().end()) metric.value = own->value();
   }
   return metrics;
 }
@@ -106,7 +106,7 @@ absl::StatusOr<Json> StepsData(Session& session, const Query& query) {
         .emplace_back(CurveJson(*steps))
         .update({{"name", metric.name},
                  {"unit", metric.unit},
-                 {"value", metric.value},
+                 {"value", metric.value ? JsonNumber(*metric.value) : Json()},
                  {"scaled", metric.scaled}});
   }
   return answer;

@@ -10,8 +10,7 @@
 #include <cstdlib>
 #include <span>
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming,
-// performance-no-int-to-ptr)
+// NOLINTBEGIN(*-reserved-identifier, *-identifier-naming, *-no-int-to-ptr)
 
 extern "C" uint32_t __wrap_arc4random() {
   uint32_t value = 0;
@@ -43,4 +42,4 @@ extern "C" int __wrap__dl_find_object(void* address, dl_find_object* result) {
 }
 #endif
 
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, performance-no-int-to-ptr)
+// NOLINTEND(*-reserved-identifier, *-identifier-naming, *-no-int-to-ptr)
