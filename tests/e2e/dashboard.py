@@ -9,6 +9,7 @@ from harness import PATIENCE, wait_for
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.utils import is_connectable
 
 
 class Dashboard:
@@ -36,6 +37,17 @@ class Dashboard:
         return self
 
 
+class LoopbackService(Service):
+    """By its address, since a minimal system has no /etc/hosts and so no "localhost"."""
+
+    @property
+    def service_url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def is_connectable(self):
+        return is_connectable(self.port, "127.0.0.1")
+
+
 class Browser:
     def __init__(self, folder):
         self.downloads = folder / "downloads"
@@ -57,7 +69,7 @@ class Browser:
             "prefs", {"download.default_directory": str(self.downloads)}
         )
         options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-        service = Service(shutil.which("chromedriver"))
+        service = LoopbackService(shutil.which("chromedriver"))
         self.driver = webdriver.Chrome(service=service, options=options)
         self.js = self.driver.execute_script
 

@@ -207,4 +207,4 @@ def test_what_slurm_or_the_server_would_refuse_is_refused_at_the_start(site):
     fleet.cli("token", "revoke", re.search(r"made the token (\S+)", watcher.output())[1])
     assert watcher.wait() == 4
     again = fleet.cli("slurm", "--partition", "main", env=site.env, code=4)
-    assert "as an admin remove this one" in again.stderr
+    assert "if you are an admin, remove this file" in again.stderr
