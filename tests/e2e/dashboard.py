@@ -1,7 +1,6 @@
 """`benchlane ui`, and a headless Chromium that looks at it."""
 
 import http.client
-import os
 import shutil
 from urllib.parse import urlencode, urlsplit
 
@@ -59,10 +58,11 @@ class Browser:
             "--disable-dev-shm-usage",
             "--disable-background-networking",
             "--no-proxy-server",
+            "--remote-debugging-pipe",  # A port would be reached as "localhost".
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
             f"--user-data-dir={folder / 'browser'}",
-            # Chromium does not start as root with its sandbox.
-            *(["--no-sandbox"] if os.geteuid() == 0 else []),
+            # With its sandbox it starts neither as root nor in a chroot. It sees only our pages.
+            "--no-sandbox",
         ):
             options.add_argument(flag)
         options.add_experimental_option(
