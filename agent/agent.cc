@@ -13,6 +13,7 @@
 
 #include "absl/strings/str_split.h"
 #include "agent/address.h"
+#include "agent/cache_keeper.h"
 #include "agent/executor.h"
 #include "agent/machine.h"
 #include "agent/monitor/words.h"
@@ -165,12 +166,7 @@ class Loop {
     // Before any task is staged, so that no source is in use.
     const bool staging = std::ranges::any_of(
         held, [](const auto& task) { return task.second.phase == Phase::kNew; });
-    if (!staging && !view.wanted->quiet() && Monotonic() >= next_eviction_) {
-      std::set<std::string> in_use = executor_.WorkspacesInUse();
-      in_use.insert(view.wanted->workspaces().begin(), view.wanted->workspaces().end());
-      workspaces_.Evict(in_use, options_.retention);
-      next_eviction_ = Monotonic() + kIdleTick;
-    }
+    if (!staging && !view.wanted->quiet()) cache_.Tend(*view.wanted, executor_.WorkspacesInUse());
     for (const Action& action : Reconcile(*view.wanted, held, executor_.lanes())) {
       if (stay_.Allows(action)) executor_.Perform(action);
     }
@@ -198,10 +194,10 @@ class Loop {
   ServerLink link_;
   Monitor monitor_;
   Executor executor_;
+  CacheKeeper cache_{workspaces_, link_, options_.retention, [this] { Wake(); }};
   v1::SyncRequest report_;
   std::shared_ptr<const Monitor::View> devices_;
   int64_t connection_ = 0;
-  absl::Duration next_eviction_;
   absl::Duration last_needed_ = Monotonic();
 };
 

@@ -159,6 +159,23 @@ Uplink ServerLink::uplink() {
           }};
 }
 
+absl::StatusOr<v1::CacheList> ServerLink::FindPurged(const v1::CacheList& kept) {
+  std::vector<v1::CacheList> pages(1);
+  *pages[0].mutable_workspaces() = kept.workspaces();
+  for (const std::string& hash : kept.blobs()) {
+    if (pages.back().blobs_size() == kHashesPerCall) pages.emplace_back();
+    pages.back().add_blobs(hash);
+  }
+  v1::CacheList purged;
+  for (const v1::CacheList& page : pages) {
+    v1::CacheList answer;
+    RETURN_IF_ERROR(rpc::FromGrpc(
+        stub_->FindPurged(rpc::MakeContext(secret_, absl::Minutes(5)).get(), page, &answer)));
+    purged.MergeFrom(answer);
+  }
+  return purged;
+}
+
 FetchBlobs ServerLink::FetcherFor(const std::string& token) {
   return [this, token](const std::vector<std::string>& hashes, const auto& sink) -> absl::Status {
     for (size_t first = 0; first < hashes.size(); first += kHashesPerCall) {

@@ -39,6 +39,7 @@ class ServerLink {
 
   Uplink uplink();
   FetchBlobs FetcherFor(const std::string& token);
+  absl::StatusOr<v1::CacheList> FindPurged(const v1::CacheList& kept);
 
  private:
   using SyncStream = grpc::ClientReaderWriter<v1::SyncRequest, v1::SyncResponse>;

@@ -14,11 +14,12 @@ int main(int argc, char** argv) {
         client::AddRetry,    client::AddJobs,      client::AddStatus,  client::AddLogs,
         client::AddDownload, client::AddResults,   client::AddCompare, client::AddParity,
         client::AddProfile,  client::AddHistory,   client::AddChanges, client::AddImport,
-        client::AddReport,   client::AddSchedule,  client::AddBisect,  client::AddInquiries,
+        client::AddReport,   client::AddTag,       client::AddNote,    client::AddExclude,
+        client::AddDelete,   client::AddSchedule,  client::AddBisect,  client::AddInquiries,
         client::AddWebhook,  client::AddTelemetry, client::AddAgents,  client::AddParse,
         client::AddLogin,    client::AddLocal,     client::AddToken,   client::AddAudit,
-        client::AddBackup,   client::AddPrune,     client::AddTipc,    client::AddSlurm,
-        client::AddUi}) {
+        client::AddBackup,   client::AddVerify,    client::AddPrune,   client::AddTipc,
+        client::AddSlurm,    client::AddUi}) {
     add(line);
     // Describing them all would be a tenth of a quick command's time.
     if (argc > 1 && line.Has(argv[1])) break;

@@ -58,7 +58,7 @@ set(held_by_all ${ARCHIVE_FILES} ${runtime} ${CLI11_CONFIG} ${nlohmann_json_CONF
 get_property(embedded GLOBAL PROPERTY FOREIGN_FILES)
 
 install_program(benchlane client ${embedded})
-install(FILES README.md DESTINATION share/doc/benchlane COMPONENT client)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/benchlane COMPONENT client)
 install(DIRECTORY docs examples DESTINATION share/doc/benchlane COMPONENT client
         PATTERN __pycache__ EXCLUDE PATTERN .gitignore EXCLUDE)
 if(NOT BENCHLANE_CLIENT_ONLY)

@@ -39,6 +39,9 @@ void ForEachWaitingCase(Connection& c, absl::FunctionRef<void(const Claim&)> vis
 // The ids and numbers of a finished job's failed and cancelled cases, or of `all`.
 std::vector<std::pair<int64_t, int64_t>> CasesToRetry(Connection& c, int64_t job_id, bool all);
 
+// The numbers of the job's cases that succeeded and are not excluded.
+std::vector<int64_t> MeasuredCases(Connection& c, int64_t job_id);
+
 void SetRunsDone(Connection& c, int64_t case_id, int runs_done);
 
 // Puts a case that lost its lane back in the queue. Returns how many it has lost.

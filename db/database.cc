@@ -29,6 +29,11 @@ absl::StatusOr<int64_t> ReadSchemaVersion(const fs::path& path, int64_t newest) 
   return version;
 }
 
+std::string ReadId(Connection& connection) {
+  Rows rows = connection.Query("SELECT value FROM meta WHERE key = 'database_id'");
+  return rows.Next() ? rows.Text() : "";
+}
+
 }  // namespace
 
 absl::Span<const Migration> Migrations() { return kMigrations; }
@@ -40,7 +45,8 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const fs::path& path,
   ASSIGN_OR_RETURN(auto writer, Connection::Open(path, Connection::Mode::kReadWrite));
   RETURN_IF_ERROR(
       writer->Script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                     "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;"));
+                     "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;"
+                     "PRAGMA secure_delete = ON;"));
   std::string id;
   RETURN_IF_ERROR(writer->Transact([&]() -> absl::Status {
     for (int64_t done = version; done < newest; ++done) {
@@ -50,11 +56,19 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const fs::path& path,
                                       "; PRAGMA application_id = ", kApplicationId)),
           absl::StrCat("migration ", migrations[done].name)));
     }
-    Rows rows = writer->Query("SELECT value FROM meta WHERE key = 'database_id'");
-    if (rows.Next()) id = rows.Text();
+    id = ReadId(*writer);
     return absl::OkStatus();
   }));
   return std::make_unique<Database>(path, std::move(writer), id);
+}
+
+absl::StatusOr<std::string> Database::IdAt(const fs::path& path) {
+  ASSIGN_OR_RETURN(const int64_t version, ReadSchemaVersion(path, std::ssize(kMigrations)));
+  if (version == 0) return "";
+  ASSIGN_OR_RETURN(const auto reader, Connection::Open(path, Connection::Mode::kReadOnly));
+  std::string id = ReadId(*reader);
+  RETURN_IF_ERROR(Annotate(reader->error(), path.native()));
+  return id;
 }
 
 Database::Database(fs::path path, std::unique_ptr<Connection> writer, std::string id)
@@ -89,6 +103,46 @@ absl::Status Database::Snapshot(const fs::path& to) {
   ASSIGN_OR_RETURN(const auto copy, Connection::Open(to, Connection::Mode::kReadWrite));
   return copy->Script(
       "REPLACE INTO meta SELECT 'last_task_of_snapshot', coalesce(max(id), 0) FROM tasks");
+}
+
+bool Database::EraseDeleted() {
+  // `secure_delete` zeroes rows and free pages, but not the stale copies that moving rows between
+  // pages leaves in a page's unused room. Only rebuilding the file does, and it holds up every
+  // write.
+  constexpr int64_t kMostRebuiltBytes = int64_t{64} << 20;
+  if (FileSize(path_) <= kMostRebuiltBytes) {
+    const std::lock_guard lock(writer_mutex_);
+    writer_->Script("VACUUM")
+        .IgnoreError();  // It needs room, and a full disk must not stop a prune.
+  }
+  log_holds_deleted_ = true;
+  return FinishErasing();
+}
+
+bool Database::FinishErasing() {
+  if (!log_holds_deleted_) return true;
+  const std::lock_guard lock(writer_mutex_);
+  log_holds_deleted_ = !writer_->TryEmptyLog();
+  return !log_holds_deleted_;
+}
+
+std::vector<std::string> CheckIntegrity(Connection& connection) {
+  std::vector<std::string> faults;
+  for (Rows rows = connection.Query("PRAGMA integrity_check(10)"); rows.Next();) {
+    if (std::string text = rows.Text(); text != "ok") faults.push_back(std::move(text));
+  }
+  for (Rows rows = connection.Query("SELECT DISTINCT \"table\" || ' refer to missing ' || parent "
+                                    "FROM pragma_foreign_key_check");
+       rows.Next();) {
+    faults.push_back(rows.Text());
+  }
+  return faults;
+}
+
+void ReserveTaskIds(Connection& connection, int64_t last_id) {
+  if (connection.Int("SELECT seq FROM sqlite_sequence WHERE name = 'tasks'") >= last_id) return;
+  connection.Exec("DELETE FROM sqlite_sequence WHERE name = 'tasks'");
+  connection.Exec("INSERT INTO sqlite_sequence VALUES ('tasks', ?)", last_id);
 }
 
 int64_t LastTaskOfSnapshot(Connection& connection) {

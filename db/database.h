@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -27,6 +28,8 @@ class Database {
   // Creates or migrates it. One from a newer release is refused and left as it is.
   static absl::StatusOr<std::unique_ptr<Database>> Open(
       const fs::path& path, absl::Span<const Migration> migrations = Migrations());
+  // The id of the one at `path`, which is left as it is. Empty if there is none.
+  static absl::StatusOr<std::string> IdAt(const fs::path& path);
   Database(fs::path path, std::unique_ptr<Connection> writer, std::string id);
 
   // A transaction that is on disk when it returns OK, and otherwise changed nothing.
@@ -47,8 +50,24 @@ class Database {
     return value;
   }
 
+  // Read or Write, for a body that returns a StatusOr. An error undoes the transaction.
+  template <typename Function>
+  auto Answer(bool writes, Function function) {
+    std::invoke_result_t<Function, Connection&> answer;
+    const auto body = [&](Connection& db) { return (answer = function(db)).status(); };
+    const absl::Status status = writes ? Write(body) : Read(body);
+    if (!status.ok()) answer = status;
+    return answer;
+  }
+
   // Writes a copy, which knows that it is one, while others read and write.
   absl::Status Snapshot(const fs::path& to);
+
+  // After a deletion: rids the files of the copies that SQLite keeps of deleted rows. False if a
+  // long read holds up the last step, which FinishErasing then takes.
+  bool EraseDeleted();
+  // Quick if there is nothing to do.
+  bool FinishErasing();
 
   // Random, and kept by every copy.
   const std::string& id() const { return id_; }
@@ -58,9 +77,16 @@ class Database {
   const std::string id_;
   std::mutex writer_mutex_;
   const std::unique_ptr<Connection> writer_;
+  std::atomic<bool> log_holds_deleted_ = false;
   std::mutex readers_mutex_;
   std::vector<std::unique_ptr<Connection>> idle_readers_;  // Closed before the writer is.
 };
+
+// What SQLite finds wrong with the file's structure and its references; the first few.
+std::vector<std::string> CheckIntegrity(Connection& connection);
+
+// Makes sure that no new task gets this id or a lower one.
+void ReserveTaskIds(Connection& connection, int64_t last_id);
 
 // The newest task at the time of the Snapshot that this database was restored from, or 0. Agents
 // may since have run and forgotten tasks up to that one, so those must not be started.

@@ -52,6 +52,7 @@ StoredPoint ReadStoredPoint(Rows& row) {
   stored.lane_id = row.Int();
   stored.unit = row.Text();
   stored.better = row.As<v1::Better>();
+  point.set_exclusion(row.Text());
   return stored;
 }
 
@@ -117,10 +118,11 @@ void SetMuted(Connection& c, int64_t series_id, bool muted) {
 }
 
 std::vector<StoredPoint> PointsOfSeries(Connection& c, int64_t series_id, bool with_dirty) {
-  Rows row =
-      c.Query(absl::StrCat("SELECT p.id, p.finished_at, p.value, p.disturbed, p.unit, p.better ",
-                           kPointsInTrend, "ORDER BY p.id"),
-              series_id, with_dirty);
+  Rows row = c.Query(
+      absl::StrCat(
+          "SELECT p.id, p.finished_at, p.value, p.disturbed, p.unit, p.better, p.exclusion ",
+          kPointsInTrend, "ORDER BY p.id"),
+      series_id, with_dirty);
   std::vector<StoredPoint> points;
   while (row.Next()) {
     StoredPoint& stored = points.emplace_back();
@@ -130,6 +132,7 @@ std::vector<StoredPoint> PointsOfSeries(Connection& c, int64_t series_id, bool w
     stored.point.set_disturbed(row.As<bool>());
     stored.unit = row.Text();
     stored.better = row.As<v1::Better>();
+    if (std::string text = row.Text(); !text.empty()) stored.point.set_exclusion(std::move(text));
   }
   // They are in order already unless older ones were imported.
   const auto time = [](const StoredPoint& stored) { return stored.point.finished_at_ms(); };
@@ -140,7 +143,8 @@ std::vector<StoredPoint> PointsOfSeries(Connection& c, int64_t series_id, bool w
 StoredPoint WholePoint(Connection& c, const StoredPoint& part) {
   Rows rows = c.Query(
       "SELECT p.id, p.job_id, c.number, p.value, p.n, p.min, p.max, p.stddev, p.finished_at, "
-      "p.git_commit, p.dirty, p.disturbed, p.agent, p.case_id, c.lane_id, p.unit, p.better "
+      "p.git_commit, p.dirty, p.disturbed, p.agent, p.case_id, c.lane_id, p.unit, p.better, "
+      "p.exclusion "
       "FROM points p LEFT JOIN cases c ON c.id = p.case_id WHERE p.id = ?",
       part.point.id());
   return rows.Next() ? ReadStoredPoint(rows) : part;

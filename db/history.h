@@ -30,10 +30,14 @@ struct StoredPoint {
   int64_t lane_id = 0;
   std::string unit;
   v1::Better better = v1::BETTER_UNSPECIFIED;
+
+  bool excluded() const { return !point.exclusion().empty(); }
+  // Whether levels and changes rest on it.
+  bool counts() const { return !point.disturbed() && !excluded(); }
 };
 
-// Those of jobs that count towards the trend, oldest first. Disturbed ones are among them. Each has
-// only its id, time, value, `disturbed`, unit and direction; WholePoint has the rest.
+// Those of jobs that count towards the trend, oldest first. Disturbed and excluded ones are among
+// them. Each has only its id, time, value, those two, unit and direction; WholePoint has the rest.
 std::vector<StoredPoint> PointsOfSeries(Connection& c, int64_t series_id, bool with_dirty);
 StoredPoint WholePoint(Connection& c, const StoredPoint& part);
 // Whether there are any of those.

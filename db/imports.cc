@@ -34,11 +34,12 @@ void InsertImportedPoints(Connection& c, int64_t job_id, const v1::Series& serie
   for (const v1::Point& point : series.points()) {
     c.Exec(
         "INSERT INTO points (series_id, job_id, value, n, min, max, stddev, unit, better, "
-        "finished_at, git_commit, dirty, agent, notes, disturbed) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', ?)",
+        "finished_at, git_commit, dirty, agent, notes, disturbed, exclusion) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', ?, ?)",
         series_id, job_id, point.value(), point.n(), point.min(), point.max(),
         point.has_stddev() ? point.stddev() : NAN, series.unit(), series.better(),
-        point.finished_at_ms(), point.commit(), point.dirty(), point.agent(), point.disturbed());
+        point.finished_at_ms(), point.commit(), point.dirty(), point.agent(), point.disturbed(),
+        point.exclusion());
   }
 }
 

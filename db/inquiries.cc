@@ -83,6 +83,11 @@ std::vector<int64_t> OpenInquiries(Connection& c) {
   return ids;
 }
 
+void DeleteInquiry(Connection& c, int64_t id) {
+  c.Exec("DELETE FROM findings WHERE inquiry_id = ?", id);
+  c.Exec("DELETE FROM inquiries WHERE id = ?", id);
+}
+
 std::vector<v1::Inquiry> InquiriesOfNights(Connection& c, const std::string& name) {
   std::vector<v1::Inquiry> inquiries;
   Rows rows = c.Query(
@@ -99,7 +104,8 @@ Trend TrendUpTo(Connection& c, int64_t case_id, const std::string& variant,
       "SELECT s.id, p.finished_at, p.id, p.dirty, p.unit FROM cases k JOIN points p ON p.job_id = "
       "k.job_id "
       "AND p.case_id = k.id JOIN series s ON s.id = p.series_id "
-      "WHERE k.id = ? AND s.variant = ? AND s.metric = ? AND NOT s.muted AND NOT p.disturbed",
+      "WHERE k.id = ? AND s.variant = ? AND s.metric = ? AND NOT s.muted AND NOT p.disturbed "
+      "AND p.exclusion = ''",
       case_id, variant, metric);
   if (!own.Next()) return {};
   Trend trend{own.Int()};
@@ -110,7 +116,7 @@ Trend TrendUpTo(Connection& c, int64_t case_id, const std::string& variant,
            "SELECT p.id, p.value, iif(p.dirty, '', p.git_commit), j.origin = 'import' OR "
            "'schedule' IN (j.origin, (SELECT origin FROM jobs WHERE id = j.parent_id)) "
            "FROM points p JOIN jobs j ON j.id = p.job_id WHERE p.series_id = ? AND j.in_trend AND "
-           "(p.finished_at, p.id) <= (?, ?) AND NOT p.disturbed AND "
+           "(p.finished_at, p.id) <= (?, ?) AND NOT p.disturbed AND p.exclusion = '' AND "
            "(NOT p.dirty OR (? AND j.origin = 'schedule')) AND p.unit IN ('', ?) ORDER BY "
            "p.finished_at DESC, p.id DESC "
            "LIMIT ?",

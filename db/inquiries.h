@@ -19,6 +19,8 @@ std::optional<disk::InquiryRecord> GetInquiry(Connection& c, int64_t id);
 v1::ListInquiriesResponse ListInquiries(Connection& c, const v1::ListInquiriesRequest& request);
 std::vector<int64_t> OpenInquiries(Connection& c);
 
+void DeleteInquiry(Connection& c, int64_t id);
+
 // The latest few into nights of that name, newest first.
 std::vector<v1::Inquiry> InquiriesOfNights(Connection& c, const std::string& name);
 
@@ -46,8 +48,8 @@ struct Trend {
 };
 
 // The series of one result of a case, up to and with that result. It has no points if the result is
-// disturbed. Other dirty points count only if the result is dirty too, as in a workdir that always
-// is.
+// disturbed or excluded. Other dirty points count only if the result is dirty too, as in a workdir
+// that always is.
 Trend TrendUpTo(Connection& c, int64_t case_id, const std::string& variant,
                 const std::string& metric);
 

@@ -1,6 +1,8 @@
 #include "db/jobs.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "db/attempts.h"
 
 namespace benchlane::db {
 namespace {
@@ -8,7 +10,7 @@ namespace {
 constexpr char kSelectJobs[] =
     "SELECT id, name, user, origin, parent_id, priority, state, cancelling, pruned, source, "
     "created_at, started_at, finished_at, cases, cases_succeeded, cases_failed, cases_cancelled, "
-    "variants, baseline FROM jobs WHERE ";
+    "variants, baseline, secrets FROM jobs WHERE ";
 
 v1::Job ReadJob(Rows& row) {
   v1::Job job;
@@ -31,6 +33,7 @@ v1::Job ReadJob(Rows& row) {
   job.set_cases_cancelled(row.Int());
   job.set_variants(row.Int());
   row.Into(*job.mutable_baseline());
+  for (std::string& name : SplitLines(row.Text())) job.add_secrets(std::move(name));
   return job;
 }
 
@@ -57,11 +60,11 @@ int64_t InsertJob(Connection& c, const v1::Job& job, const std::string& request_
                             : origin != "against" && origin != "confirm" && origin != "bisect";
   const int64_t id = c.Insert(
       "INSERT INTO jobs (user, request_id, name, origin, parent_id, priority, state, source, "
-      "created_at, cases, variants, baseline, in_trend) "
-      "VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)",
+      "created_at, cases, variants, baseline, in_trend, secrets) "
+      "VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       job.user(), request_id, job.name(), job.origin(), job.parent_id(), job.priority(),
       v1::STATE_QUEUED, job.source(), job.created_at_ms(), job.cases(), job.variants(),
-      job.baseline(), in_trend);
+      job.baseline(), in_trend, absl::StrJoin(job.secrets(), "\n"));
   c.Exec("INSERT INTO job_definitions VALUES (?, ?)", id, definition);
   return id;
 }
@@ -81,6 +84,21 @@ v1::JobDefinition GetDefinition(Connection& c, int64_t job_id) {
 int64_t LastJob(Connection& c, const std::string& user) {
   return user.empty() ? c.Int("SELECT max(id) FROM jobs")
                       : c.Int("SELECT max(id) FROM jobs WHERE user = ?", user);
+}
+
+std::vector<v1::Job> LaterRetries(Connection& c, int64_t job_id) {
+  std::vector<v1::Job> jobs;
+  for (Rows rows = c.Query(
+           absl::StrCat("WITH RECURSIVE above(id) AS (SELECT ?1 UNION SELECT parent_id FROM jobs "
+                        "JOIN above USING (id) WHERE origin = 'retry'), "
+                        "family(id) AS (SELECT id FROM above UNION SELECT j.id FROM jobs j "
+                        "JOIN family f ON j.parent_id = f.id WHERE j.origin = 'retry') ",
+                        kSelectJobs, "id > ?1 AND id IN family ORDER BY id"),
+           job_id);
+       rows.Next();) {
+    jobs.push_back(ReadJob(rows));
+  }
+  return jobs;
 }
 
 std::vector<v1::Job> ListJobs(Connection& c, const v1::ListJobsRequest& filter, int limit) {

@@ -21,6 +21,9 @@ v1::JobDefinition GetDefinition(Connection& c, int64_t job_id);
 // The newest job of `user`, or of anyone for "". 0 if there is none.
 int64_t LastJob(Connection& c, const std::string& user);
 
+// The later jobs that are retries of this one, of what it retries, or of those. Oldest first.
+std::vector<v1::Job> LaterRetries(Connection& c, int64_t job_id);
+
 std::vector<v1::Job> ListJobs(Connection& c, const v1::ListJobsRequest& filter, int limit);
 
 void MarkJobStarted(Connection& c, int64_t job_id, int64_t now);

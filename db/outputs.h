@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -27,28 +26,10 @@ std::vector<v1::Artifact> ListArtifacts(Connection& c, int64_t task_id);
 // Whether the job of this task was pruned.
 bool IsTaskPruned(Connection& c, int64_t task_id);
 
-// Whether the task's uploads are still needed: it runs, or was lost and has only them for a log.
-// Not if its job finished at or before `finished_by`.
-bool NeedsSpool(Connection& c, int64_t task_id, int64_t finished_by);
-
 // Those that ended with only their uploads for a log.
 std::vector<int64_t> ListLostTasks(Connection& c);
 
-// What must stay in the blob store.
-struct References {
-  std::set<std::string> outputs;
-  std::set<std::string> manifests;
-};
-
-// Leaves out the jobs that finished at or before `finished_by`.
-References ListReferences(Connection& c, int64_t finished_by);
-
-struct Prunable {
-  int64_t jobs = 0;
-  // Of the outputs that are stored in the database.
-  int64_t bytes = 0;
-};
-Prunable CountPrunable(Connection& c, int64_t finished_by);
-void PruneJobs(Connection& c, int64_t finished_by);
+void ForEachOutput(Connection& c,
+                   absl::FunctionRef<void(int64_t job_id, int64_t run_id, const Output&)> visit);
 
 }  // namespace benchlane::db

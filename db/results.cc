@@ -90,6 +90,10 @@ v1::Result ReadResult(Rows& row) {
   result.set_devices(row.Int());
   for (std::string& note : SplitLines(row.Text())) result.add_notes(std::move(note));
   result.set_disturbed(row.As<bool>());
+  if (std::string exclusion = row.Text(); !exclusion.empty()) {
+    result.set_excluded(true);
+    result.add_notes(std::move(exclusion));
+  }
   return result;
 }
 
@@ -166,11 +170,13 @@ int64_t FindOrStartSeries(Connection& c, const v1::Result& result) {
 }
 
 void InsertResult(Connection& c, int64_t case_id, const v1::Result& result) {
-  c.Exec("INSERT INTO points VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-         FindOrStartSeries(c, result), result.job_id(), case_id, result.value(), result.n(),
-         result.min(), result.max(), result.stddev(), result.unit(), result.better(),
-         result.finished_at_ms(), result.commit(), result.dirty(), result.agent(),
-         absl::StrJoin(result.notes(), "\n"), result.disturbed());
+  c.Exec(
+      "INSERT INTO points VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "coalesce((SELECT exclusion FROM cases WHERE id = ?3), ''))",
+      FindOrStartSeries(c, result), result.job_id(), case_id, result.value(), result.n(),
+      result.min(), result.max(), result.stddev(), result.unit(), result.better(),
+      result.finished_at_ms(), result.commit(), result.dirty(), result.agent(),
+      absl::StrJoin(result.notes(), "\n"), result.disturbed());
 }
 
 void ReplaceResults(Connection& c, int64_t case_id, const std::vector<v1::Result>& results) {
@@ -202,7 +208,7 @@ v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest&
       absl::StrCat("SELECT p.job_id, s.name, c.number, coalesce(c.params, s.params), s.variant, "
                    "s.metric, p.value, p.n, p.min, p.max, p.stddev, p.unit, p.better, "
                    "p.finished_at, p.git_commit, p.dirty, p.agent, s.device_model, s.devices, "
-                   "p.notes, p.disturbed, p.id, c.lane_id "
+                   "p.notes, p.disturbed, p.exclusion, p.id, c.lane_id "
                    "FROM points p JOIN series s ON s.id = p.series_id "
                    "LEFT JOIN cases c ON c.id = p.case_id WHERE p.id > ? AND p.finished_at >= ?",
                    filter.sql, " ORDER BY p.id LIMIT ", kRows),

@@ -10,6 +10,8 @@
 
 namespace benchlane::db {
 
+constexpr int kBusyTimeoutMs = 10'000;
+
 Rows::~Rows() {
   if (statement_ == nullptr) return;
   sqlite3_reset(statement_);
@@ -89,7 +91,7 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const fs::path& pat
   const int code = sqlite3_open_v2(path.c_str(), &handle, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   auto connection = std::make_unique<Connection>(handle);
   if (code != SQLITE_OK) return Annotate(connection->LastError(), path.native());
-  sqlite3_busy_timeout(handle, 10'000);
+  sqlite3_busy_timeout(handle, kBusyTimeoutMs);
   return connection;
 }
 
@@ -117,6 +119,14 @@ absl::Status Connection::Script(const std::string& sql) {
 absl::Status Connection::CopyTo(const fs::path& path) {
   Exec("VACUUM INTO ?", path.native());
   return std::exchange(error_, absl::OkStatus());
+}
+
+bool Connection::TryEmptyLog() {
+  sqlite3_busy_timeout(handle_, 100);
+  const int code =
+      sqlite3_wal_checkpoint_v2(handle_, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_timeout(handle_, kBusyTimeoutMs);
+  return code == SQLITE_OK;
 }
 
 sqlite3_stmt* Connection::Prepare(absl::string_view sql) {

@@ -96,6 +96,10 @@ class Connection {
   // Writes a consistent copy to a new file. Not inside a transaction.
   absl::Status CopyTo(const fs::path& path);
 
+  // Moves the write-ahead log into the database and empties it, unless readers hold it up for more
+  // than a moment. Not inside a transaction.
+  bool TryEmptyLog();
+
   template <typename... Args>
   Rows Query(absl::string_view sql, const Args&... args) {
     Rows rows(*this, Prepare(sql));

@@ -1,6 +1,6 @@
 # From the repository's root:
-#   docker build -f deploy/Dockerfile --target server -t benchlane-server:0.1.0 .
-#   docker build -f deploy/Dockerfile --target agent -t benchlane-agent:0.1.0 --build-arg BASE=IMAGE .
+#   docker build -f deploy/Dockerfile --target server -t benchlane-server:0.2.0 .
+#   docker build -f deploy/Dockerfile --target agent -t benchlane-agent:0.2.0 --build-arg BASE=IMAGE .
 # Commands run in the agent's container, so BASE is the image that holds your framework.
 ARG BASE=debian:12-slim
 

@@ -20,6 +20,7 @@ endfunction()
 
 add_subdirectory(fakes)
 benchlane_test(base_test lib/base base)
+benchlane_test(secrets_test lib/secrets secrets)
 benchlane_test(spec_test lib/spec spec)
 benchlane_test(analysis_test lib/analysis analysis spec)
 benchlane_test(trace_test lib/trace trace)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <atomic>
 #include <future>
 
 #include "agent/monitor/journal.h"
@@ -11,6 +12,7 @@
 #include "lib/base/hash.h"
 #include "lib/base/protocol.h"
 #include "lib/base/text.h"
+#include "lib/secrets/mask.h"
 
 namespace benchlane::agent {
 namespace {
@@ -18,19 +20,41 @@ namespace {
 // So that the hashing of a log that has just ended does not wait for the whole upload.
 constexpr int64_t kMostLogAtOnce = int64_t{256} << 20;
 
-absl::Status FillAppend(int file, int64_t offset, int64_t size, const Uplink& uplink,
+// A log or an artifact, as it may leave the machine.
+class MaskedFile {
+ public:
+  MaskedFile(Fd file, const secrets::Mask& mask) : file_(std::move(file)), mask_(mask) {}
+
+  int fd() const { return file_.get(); }
+  // Whether any Read has met a secret.
+  bool held_secret() const { return held_secret_; }
+
+  absl::StatusOr<std::string> Read(int64_t offset, size_t limit) const {
+    bool hid = false;
+    absl::StatusOr<std::string> bytes = mask_.Read(fd(), offset, limit, hid);
+    if (hid) held_secret_ = true;
+    return bytes;
+  }
+
+ private:
+  const Fd file_;
+  const secrets::Mask& mask_;
+  mutable std::atomic<bool> held_secret_ = false;
+};
+
+absl::Status FillAppend(const MaskedFile& file, int64_t offset, int64_t size, const Uplink& uplink,
                         v1::AppendRequest& request) {
   if (size > kLargeOutputBytes) uplink.wait_for_turn();
   request.set_offset(offset);
   ASSIGN_OR_RETURN(*request.mutable_data(),
-                   ReadAt(file, offset, std::clamp<int64_t>(size - offset, 0, kChunkBytes)));
+                   file.Read(offset, std::clamp<int64_t>(size - offset, 0, kChunkBytes)));
   if (request.data().empty() && offset < size) return absl::DataLossError("an output shrank");
   return absl::OkStatus();
 }
 
 // Always calls once, to learn how much the server has.
-absl::Status SendBytes(v1::AppendRequest request, int file, int64_t size, const Uplink& uplink,
-                       int64_t& sent) {
+absl::Status SendBytes(v1::AppendRequest request, const MaskedFile& file, int64_t size,
+                       const Uplink& uplink, int64_t& sent) {
   do {
     RETURN_IF_ERROR(FillAppend(file, sent, size, uplink, request));
     ASSIGN_OR_RETURN(sent, uplink.append(request));
@@ -49,16 +73,14 @@ absl::Status SendBytes(v1::AppendRequest request, int file, int64_t size, const 
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> HashOutput(int file, int64_t size, const Uplink& uplink) {
+absl::StatusOr<std::string> HashOutput(const MaskedFile& file, int64_t size, const Uplink& uplink) {
   Sha256 hasher;
-  int64_t left = size;
-  RETURN_IF_ERROR(ReadChunks(file, [&](absl::string_view chunk) {
+  for (int64_t offset = 0; offset < size; offset += kChunkBytes) {
     if (size > kLargeOutputBytes) uplink.wait_for_turn();
-    chunk = chunk.substr(0, left);
-    left -= std::ssize(chunk);
+    ASSIGN_OR_RETURN(const std::string chunk,
+                     file.Read(offset, std::min<int64_t>(size - offset, kChunkBytes)));
     hasher.Add(chunk);
-    return absl::OkStatus();
-  }));
+  }
   return hasher.Finish();
 }
 
@@ -70,24 +92,24 @@ v1::AppendRequest AppendTo(const std::string& token, int output) {
 }
 
 // Adds a file to `finish`, and appends it unless it can travel there.
-absl::Status AddOutput(const std::string& name, const Fd& file, const Uplink& uplink, int64_t& sent,
-                       v1::FinishRequest& finish, int64_t& room) {
+absl::Status AddOutput(const std::string& name, const MaskedFile& file, const Uplink& uplink,
+                       int64_t& sent, v1::FinishRequest& finish, int64_t& room) {
   v1::FinishRequest::Output output;
   output.set_name(name);
   struct stat info = {};
-  if (fstat(file.get(), &info) != 0) return ErrnoError("cannot read an output");
+  if (fstat(file.fd(), &info) != 0) return ErrnoError("cannot read an output");
   const int64_t size = info.st_size;
   if (size <= std::min(kSmallOutputBytes, room)) {
-    ASSIGN_OR_RETURN(*output.mutable_content(), ReadAt(file.get(), 0, size));
+    ASSIGN_OR_RETURN(*output.mutable_content(), file.Read(0, size));
     output.set_size(std::ssize(output.content()));
     output.set_hash(Sha256Hex(output.content()));
     room -= output.size();
   } else {
     std::future<absl::StatusOr<std::string>> hash =
         std::async(size > kLargeOutputBytes ? std::launch::async : std::launch::deferred,
-                   [&] { return HashOutput(file.get(), size, uplink); });
+                   [&] { return HashOutput(file, size, uplink); });
     RETURN_IF_ERROR(
-        SendBytes(AppendTo(finish.token(), finish.outputs_size()), file.get(), size, uplink, sent));
+        SendBytes(AppendTo(finish.token(), finish.outputs_size()), file, size, uplink, sent));
     output.set_size(size);
     ASSIGN_OR_RETURN(*output.mutable_hash(), hash.get());
   }
@@ -112,8 +134,8 @@ void ReportProblem(const std::string& problem, const v1::Command& command, v1::O
 }
 
 absl::Status AddArtifacts(const disk::Launch& launch, const TaskFolder& task,
-                          const std::optional<Account>& account, const Uplink& uplink,
-                          v1::FinishRequest& finish, int64_t& room) {
+                          const std::optional<Account>& account, const secrets::Mask& mask,
+                          const Uplink& uplink, v1::FinishRequest& finish, int64_t& room) {
   const auto as_user = [&](const auto& work) {
     const ActAs user(account);
     return work();
@@ -129,7 +151,7 @@ absl::Status AddArtifacts(const disk::Launch& launch, const TaskFolder& task,
   }
   if (!harvest.problem.empty()) ReportProblem(harvest.problem, command, outcome);
   for (const Artifact& artifact : harvest.artifacts) {
-    const absl::StatusOr<Fd> file =
+    absl::StatusOr<Fd> file =
         as_user([&] { return OpenFile(artifact.path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK); });
     if (!file.ok()) {
       ReportProblem(absl::StrCat("cannot read the artifact ", file.status().message()), command,
@@ -137,7 +159,11 @@ absl::Status AddArtifacts(const disk::Launch& launch, const TaskFolder& task,
       continue;
     }
     int64_t sent = 0;
-    RETURN_IF_ERROR(AddOutput(artifact.name, *file, uplink, sent, finish, room));
+    const MaskedFile masked(*std::move(file), mask);
+    RETURN_IF_ERROR(AddOutput(artifact.name, masked, uplink, sent, finish, room));
+    if (masked.held_secret() && outcome.notes_size() < 20) {
+      outcome.add_notes(Quoted(artifact.name) + " held a secret, which is masked in it");
+    }
   }
   return absl::OkStatus();
 }
@@ -161,13 +187,27 @@ void AddTelemetry(const v1::TaskSpec& spec, const TaskFolder& task, v1::FinishRe
   }
 }
 
+// A file or a process may be named after a secret.
+void MaskTexts(const secrets::Mask& mask, v1::FinishRequest& finish) {
+  v1::Outcome& outcome = *finish.mutable_outcome();
+  for (auto* texts : {outcome.mutable_notes(), outcome.mutable_left_out()}) {
+    for (std::string& text : *texts) mask.Apply(text);
+  }
+  mask.Apply(*outcome.mutable_reason());
+  for (v1::FinishRequest::Output& output : *finish.mutable_outputs())
+    mask.Apply(*output.mutable_name());
+}
+
 }  // namespace
 
 absl::Status SendLog(const std::string& token, const TaskFolder& task, const Uplink& uplink,
                      int64_t& sent) {
-  ASSIGN_OR_RETURN(const Fd log, OpenFile(task.log(), O_RDONLY));
-  return SendBytes(AppendTo(token, 0), log.get(),
-                   std::min(FileSize(task.log()), sent + kMostLogAtOnce), uplink, sent);
+  ASSIGN_OR_RETURN(const disk::Launch launch, ReadMessage<disk::Launch>(task.launch()));
+  const secrets::Mask mask(launch.spec().secrets());
+  ASSIGN_OR_RETURN(Fd file, OpenFile(task.log(), O_RDONLY));
+  const MaskedFile log(std::move(file), mask);
+  ASSIGN_OR_RETURN(const int64_t size, mask.SettledSize(log.fd(), FileSize(task.log())));
+  return SendBytes(AppendTo(token, 0), log, std::min(size, sent + kMostLogAtOnce), uplink, sent);
 }
 
 absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspaces& workspaces,
@@ -181,9 +221,11 @@ absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspace
   AddTelemetry(launch.spec(), task, finish);
 
   int64_t room = kChunkBytes;
-  ASSIGN_OR_RETURN(const Fd log, OpenFile(task.log(), O_RDONLY));
-  RETURN_IF_ERROR(AddOutput("", log, uplink, log_sent, finish, room));
-  RETURN_IF_ERROR(AddArtifacts(launch, task, state.account(), uplink, finish, room));
+  const secrets::Mask mask(launch.spec().secrets());
+  ASSIGN_OR_RETURN(Fd log, OpenFile(task.log(), O_RDONLY));
+  RETURN_IF_ERROR(AddOutput("", MaskedFile(std::move(log), mask), uplink, log_sent, finish, room));
+  RETURN_IF_ERROR(AddArtifacts(launch, task, state.account(), mask, uplink, finish, room));
+  MaskTexts(mask, finish);
   if (launch.spec().kind() == v1::RUN_KIND_PREPARE &&
       EndedWell(finish.outcome(), launch.spec().command())) {
     RETURN_IF_ERROR(workspaces.MarkStageDone(launch.spec()));

@@ -23,6 +23,8 @@ struct Uplink {
   std::function<absl::StatusOr<int64_t>(const NextAppend&)> append_many;
 };
 
+// Whatever these send has the task's secrets masked.
+
 // Sends more of the log: all so far, unless that is very much. `sent` is a guess at the server's
 // size, and is corrected.
 absl::Status SendLog(const std::string& token, const TaskFolder& task, const Uplink& uplink,

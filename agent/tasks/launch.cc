@@ -75,6 +75,7 @@ absl::StatusOr<Environment> MakeEnvironment(const v1::TaskSpec& spec, const RunP
     return absl::StartsWith(variable.first, "BENCHLANE_") || variable.first == "OLDPWD";
   });
   DropLauncherVariables(run);
+  for (const v1::Binding& secret : spec.secrets()) run[secret.name()] = secret.value();
   const int shared_ports =
       spec.has_rendezvous() ? spec.rendezvous().first_port() : places.first_port;
   SetDeviceVariables({spec.devices().begin(), spec.devices().end()},

@@ -24,8 +24,8 @@ struct RunPlaces {
   fs::path rank_table;
 };
 
-// The command's environment: `inherited` less benchlane's and launchers' variables, then the run's
-// own, its parameters and its `env`.
+// The command's environment: `inherited` less benchlane's and launchers' variables, then the job's
+// secrets, the run's own variables, its parameters and its `env`.
 absl::StatusOr<Environment> MakeEnvironment(const v1::TaskSpec& spec, const RunPlaces& places,
                                             Environment inherited);
 

@@ -30,6 +30,15 @@ absl::Status MakeLink(const fs::path& target, const fs::path& path) {
   return symlink(target.c_str(), path.c_str()) == 0 ? absl::OkStatus() : ErrnoError(path.native());
 }
 
+bool HasHash(const fs::path& path, const std::string& hash) {
+  Sha256 hasher;
+  const absl::Status read = ReadChunks(path, [&](absl::string_view chunk) {
+    hasher.Add(chunk);
+    return absl::OkStatus();
+  });
+  return read.ok() && hasher.Finish() == hash;
+}
+
 }  // namespace
 
 SourceCache::SourceCache(StateFolder& state) : state_(state) {
@@ -38,18 +47,29 @@ SourceCache::SourceCache(StateFolder& state) : state_(state) {
   }
 }
 
-absl::Status SourceCache::Download(const std::map<std::string, int64_t>& sizes,
-                                   const FetchBlobs& fetch) {
-  std::vector<std::string> missing;
+absl::Status SourceCache::Ensure(const Sizes& sizes, const FetchBlobs& fetch) {
+  // Each time, and by content: what a disk or a command does to a file need not show in its times.
+  std::map<std::string, bool> was_there;
   for (const auto& [hash, size] : sizes) {
-    if (!PathExists(state_.blobs() / hash)) missing.push_back(hash);
+    const bool there = PathExists(state_.blobs() / hash);
+    if (!there || !HasHash(state_.blobs() / hash, hash)) was_there[hash] = there;
   }
-  if (missing.empty()) return absl::OkStatus();
+  if (was_there.empty()) return absl::OkStatus();
+  const std::lock_guard lock(download_mutex_);
+  std::vector<std::string> wanted;
+  for (const auto& [hash, damaged] : was_there) {
+    if (damaged || !PathExists(state_.blobs() / hash)) wanted.push_back(hash);
+  }
+  return wanted.empty() ? absl::OkStatus() : Download(wanted, sizes, fetch);
+}
+
+absl::Status SourceCache::Download(const std::vector<std::string>& hashes, const Sizes& sizes,
+                                   const FetchBlobs& fetch) {
   const fs::path draft = state_.blobs() / "draft";
   Fd file;
   std::optional<Sha256> hasher;
   int64_t size = 0;
-  absl::Status status = fetch(missing, [&](const v1::BlobPiece& piece) -> absl::Status {
+  absl::Status status = fetch(hashes, [&](const v1::BlobPiece& piece) -> absl::Status {
     if (!hasher) {
       ASSIGN_OR_RETURN(file, OpenFile(draft, O_WRONLY | O_CREAT | O_TRUNC));
       fchmod(file.get(), 0644);  // Whatever the umask, `--user` must be able to copy it.
@@ -77,15 +97,14 @@ absl::Status SourceCache::Download(const std::map<std::string, int64_t>& sizes,
 
 absl::StatusOr<v1::Manifest> SourceCache::Fetch(const std::string& manifest_hash,
                                                 const FetchBlobs& fetch) {
-  const std::lock_guard lock(download_mutex_);
-  RETURN_IF_ERROR(Download({{manifest_hash, kMaxManifestBytes}}, fetch));
+  RETURN_IF_ERROR(Ensure({{manifest_hash, kMaxManifestBytes}}, fetch));
   ASSIGN_OR_RETURN(const std::string bytes, ReadFile(state_.blobs() / manifest_hash));
   ASSIGN_OR_RETURN(v1::Manifest manifest, source::ParseManifest(bytes));
-  std::map<std::string, int64_t> sizes;
+  Sizes sizes;
   for (const v1::Manifest::Entry& entry : manifest.entries()) {
     if (entry.has_hash()) sizes[entry.hash()] = entry.size();
   }
-  RETURN_IF_ERROR(Download(sizes, fetch));
+  RETURN_IF_ERROR(Ensure(sizes, fetch));
   // The limit on a source was checked against these sizes.
   for (const v1::Manifest::Entry& entry : manifest.entries()) {
     if (entry.has_hash() && FileSize(state_.blobs() / entry.hash()) > entry.size()) {
@@ -111,12 +130,24 @@ absl::Status SourceCache::WriteTree(const v1::Manifest& manifest, const fs::path
   return absl::OkStatus();
 }
 
-void SourceCache::Trim(bool short_of_room) {
-  if (bytes_ <= (short_of_room ? 0 : kMaxCacheBytes)) return;
-  for (const std::string& name : NamesIn(state_.blobs())) {
-    unlink((state_.blobs() / name).c_str());
-  }
+std::vector<std::string> SourceCache::ListHashes() const {
+  std::vector<std::string> names = NamesIn(state_.blobs());
+  std::erase_if(names, [](const std::string& name) { return !IsSha256(name); });
+  return names;
+}
+
+void SourceCache::Remove(const std::string& hash) {
+  if (!IsSha256(hash)) return;
+  bytes_ -= FileSize(state_.blobs() / hash);
+  unlink((state_.blobs() / hash).c_str());
+}
+
+int64_t SourceCache::Trim(bool short_of_room) {
+  if (bytes_ <= (short_of_room ? 0 : kMaxCacheBytes)) return 0;
+  const std::vector<std::string> hashes = ListHashes();
+  for (const std::string& hash : hashes) Remove(hash);
   bytes_ = 0;
+  return std::ssize(hashes);
 }
 
 absl::Status CopyTree(const fs::path& from, const fs::path& to) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -20,18 +21,27 @@ class SourceCache {
  public:
   explicit SourceCache(StateFolder& state);
 
-  // Makes sure that the manifest and all its files are here.
+  // Makes sure that the manifest and all its files are here, and match their hashes.
   absl::StatusOr<v1::Manifest> Fetch(const std::string& manifest_hash, const FetchBlobs& fetch);
 
   // Writes a fetched source into a new folder.
   absl::Status WriteTree(const v1::Manifest& manifest, const fs::path& folder) const;
 
+  std::vector<std::string> ListHashes() const;
+  // Not while a source is in use.
+  void Remove(const std::string& hash);
+
   // Empties it if it has outgrown its share, or if `short_of_room`. Not while a source is in use.
-  void Trim(bool short_of_room);
+  // Returns how many files that removed.
+  int64_t Trim(bool short_of_room);
 
  private:
-  // `sizes` gives the most that each blob may hold.
-  absl::Status Download(const std::map<std::string, int64_t>& sizes, const FetchBlobs& fetch);
+  // The most that each blob may hold, by its hash.
+  using Sizes = std::map<std::string, int64_t>;
+  // Downloads those that are missing or damaged.
+  absl::Status Ensure(const Sizes& sizes, const FetchBlobs& fetch);
+  absl::Status Download(const std::vector<std::string>& hashes, const Sizes& sizes,
+                        const FetchBlobs& fetch);
 
   StateFolder& state_;
   std::mutex download_mutex_;  // Lanes that start together would all fetch the same files.

@@ -13,7 +13,7 @@ namespace benchlane::agent {
 //   identity                   its id and secret
 //   tasks/TOKEN/               see TaskFolder
 //   blobs/HASH                 files of sources
-//   workspaces/KEY/            tree/, build/ and the count of stages done
+//   workspaces/KEY/            tree/, its seal, build/ and the count of stages done
 //   lanes/LANE/KEY/            a lane's own copy of a tree
 //   trash/                     being removed
 // Only the identity and prepared workspaces are flushed to disk, so that the agent's writes do not

@@ -9,6 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
+#include "agent/tasks/tree_seal.h"
 #include "lib/base/hash.h"
 #include "lib/base/text.h"
 #include "lib/source/git_trees.h"
@@ -82,7 +83,11 @@ absl::Status Workspaces::FillFolder(const v1::TaskSpec& spec, const v1::Manifest
   }
   return MakeOnce(folder, [&](const fs::path& draft) {
     const bool copies = folder != tree && (from_git || spec.stages() > 0);
-    return copies ? CopyTree(tree, draft) : sources_.WriteTree(manifest, draft);
+    if (!copies) return sources_.WriteTree(manifest, draft);
+    const std::string broken = FindBreak(tree, ReadFile(tree.parent_path() / "seal").value_or(""));
+    if (broken.empty()) return CopyTree(tree, draft);
+    return absl::OutOfRangeError(
+        absl::StrCat(Quoted(broken), " has changed in its prepared workspace on the agent"));
   });
 }
 
@@ -152,6 +157,9 @@ absl::Status Workspaces::MarkStageDone(const v1::TaskSpec& spec) {
   const fs::path workspace = state_.workspaces() / spec.workspace();
   const absl::StatusOr<Fd> folder = OpenFile(workspace, O_RDONLY | O_DIRECTORY);
   if (!folder.ok()) return absl::OkStatus();  // The next task will find it missing, and say so.
+  if (spec.workdir().empty() && spec.repeat() + 1 == spec.stages()) {
+    RETURN_IF_ERROR(ReplaceFile(workspace / "seal", SealTree(workspace / "tree")));
+  }
   // This also keeps the build's write-back out of the measurements that follow.
   if (syncfs(folder->get()) != 0) return ErrnoError(workspace.native());
   RETURN_IF_ERROR(ReplaceFile(workspace / "stages", absl::StrCat(spec.repeat() + 1)));
@@ -165,9 +173,9 @@ std::vector<std::string> Workspaces::Prepared() {
   return {prepared_.begin(), prepared_.end()};
 }
 
-void Workspaces::Evict(const std::set<std::string>& in_use, const Retention& retention) {
+Removed Workspaces::Evict(const std::set<std::string>& in_use, const Retention& retention) {
   const bool short_of_room = IsNearlyFull(state_.root());
-  sources_.Trim(short_of_room);
+  Removed removed{sources_.Trim(short_of_room)};
   const std::lock_guard lock(mutex_);
   std::vector<std::pair<absl::Time, std::string>> by_last_use;
   for (const std::string& key : NamesIn(state_.workspaces())) {
@@ -187,8 +195,37 @@ void Workspaces::Evict(const std::set<std::string>& in_use, const Retention& ret
         (short_of_room && i == 0)) {
       prepared_.erase(key);
       state_.Discard(state_.workspaces() / key);
+      ++removed.workspaces;
     }
   }
+  return removed;
+}
+
+v1::CacheList Workspaces::ListCached() const {
+  v1::CacheList list;
+  for (std::string& hash : sources_.ListHashes()) list.add_blobs(std::move(hash));
+  for (std::string& key : NamesIn(state_.workspaces())) {
+    if (IsHex(key, 16)) list.add_workspaces(std::move(key));
+  }
+  return list;
+}
+
+Removed Workspaces::Purge(v1::CacheList& list, const std::set<std::string>& in_use) {
+  Removed removed{list.blobs_size()};
+  for (const std::string& hash : list.blobs()) sources_.Remove(hash);
+  v1::CacheList left;
+  const std::lock_guard lock(mutex_);
+  for (const std::string& key : list.workspaces()) {
+    if (in_use.contains(key)) {
+      left.add_workspaces(key);
+    } else if (IsHex(key, 16)) {
+      prepared_.erase(key);
+      state_.Discard(state_.workspaces() / key);
+      ++removed.workspaces;
+    }
+  }
+  list = std::move(left);
+  return removed;
 }
 
 }  // namespace benchlane::agent

@@ -17,6 +17,12 @@ struct Retention {
   absl::Duration age = absl::Hours(7 * 24);
 };
 
+struct Removed {
+  int64_t source_files = 0;
+  // Of those that held a build.
+  int64_t workspaces = 0;
+};
+
 // Prepared sources, and each lane's copy of them. A workspace never moves, so paths that a build
 // bakes in stay valid. Safe for many threads.
 class Workspaces {
@@ -24,7 +30,8 @@ class Workspaces {
   explicit Workspaces(StateFolder& state);
 
   // Readies the folder that the task runs in, and returns it. INVALID_ARGUMENT is the job's fault.
-  // OUT_OF_RANGE means that the workspace lacks stages that the server thinks are done.
+  // OUT_OF_RANGE means that the workspace lacks stages that the server thinks are done, or has
+  // changed since.
   absl::StatusOr<fs::path> Enter(const v1::TaskSpec& spec, const FetchBlobs& fetch);
 
   // For a workdir with stages: OUT_OF_RANGE if its commit has changed since the first run on this
@@ -43,7 +50,13 @@ class Workspaces {
 
   // Removes the least recently used of those not `in_use`: past the retention, and one more if the
   // disk is nearly full. Not while a task is being staged.
-  void Evict(const std::set<std::string>& in_use, const Retention& retention);
+  Removed Evict(const std::set<std::string>& in_use, const Retention& retention);
+
+  // All that it keeps for later jobs.
+  v1::CacheList ListCached() const;
+  // Removes these, and takes them off the list, but for the workspaces `in_use`. Not while a task
+  // is being staged.
+  Removed Purge(v1::CacheList& list, const std::set<std::string>& in_use);
 
  private:
   int StagesDone(const std::string& key) const;

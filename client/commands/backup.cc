@@ -2,6 +2,7 @@
 #include <set>
 
 #include "client/commands/command.h"
+#include "client/view/inspection.h"
 #include "lib/base/hash.h"
 
 namespace benchlane::client {
@@ -11,15 +12,20 @@ struct BackupOptions {
   std::string out;
 };
 
-// Returns the bytes saved.
-absl::StatusOr<int64_t> ReceiveBackup(Session& session, const fs::path& folder) {
+// Returns the bytes saved, and sets `lacks` if the backup is not whole.
+absl::StatusOr<int64_t> ReceiveBackup(Session& session, const fs::path& folder,
+                                      v1::Inspection& lacks) {
   int64_t bytes = 0;
   std::set<fs::path> written = {folder};
   std::string name;
   Fd file;
   session.NeverRepeat();  // A second try would be another moment's backup.
-  RETURN_IF_ERROR(session.Stream(
+  const absl::Status status = session.Stream(
       &Api::Backup, v1::BackupRequest(), [&](const v1::BackupPiece& piece) -> absl::Status {
+        if (piece.has_inspection()) {
+          lacks = piece.inspection();
+          return absl::OkStatus();
+        }
         if (std::exchange(name, piece.path()) != piece.path()) {
           RETURN_IF_ERROR(MakeParentsInside(folder, name));
           ASSIGN_OR_RETURN(file, OpenFile(folder / name, O_WRONLY | O_CREAT | O_EXCL, 0600));
@@ -28,7 +34,8 @@ absl::StatusOr<int64_t> ReceiveBackup(Session& session, const fs::path& folder) 
         }
         bytes += std::ssize(piece.data());
         return Annotate(WriteAll(file.get(), piece.data()), (folder / name).native());
-      }));
+      });
+  if (lacks.faults().empty()) RETURN_IF_ERROR(status);
   for (const fs::path& path : written) RETURN_IF_ERROR(SyncPath(path));
   return bytes;
 }
@@ -43,11 +50,20 @@ absl::StatusOr<int> BackupCommand(const BackupOptions& options) {
   // Under another name until it is whole, so that half a backup is never taken for one.
   const fs::path draft = out.native() + ".part-" + RandomHex(4);
   RETURN_IF_ERROR(MakeFolders(draft, 0700));
-  absl::StatusOr<int64_t> bytes = ReceiveBackup(session, draft);
+  v1::Inspection lacks;
+  absl::StatusOr<int64_t> bytes = ReceiveBackup(session, draft, lacks);
   if (bytes.ok() && rename(draft.c_str(), out.c_str()) != 0) bytes = ErrnoError(options.out);
   if (!bytes.ok()) RemoveTree(draft).IgnoreError();
   RETURN_IF_ERROR(bytes.status());
   RETURN_IF_ERROR(SyncPath(out.parent_path()));
+  if (!lacks.faults().empty()) {
+    for (const v1::Inspection::Fault& fault : lacks.faults())
+      Say(fault.text(), " (", fault.file(), ")");
+    Say("benchlane: the backup is not whole: the server has ", SummariseFaults(lacks),
+        ". All that is sound, ", FormatBytes(*bytes), ", is saved in ", options.out,
+        "; keep your earlier backups");
+    return 1;
+  }
   Say("saved ", FormatBytes(*bytes), " in ", options.out,
       ", the server's key and tokens included; to restore, give benchlane-server a copy as --data");
   return 0;

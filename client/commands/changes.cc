@@ -56,13 +56,15 @@ absl::StatusOr<int> ChangesInFile(const ChangesOptions& options,
   std::vector<int> rows;
   for (int i = 0; i < points.size(); ++i) {
     const v1::Point& point = points[i];
-    if (!std::isfinite(point.value()) || point.disturbed() || (point.dirty() && !options.dirty))
+    if (!std::isfinite(point.value()) || point.disturbed() || !point.exclusion().empty() ||
+        (point.dirty() && !options.dirty))
       continue;
     values.push_back(point.value());
     rows.push_back(i);
   }
   if (const int64_t left_out = points.size() - std::ssize(values); left_out > 0) {
-    Say("left out ", Count(left_out, "row"), " with no finite value, or dirty or disturbed");
+    Say("left out ", Count(left_out, "row"),
+        " with no finite value, or dirty, disturbed or excluded");
   }
   if (values.empty()) return 1;
   std::vector<v1::Change> changes;

@@ -13,8 +13,9 @@ constexpr char kFooter[] = R"(To begin:
 Commands use the server of the access file that BENCHLANE_ACCESS names, or else that of
 `benchlane login`, or else a private one. BENCHLANE_HOME holds the login and private history.
 
-Exit codes: 0 success; 1 the job failed; 2 bad usage or input; 3 parity diverged or a gate
-closed; 4 the server is unreachable or refused; 130 Ctrl-C, and the job goes on.)";
+Exit codes: 0 success; 1 the job failed, or stored data is damaged; 2 bad usage or input;
+3 parity diverged or a gate closed; 4 the server is unreachable or refused; 130 Ctrl-C, and the
+job goes on.)";
 
 }  // namespace
 
@@ -58,7 +59,8 @@ int CommandLine::Run(int argc, char** argv) {
 
 CLI::Option* AddJobArgument(CLI::App& command, std::string& job) {
   job = "last";
-  return command.add_option("JOB", job, "A job's id, or \"last\" for your latest")->type_name("");
+  return command.add_option("JOB", job, "A job's id or tag, or \"last\" for your latest")
+      ->type_name("");
 }
 
 void AddJobOptions(CommandLine& line, CLI::App& command, JobRequest& request) {
@@ -106,6 +108,13 @@ void AddJobOptions(CommandLine& line, CLI::App& command, JobRequest& request) {
   add_key("--tolerance", "SHARE", "/compare/tolerance",
           "The largest change that counts as none, such as 2%");
   add_key("--priority", "N", "/priority", "Its place in the queue; higher goes first");
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--secret", [keys](const std::vector<std::string>& names) { (*keys)["secrets"] = names; },
+          "Give the commands this variable of your shell, and store it nowhere; may be repeated")
+      ->type_name("NAME")
+      ->allow_extra_args(false)
+      ->group("Keys of the job file");
   command.callback([&line, &request, keys] {
     request.argv = line.argv();
     if (!keys->is_null())

@@ -1,4 +1,5 @@
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "client/commands/command.h"
 #include "client/view/model_json.h"
 #include "client/view/words.h"
@@ -20,6 +21,7 @@ std::vector<std::string> JobRow(const v1::Job& job) {
   const bool stopping = job.cancelling() && job.finished_at_ms() == 0;
   return {absl::StrCat(job.id()),
           job.name(),
+          absl::StrJoin(job.tags(), ","),
           stopping ? "cancelling" : rpc::NameOf(job.state()),
           absl::StrCat(job.cases_succeeded(), "/", job.cases()),
           job.cases_failed() == 0 ? "" : absl::StrCat(job.cases_failed()),
@@ -40,8 +42,8 @@ absl::StatusOr<int> JobsCommand(const JobsOptions& options) {
   // One more than is shown tells whether there are more.
   if (!options.all) request.set_limit(std::min(options.limit, 1000) + 1);
   Listing listing{.example = JobJson({}),
-                  .table = {{"job", "name", "state", "succeeded", "failed", "user", "commit",
-                             "submitted", "took"}}};
+                  .table = {{"job", "name", "tags", "state", "succeeded", "failed", "user",
+                             "commit", "submitted", "took"}}};
   bool more = false;
   do {
     ASSIGN_OR_RETURN(const v1::ListJobsResponse page, session.Call(&Api::ListJobs, request));

@@ -15,8 +15,11 @@ absl::StatusOr<int> PruneCommand(const PruneOptions& options) {
   request.set_older_than_ms(absl::ToInt64Milliseconds(options.older_than));
   request.set_dry_run(options.dry_run);
   ASSIGN_OR_RETURN(const v1::PruneResponse pruned, session.Call(&Api::Prune, request));
-  const Json record = {
-      {"jobs", pruned.jobs()}, {"bytes", pruned.bytes()}, {"dry_run", options.dry_run}};
+  for (const std::string& text : pruned.remains()) Say("note: ", text);
+  const Json record = {{"jobs", pruned.jobs()},
+                       {"files", pruned.files()},
+                       {"bytes", pruned.bytes()},
+                       {"dry_run", options.dry_run}};
   if (options.format == Format::kJson) return PrintAndSucceed(RenderJson(record));
   if (options.format == Format::kCsv) {
     return PrintAndSucceed(Render({.records = Json::array({record})}, options.format));
@@ -33,7 +36,7 @@ void AddPrune(CommandLine& line) {
       "prune", "Free old jobs' logs, artifacts and sources, and keep their results (admin)",
       PruneCommand);
   AddSpanOption(command, "--older-than", options.older_than,
-                "Jobs that finished this long ago, such as 30d")
+                "Jobs without a tag that finished this long ago, such as 30d")
       ->required();
   command.add_flag("--dry-run", options.dry_run, "Only say what it would free");
   AddFormatFlag(command, options.format);

@@ -19,7 +19,7 @@ absl::StatusOr<int> RetryCommand(const RetryOptions& options) {
   if (options.from && options.from->empty()) return Invalid("--from takes the name of a stage");
   ASSIGN_OR_RETURN(Session session, Session::Open());
   ASSIGN_OR_RETURN(const v1::Job parent, session.FindJob(options.job, /*own=*/true));
-  ASSIGN_OR_RETURN(const v1::Job job, RetryJob(session, parent.id(), options.from.value_or("")));
+  ASSIGN_OR_RETURN(const v1::Job job, RetryJob(session, parent, options.from.value_or("")));
   Say("job ", job.id(), " runs ", Count(job.cases(), "case"), " of job ", parent.id(), " again",
       options.from ? ", from " + Quoted(*options.from) : "");
   if (options.wait) return FollowAndReport(session, job, options.follow, Gate::kNone);

@@ -16,11 +16,13 @@ TextTable CaseTable(const std::vector<v1::Case>& cases) {
   TextTable table{{"case", "params", "state", "runs", "lane", "device", "why"}};
   for (const v1::Case& item : cases) {
     const bool placed = !item.devices().empty() && item.state() != v1::STATE_QUEUED;
-    table.rows.push_back({absl::StrCat(item.number()), FormatParams(item.params()),
-                          rpc::NameOf(item.state()),
-                          absl::StrCat(item.runs_done(), "/", item.runs_planned()),
-                          placed ? FormatLane(item.agent(), item.devices(), item.nodes_size()) : "",
-                          placed ? item.devices(0).model() : "", item.reason()});
+    table.rows.push_back(
+        {absl::StrCat(item.number()), FormatParams(item.params()), rpc::NameOf(item.state()),
+         absl::StrCat(item.runs_done(), "/", item.runs_planned()),
+         placed ? FormatLane(item.agent(), item.devices(), item.nodes_size()) : "",
+         placed ? item.devices(0).model() : "",
+         item.reason() + (item.reason().empty() || item.exclusion().empty() ? "" : "; ") +
+             item.exclusion()});
   }
   return table;
 }
@@ -65,6 +67,20 @@ TextTable RunTable(const std::vector<v1::Run>& runs) {
   return table;
 }
 
+std::string RenderTagsAndNotes(const v1::Job& job, Format format) {
+  std::string text;
+  if (!job.tags().empty()) text += RenderLine("tags: " + absl::StrJoin(job.tags(), ", "), format);
+  if (!job.secrets().empty()) {
+    text += RenderLine("secrets: " + absl::StrJoin(job.secrets(), ", "), format);
+  }
+  for (const v1::Note& note : job.notes()) {
+    text += RenderLine(
+        absl::StrCat("note by ", note.user(), ", ", FormatTime(note.at_ms()), ": ", note.text()),
+        format);
+  }
+  return text;
+}
+
 absl::StatusOr<int> StatusCommand(const StatusOptions& options) {
   ASSIGN_OR_RETURN(Session session, Session::Open());
   ASSIGN_OR_RETURN(const v1::Job job, session.FindJob(options.job));
@@ -81,13 +97,14 @@ absl::StatusOr<int> StatusCommand(const StatusOptions& options) {
                          job.parent_id() == 0 ? "" : absl::StrCat(", from job ", job.parent_id()),
                          job.pruned() ? "; its logs, artifacts and source were pruned" : ""),
             format),
-        "\n", RenderTable(CaseTable(cases), format), runs.empty() ? "" : "\n",
-        RenderTable(RunTable(runs), format)));
+        RenderTagsAndNotes(job, format), "\n", RenderTable(CaseTable(cases), format),
+        runs.empty() ? "" : "\n", RenderTable(RunTable(runs), format)));
   }
   Listing listing{.example = RunJson({})};
   for (const v1::Run& run : runs) listing.records.push_back(RunJson(run));
   if (format == Format::kCsv) return PrintAndSucceed(Render(listing, format));
   Json document = JobJson(job);
+  document["notes"] = NotesJson(job);
   document["cases"] = Json::array();
   for (const v1::Case& item : cases) document["cases"].push_back(CaseJson(item));
   document["runs"] = std::move(listing.records);

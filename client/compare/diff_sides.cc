@@ -9,6 +9,7 @@
 #include "client/profile/files.h"
 #include "client/profile/stored.h"
 #include "client/view/words.h"
+#include "lib/base/tag.h"
 
 namespace benchlane::client {
 namespace {
@@ -26,7 +27,7 @@ struct DiffSide {
 absl::StatusOr<DiffSide> ReadDiffSide(const std::string& word) {
   const std::vector<std::string> parts = absl::StrSplit(word, absl::MaxSplits(':', 1));
   DiffSide side{word};
-  if (NamesJob(parts[0])) {
+  if (NamesJob(parts[0]) && !(parts.size() == 2 && IsTag(parts[0]) && PathExists(word))) {
     side.job = parts[0];
     if (parts.size() == 2) side.variant = parts[1];
   } else if (parts[0] == "run" && parts.size() == 2) {
@@ -104,7 +105,8 @@ absl::StatusOr<ProfileSet> StoredSide(Session& session, const DiffSide& side) {
 }  // namespace
 
 bool NamesJob(const std::string& word) {
-  return word == "last" || (!word.empty() && std::ranges::all_of(word, absl::ascii_isdigit));
+  return word == "last" || (IsTag(word) && !PathExists(word)) ||
+         (!word.empty() && std::ranges::all_of(word, absl::ascii_isdigit));
 }
 
 absl::StatusOr<std::vector<DiffReport>> DiffSides(const std::vector<std::string>& words) {

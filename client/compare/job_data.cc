@@ -23,7 +23,12 @@ absl::StatusOr<JobData> JobData::Fetch(Session& session, const v1::Job& job) {
   request.set_job_id(job.id());
   request.set_with_samples(true);
   ASSIGN_OR_RETURN(std::vector<v1::Result> results, FetchResults(session, request));
-  if (job.origin() == "retry") {
+  std::set<std::string> exclusions;
+  for (const v1::Case& item : cases) {
+    if (item.exclusion().empty() || !exclusions.insert(item.exclusion()).second) continue;
+    Say("note: job ", job.id(), " has results that were ", item.exclusion());
+  }
+  if (job.origin() == "retry" && job.parent_id() != 0) {
     ASSIGN_OR_RETURN(const v1::Job parent, session.FindJob(absl::StrCat(job.parent_id())));
     ASSIGN_OR_RETURN(const JobData earlier, Fetch(session, parent));
     std::set<int64_t> own;

@@ -19,7 +19,7 @@ using PointSpan = absl::Span<const v1::Point* const>;
 constexpr size_t kSparklinePoints = 60;
 
 bool IsInTrend(const v1::Point& point) {
-  return !point.disturbed() && std::isfinite(point.value());
+  return !point.disturbed() && point.exclusion().empty() && std::isfinite(point.value());
 }
 
 // The first is greater than the second if no point is in the trend.
@@ -64,8 +64,11 @@ TextTable PointTable(PointSpan points, size_t last) {
   size_t earlier = 0;
   for (size_t back = 0; back < points.size(); ++back) {
     const v1::Point& point = *points[points.size() - 1 - back];
-    if (back >= last && (point.marks().empty() || ++earlier > last)) continue;
     std::vector<std::string> marks(point.marks().begin(), point.marks().end());
+    if (!point.exclusion().empty()) marks.insert(marks.begin(), point.exclusion());
+    for (const std::string& tag : point.job_tags()) marks.push_back("tag " + tag);
+    for (const std::string& note : point.job_notes()) marks.push_back("note by " + note);
+    if (back >= last && (marks.empty() || ++earlier > last)) continue;
     if (point.disturbed()) marks.insert(marks.begin(), "disturbed, so not in the trend");
     table.rows.push_back({FormatTime(point.finished_at_ms()), CommitOfPoint(point),
                           FormatNumber(point.value()), point.n() > 1 ? absl::StrCat(point.n()) : "",
@@ -118,7 +121,11 @@ Json PointJson(const v1::Point& point) {
           {"dirty", point.dirty()},
           {"disturbed", point.disturbed()},
           {"agent", point.agent()},
-          {"marks", TextsJson(point.marks())}};
+          {"marks", TextsJson(point.marks())},
+          {"excluded", !point.exclusion().empty()},
+          {"exclusion", TextJson(point.exclusion())},
+          {"job_tags", TextsJson(point.job_tags())},
+          {"job_notes", TextsJson(point.job_notes())}};
 }
 
 std::string Sparkline(PointSpan points) {

@@ -18,8 +18,8 @@ Json SeriesKeyJson(const v1::Series& series);
 Json PointJson(const v1::Point& point);
 Json BetterJson(v1::Better better);
 
-// A bar for each value from the least to the greatest, "×" for one that is disturbed or not finite,
-// and "│" before one that has marks.
+// A bar for each value from the least to the greatest, "×" for one that is disturbed, excluded or
+// not finite, and "│" before one that has marks.
 std::string Sparkline(absl::Span<const v1::Point* const> points);
 
 // For people, each series under its sparkline with its `last` points and earlier ones that have

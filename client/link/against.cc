@@ -7,7 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "client/link/console.h"
-#include "client/link/shipping.h"
+#include "client/link/screening.h"
 #include "lib/base/hash.h"
 #include "lib/base/text.h"
 #include "lib/source/git_trees.h"
@@ -47,9 +47,8 @@ std::string EntryInSource(const std::string& search_path, const fs::path& folder
 
 }  // namespace
 
-absl::Status WithBaseline(
-    const JobRequest& request, const fs::path& folder,
-    absl::FunctionRef<absl::Status(const fs::path&, const source::Snapshot&)> use) {
+absl::Status WithBaseline(const JobRequest& request, const fs::path& folder,
+                          absl::FunctionRef<absl::Status(source::Snapshot&)> use) {
   std::vector<std::string> keep;
   for (const std::string& typed : request.keep) {
     ASSIGN_OR_RETURN(keep.emplace_back(), KeptPath(typed, folder));
@@ -60,10 +59,10 @@ absl::Status WithBaseline(
   const absl::Cleanup remove_exported = [&] { RemoveTree(to).IgnoreError(); };
   RETURN_IF_ERROR(MakeFolders(to, 0700));
   ASSIGN_OR_RETURN(const std::string commit, source::ExportRef(folder, request.against, keep, to));
-  ASSIGN_OR_RETURN(source::Snapshot snapshot, SnapshotWithoutSecrets(to));
+  ASSIGN_OR_RETURN(source::Snapshot snapshot, SnapshotWithoutSecrets(to, {.all_tracked = true}));
   snapshot.source.set_commit(commit);
   snapshot.source.set_dirty(!keep.empty());
-  return use(to, snapshot);
+  return use(snapshot);
 }
 
 absl::Status CheckSidesStayApart(const v1::JobDefinition& definition,

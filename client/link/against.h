@@ -8,9 +8,8 @@
 namespace benchlane::client {
 
 // Writes the ref's files into a temporary folder, which lasts while `use` runs.
-absl::Status WithBaseline(
-    const JobRequest& request, const fs::path& folder,
-    absl::FunctionRef<absl::Status(const fs::path&, const source::Snapshot&)> use);
+absl::Status WithBaseline(const JobRequest& request, const fs::path& folder,
+                          absl::FunctionRef<absl::Status(source::Snapshot&)> use);
 
 // An absolute path into `folder` leads both sides to today's files. It is refused in the PYTHONPATH
 // of `environment`, which the runs inherit, and warned of where it may only name their input.

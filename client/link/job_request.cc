@@ -6,6 +6,7 @@
 #include "lib/base/text.h"
 #include "lib/source/git.h"
 #include "lib/spec/limits.h"
+#include "lib/spec/secrets.h"
 
 namespace benchlane::client {
 namespace {
@@ -67,6 +68,7 @@ absl::StatusOr<v1::JobDefinition> ReadDefinition(const JobRequest& request) {
   if (!IsUtf8(request.against)) return Invalid("--against is not UTF-8");
   definition.set_against(request.against);
   definition.set_default_name(DefaultName(request));
+  RETURN_IF_ERROR(spec::CheckHoldsNoCredential(definition));
   return definition;
 }
 

@@ -32,7 +32,8 @@ struct JobRequest {
 // Reads the files of `--with`, then the flags as one more.
 absl::StatusOr<v1::JobDefinition> ReadOverlay(const JobRequest& request);
 
-// Reads the request's files. A file's name in the definition is its path.
+// Reads the request's files. A file's name in the definition is its path. Refuses a job that
+// plainly holds a credential.
 absl::StatusOr<v1::JobDefinition> ReadDefinition(const JobRequest& request);
 
 }  // namespace benchlane::client

@@ -7,6 +7,7 @@
 #include "lib/base/process.h"
 #include "lib/base/protocol.h"
 #include "lib/base/release.h"
+#include "lib/base/tag.h"
 
 namespace benchlane::client {
 
@@ -30,6 +31,15 @@ absl::StatusOr<Session> Session::Open() {
   }
   ASSIGN_OR_RETURN(rpc::Access access, rpc::ReadAccess(file));
   return Open(std::move(access));
+}
+
+bool Session::WouldBePrivate() {
+  fs::path file = GetEnv("BENCHLANE_ACCESS");
+  if (file.empty()) {
+    file = FindHome().value_or(Home()).login;
+    if (!PathExists(file)) return true;
+  }
+  return rpc::IsUnixAddress(rpc::ReadAccess(file).value_or(rpc::Access()).address);
 }
 
 absl::StatusOr<Session> Session::Open(rpc::Access access,
@@ -132,13 +142,15 @@ absl::Status Session::Explain(const absl::Status& status) const {
 }
 
 absl::StatusOr<v1::Job> Session::FindJob(const std::string& which, bool own) {
-  int64_t id = 0;
-  if (which != "last" && (!absl::SimpleAtoi(which, &id) || id <= 0)) {
-    return Invalid("a job is an id or \"last\", not ", Quoted(which),
+  v1::GetJobRequest request;
+  if (int64_t id = 0; absl::SimpleAtoi(which, &id) && id > 0) {
+    request.set_job_id(id);
+  } else if (IsTag(which)) {
+    request.set_tag(which);
+  } else if (which != "last") {
+    return Invalid("a job is an id, a tag or \"last\", not ", Quoted(which),
                    "; `benchlane jobs` lists them");
   }
-  v1::GetJobRequest request;
-  request.set_job_id(id);
   request.set_own(own);
   return Call(&Api::GetJob, request);
 }

@@ -27,6 +27,9 @@ class Session {
   static absl::StatusOr<Session> Open(rpc::Access access,
                                       std::optional<PrivateServer> private_server = std::nullopt);
 
+  // Whether Open would use a private server. It reaches and starts none.
+  static bool WouldBePrivate();
+
   bool is_private() const { return rpc::IsUnixAddress(access_.address); }
   const v1::HelloResponse& hello() const { return hello_; }
   // For the stub of another service, inside Persist.
@@ -96,7 +99,7 @@ class Session {
     return taken;
   }
 
-  // `which` is an id or "last": the caller's latest job or, unless `own`, else anyone's.
+  // `which` is an id, a tag or "last": the caller's latest job or, unless `own`, else anyone's.
   absl::StatusOr<v1::Job> FindJob(const std::string& which, bool own = false);
 
  private:

@@ -1,15 +1,8 @@
 #include "client/link/shipping.h"
 
-#include <sys/stat.h>
-
-#include <map>
-#include <set>
-
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/match.h"
 #include "benchlane/v1/sources.grpc.pb.h"
 #include "client/link/console.h"
-#include "client/link/home.h"
 #include "lib/base/hash.h"
 #include "lib/base/protocol.h"
 #include "lib/source/patch.h"
@@ -20,19 +13,6 @@ namespace {
 constexpr int64_t kSlowBytes = 32 << 20;
 // A manifest smaller than this gains nothing from a patch.
 constexpr size_t kPatchFromBytes = 16 << 10;
-
-// The device and inode of each file that our own output goes to, as with `run job.yaml > run.log`.
-std::set<std::pair<dev_t, ino_t>> OwnOutputFiles() {
-  std::set<std::pair<dev_t, ino_t>> files;
-  for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
-    if (struct stat info = {}; fstat(fd, &info) == 0 && S_ISREG(info.st_mode))
-      files.emplace(info.st_dev, info.st_ino);
-  }
-  return files;
-}
-
-// Each blob's file, by hash. The manifest has an empty path.
-using BlobPaths = std::map<std::string, fs::path>;
 
 using Hashes = absl::flat_hash_set<std::string>;
 
@@ -66,74 +46,74 @@ absl::StatusOr<Hashes> MissingHashes(Session& session, const source::Snapshot& s
   return Hashes(answer->missing().begin(), answer->missing().end());
 }
 
-// CANCELLED if the stream broke; its own status then says why.
-absl::Status WriteBlobs(const BlobPaths& blobs, const std::string& manifest,
-                        grpc::ClientWriter<v1::BlobBatch>& writer) {
-  v1::BlobBatch batch;
-  size_t bytes = 0;
-  const auto flush = [&] {
-    bytes = 0;
-    return writer.Write(std::exchange(batch, {})) ? absl::OkStatus() : absl::CancelledError();
-  };
-  for (const auto& [hash, path] : blobs) {
-    Sha256 hasher;
-    const auto add = [&](absl::string_view data) {
-      hasher.Add(data);
-      batch.add_pieces()->set_data(data.data(), data.size());
-      bytes += data.size() + 100;
-      return bytes < kChunkBytes ? absl::OkStatus() : flush();
-    };
-    if (!path.empty()) RETURN_IF_ERROR(ReadChunks(path, add));
-    for (size_t at = 0; path.empty() && at < manifest.size(); at += kChunkBytes) {
-      RETURN_IF_ERROR(add(absl::string_view(manifest).substr(at, kChunkBytes)));
-    }
-    if (hasher.Finish() != hash) {
-      return absl::AbortedError(path.native() +
-                                " keeps changing while it is sent; list it in .benchlaneignore");
-    }
-    v1::BlobPiece& last = *batch.add_pieces();
+// Packs blobs into the messages of a stream. CANCELLED if that broke; its own status then says why.
+class BlobWriter {
+ public:
+  explicit BlobWriter(grpc::ClientWriter<v1::BlobBatch>& stream) : stream_(stream) {}
+
+  absl::Status Add(absl::string_view data) {
+    batch_.add_pieces()->set_data(data.data(), data.size());
+    bytes_ += data.size() + 100;
+    return bytes_ < kChunkBytes ? absl::OkStatus() : Flush();
+  }
+
+  absl::Status EndBlob(const std::string& hash) {
+    v1::BlobPiece& last = *batch_.add_pieces();
     last.set_hash(hash);
     last.set_last(true);
+    bytes_ += 100;
+    return bytes_ < kChunkBytes ? absl::OkStatus() : Flush();
   }
-  RETURN_IF_ERROR(flush());
-  writer.WritesDone();
-  return absl::OkStatus();
+
+  absl::Status Flush() {
+    bytes_ = 0;
+    return stream_.Write(std::exchange(batch_, {})) ? absl::OkStatus() : absl::CancelledError();
+  }
+
+ private:
+  grpc::ClientWriter<v1::BlobBatch>& stream_;
+  v1::BlobBatch batch_;
+  size_t bytes_ = 0;
+};
+
+// What the files turn into is added to `missing`, so that this can be repeated on a new stream.
+absl::Status WriteBlobs(source::Snapshot& snapshot, Hashes& missing, BlobWriter& writer) {
+  const auto add = [&](absl::string_view data) { return writer.Add(data); };
+  const std::string manifest_before = snapshot.source.manifest();
+  Hashes sent;
+  for (int i = 0; i < snapshot.manifest.entries_size(); ++i) {
+    const v1::Manifest::Entry& entry = snapshot.manifest.entries(i);
+    if (!missing.contains(entry.hash()) || sent.contains(entry.hash())) continue;
+    ASSIGN_OR_RETURN(const bool there, source::ReadEntry(snapshot, i, add));
+    if (!there) continue;
+    missing.insert(entry.hash());
+    sent.insert(entry.hash());
+    RETURN_IF_ERROR(writer.EndBlob(entry.hash()));
+  }
+  source::Seal(snapshot);
+  const std::string& hash = snapshot.source.manifest();
+  if (hash != manifest_before) missing.insert(hash);
+  if (missing.contains(hash)) {
+    for (size_t at = 0; at < snapshot.manifest_bytes.size(); at += kChunkBytes) {
+      RETURN_IF_ERROR(add(absl::string_view(snapshot.manifest_bytes).substr(at, kChunkBytes)));
+    }
+    RETURN_IF_ERROR(writer.EndBlob(hash));
+  }
+  return writer.Flush();
 }
 
 }  // namespace
 
-absl::StatusOr<source::Snapshot> SnapshotWithoutSecrets(
-    const fs::path& folder, const std::function<bool(const fs::path&)>& leave_out,
-    const disk::SnapshotMemo& earlier) {
-  const Home home = FindHome().value_or(Home());
-  const auto outputs = OwnOutputFiles();
-  const auto stays = [&](const std::string& path) {
-    if (path == home.local.native() || path == home.memos.native()) return true;
-    if (leave_out && leave_out(path)) return true;
-    if (struct stat info = {}; !outputs.empty() && lstat(path.c_str(), &info) == 0 &&
-                               outputs.contains({info.st_dev, info.st_ino})) {
-      return true;
-    }
-    if (!absl::EndsWith(path, ".access") || !rpc::ReadAccess(path).ok()) return false;
-    Say("left ", fs::path(path).lexically_relative(folder).native(),
-        " out of the source: it holds a token");
-    return true;
-  };
-  return source::TakeSnapshot(folder, stays, earlier);
-}
-
-absl::Status ShipSource(Session& session, const fs::path& folder, const source::Snapshot& snapshot,
-                        const std::string& base) {
-  ASSIGN_OR_RETURN(const Hashes hashes, MissingHashes(session, snapshot, base));
-  BlobPaths missing;
-  if (hashes.contains(snapshot.source.manifest())) missing.emplace(snapshot.source.manifest(), "");
-  for (const v1::Manifest::Entry& entry : snapshot.manifest.entries()) {
-    if (hashes.contains(entry.hash())) missing.emplace(entry.hash(), folder / entry.path());
-  }
+absl::Status ShipSource(Session& session, source::Snapshot& snapshot, const std::string& base) {
+  ASSIGN_OR_RETURN(Hashes missing, MissingHashes(session, snapshot, base));
   if (missing.empty()) return absl::OkStatus();
-  int64_t bytes = 0;
-  for (const auto& [hash, path] : missing) bytes += FileSize(path);
-  const auto files = std::ssize(missing) - (missing.contains(snapshot.source.manifest()) ? 1 : 0);
+  int64_t files = 0, bytes = 0;
+  Hashes uncounted = missing;
+  for (const v1::Manifest::Entry& entry : snapshot.manifest.entries()) {
+    if (uncounted.erase(entry.hash()) == 0) continue;
+    ++files;
+    bytes += entry.size();
+  }
   const std::string load = absl::StrCat(Count(files, "new file"), " (", FormatBytes(bytes), ")");
   // Said afterwards where it is quick, since this very line may end up in one of the files.
   const bool slow = bytes > kSlowBytes;
@@ -141,11 +121,13 @@ absl::Status ShipSource(Session& session, const fs::path& folder, const source::
   absl::Status ours;
   RETURN_IF_ERROR(session.Persist([&](Api& api, grpc::ClientContext& context, bool&) {
     v1::PutBlobsResponse response;
-    const auto writer = api.PutBlobs(&context, &response);
-    const absl::Status written = WriteBlobs(missing, snapshot.manifest_bytes, *writer);
+    const auto stream = api.PutBlobs(&context, &response);
+    BlobWriter writer(*stream);
+    const absl::Status written = WriteBlobs(snapshot, missing, writer);
+    if (written.ok()) stream->WritesDone();
     if (!absl::IsCancelled(written)) ours = written;
     if (!ours.ok()) context.TryCancel();
-    const absl::Status ended = rpc::FromGrpc(writer->Finish());
+    const absl::Status ended = rpc::FromGrpc(stream->Finish());
     return ours.ok() ? ended : absl::OkStatus();
   }));
   if (ours.ok() && !slow && files > 0) Say("sent ", load);

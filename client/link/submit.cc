@@ -1,16 +1,13 @@
 #include "client/link/submit.h"
 
-#include <sched.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-
 #include "absl/strings/match.h"
 #include "client/link/against.h"
 #include "client/link/console.h"
 #include "client/link/home.h"
 #include "client/link/memos.h"
+#include "client/link/screening.h"
+#include "client/link/shell.h"
 #include "client/link/shipping.h"
-#include "lib/base/hash.h"
 #include "lib/base/process.h"
 #include "lib/base/protocol.h"
 #include "lib/base/release.h"
@@ -19,41 +16,6 @@
 
 namespace benchlane::client {
 namespace {
-
-v1::ShellSettings ReadShellSettings() {
-  v1::ShellSettings shell;
-#ifdef __linux__
-  if (cpu_set_t cpus; sched_getaffinity(0, sizeof cpus, &cpus) == 0) {
-    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-      if (CPU_ISSET(cpu, &cpus)) shell.add_cpus(cpu);
-    }
-  }
-#endif
-  shell.set_nice(getpriority(PRIO_PROCESS, 0));
-  shell.set_umask(umask(077));
-  umask(shell.umask());
-  const auto soft_limit = [](auto resource) {
-    rlimit limit = {};
-    getrlimit(resource, &limit);
-    return limit.rlim_cur;
-  };
-  shell.set_open_files(soft_limit(RLIMIT_NOFILE));
-  shell.set_stack_bytes(soft_limit(RLIMIT_STACK));
-  shell.set_locked_bytes(soft_limit(RLIMIT_MEMLOCK));
-  return shell;
-}
-
-template <typename Request>
-void StartRequest(const Session& session, Request& request) {
-  request.set_request_id(RandomHex(16));
-  if (!session.is_private()) return;
-  *request.mutable_shell() = ReadShellSettings();
-  for (const auto& [name, value] : CurrentEnvironment()) {
-    v1::Binding& variable = *request.add_environment();
-    variable.set_name(name);
-    variable.set_value(value);
-  }
-}
 
 absl::StatusOr<spec::JobOutline> CheckJob(const v1::JobDefinition& definition, Gate gate) {
   return spec::ExpandJob(definition,
@@ -87,6 +49,11 @@ absl::StatusOr<fs::path> SourceFolder(const v1::JobDefinition& definition,
                  " is not a folder; it is relative to the job file");
 }
 
+// Whether a private server would run it in the current folder, unless it names a source.
+bool MayRunInPlace(const JobRequest& request) {
+  return request.file.empty() && request.against.empty();
+}
+
 // Ships the job's folder, and that of `--against`, and names them in `submit`. With `afresh` every
 // file is read, whatever is remembered of it.
 absl::Status ShipSources(Session& session, const JobRequest& request,
@@ -94,22 +61,22 @@ absl::Status ShipSources(Session& session, const JobRequest& request,
   ASSIGN_OR_RETURN(const fs::path folder, SourceFolder(submit.definition(), outline));
   const disk::SnapshotMemo earlier = afresh ? disk::SnapshotMemo() : RecallSnapshot(folder);
   ASSIGN_OR_RETURN(source::Snapshot working,
-                   SnapshotWithoutSecrets(folder, request.leave_out, earlier));
-  *submit.mutable_source() = working.source;
+                   SnapshotWithoutSecrets(folder, {request.leave_out}, earlier));
   if (!request.against.empty()) {
     RETURN_IF_ERROR(
         CheckSidesStayApart(submit.definition(), submit.environment(), folder, working.manifest));
-    RETURN_IF_ERROR(WithBaseline(request, folder,
-                                 [&](const fs::path& exported, const source::Snapshot& baseline) {
-                                   *submit.mutable_baseline() = baseline.source;
-                                   if (baseline.source.manifest() == working.source.manifest()) {
-                                     Say("the folder is the same as at ", request.against,
-                                         ", so this compares it with itself");
-                                   }
-                                   return ShipSource(session, exported, baseline);
-                                 }));
+    RETURN_IF_ERROR(WithBaseline(request, folder, [&](source::Snapshot& baseline) {
+      if (baseline.source.manifest() == working.source.manifest()) {
+        Say("the folder is the same as at ", request.against, ", so this compares it with itself");
+      }
+      RETURN_IF_ERROR(ShipSource(session, baseline));
+      *submit.mutable_baseline() = baseline.source;
+      return absl::OkStatus();
+    }));
   }
-  RETURN_IF_ERROR(ShipSource(session, folder, working, earlier.manifest()));
+  RETURN_IF_ERROR(ShipSource(session, working, earlier.manifest()));
+  SayWithheld(working);
+  *submit.mutable_source() = working.source;
   RememberSnapshot(folder, std::move(working));
   return absl::OkStatus();
 }
@@ -125,9 +92,11 @@ absl::StatusOr<Session> SendJob(const JobRequest& request, Gate gate, JobSender 
   absl::StatusOr<spec::JobOutline> checked = CheckJob(definition, gate);
   if (!checked.ok()) return BlameOldClient(checked.status());
   spec::JobOutline outline = *std::move(checked);
+  *submit.mutable_secrets() = ReadSecrets(outline.secrets);
+  RETURN_IF_ERROR(spec::CheckSecretValues(outline.secrets, submit.secrets(), definition));
   ASSIGN_OR_RETURN(Session session, Session::Open());
   std::error_code error;
-  if (session.is_private() && request.file.empty() && request.against.empty()) {
+  if (session.is_private() && MayRunInPlace(request)) {
     definition.set_default_workdir(fs::current_path(error));
     if (error) return Invalid("the current folder: ", error.message());
     ASSIGN_OR_RETURN(outline, CheckJob(definition, gate));
@@ -161,20 +130,30 @@ absl::StatusOr<fs::path> ShippedFolder(const JobRequest& request) {
   return outline.source.empty() ? fs::path() : SourceFolder(definition, outline);
 }
 
+absl::StatusOr<std::optional<source::Snapshot>> PreviewSource(const JobRequest& request,
+                                                              v1::JobDefinition definition) {
+  if (MayRunInPlace(request) && Session::WouldBePrivate()) definition.set_default_workdir("/");
+  ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, Gate::kNone));
+  if (outline.source.empty()) return std::nullopt;
+  ASSIGN_OR_RETURN(const fs::path folder, SourceFolder(definition, outline));
+  return SnapshotWithoutSecrets(folder, {request.leave_out}, RecallSnapshot(folder));
+}
+
 absl::Status CheckWithoutServer(const JobRequest& request, const v1::JobDefinition& definition,
                                 Gate gate) {
   if (gate == Gate::kNone && request.against.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, gate));
   if (request.against.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const fs::path folder, SourceFolder(definition, outline));
-  return WithBaseline(request, folder,
-                      [](const fs::path&, const source::Snapshot&) { return absl::OkStatus(); });
+  return WithBaseline(request, folder, [](source::Snapshot&) { return absl::OkStatus(); });
 }
 
-absl::StatusOr<v1::Job> RetryJob(Session& session, int64_t job_id, const std::string& from_stage) {
+absl::StatusOr<v1::Job> RetryJob(Session& session, const v1::Job& job,
+                                 const std::string& from_stage) {
   v1::RetryRequest request;
+  *request.mutable_secrets() = ReadSecrets(job.secrets());
   StartRequest(session, request);
-  request.set_job_id(job_id);
+  request.set_job_id(job.id());
   request.set_from_stage(ToUtf8(from_stage));
   return session.Call(&Api::Retry, request);
 }

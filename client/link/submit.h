@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include "client/link/gate.h"
 #include "client/link/job_request.h"
 #include "client/link/session.h"
+#include "lib/source/snapshot.h"
 
 namespace benchlane::client {
 
@@ -19,11 +21,16 @@ absl::StatusOr<Session> SendJob(const JobRequest& request, Gate gate, JobSender 
 // The folder that the job would ship, or an empty path.
 absl::StatusOr<fs::path> ShippedFolder(const JobRequest& request);
 
+// For a dry run: what the job would ship, if anything.
+absl::StatusOr<std::optional<source::Snapshot>> PreviewSource(const JobRequest& request,
+                                                              v1::JobDefinition definition);
+
 // For a dry run: refuses a gate, a ref or a `--keep` as SubmitJob would.
 absl::Status CheckWithoutServer(const JobRequest& request, const v1::JobDefinition& definition,
                                 Gate gate);
 
-// `from_stage` may be empty.
-absl::StatusOr<v1::Job> RetryJob(Session& session, int64_t job_id, const std::string& from_stage);
+// The job's secrets are taken from this shell. `from_stage` may be empty.
+absl::StatusOr<v1::Job> RetryJob(Session& session, const v1::Job& job,
+                                 const std::string& from_stage);
 
 }  // namespace benchlane::client

@@ -84,6 +84,7 @@ std::vector<Sitting> MakeSittings(TrendRecords& records, const Trend& trend) {
 // A series has one unit, its latest, and earlier values must not be shown under it.
 void DropOtherUnits(v1::Series& series) {
   for (int i = series.points_size() - 1; i > 0; --i) {
+    if (!series.points(i).exclusion().empty()) continue;
     for (std::string& mark : *series.mutable_points(i)->mutable_marks()) {
       if (!mark.starts_with("unit ")) continue;
       absl::StrAppend(&mark, ", so earlier values of ", series.metric(), " are left out");
@@ -139,8 +140,16 @@ void ArrangeTrend(TrendRecords records, Trend& trend) {
   for (v1::Series& series : records.series) DropOtherUnits(series);
   std::vector<Line> lines(records.series.size());
   for (Sitting& sitting : MakeSittings(records, trend)) {
-    for (const auto& [line, point] : sitting.points)
-      lines[line].points[trend.nights.size()] = *point;
+    for (const auto& [line, point] : sitting.points) {
+      if (point->exclusion().empty()) {
+        lines[line].points[trend.nights.size()] = *point;
+        continue;
+      }
+      // It can be neither the latest nor the best, so only the night's notes have it.
+      const std::string params = FormatParams(records.series[line].params());
+      AddOnce(sitting.night.commits, CommitOfPoint(*point));
+      AddOnce(sitting.night.notes, params + (params.empty() ? "" : ": ") + point->exclusion());
+    }
     trend.nights.push_back(std::move(sitting.night));
   }
   std::map<int64_t, const v1::Change*> change_at_point;

@@ -99,6 +99,7 @@ absl::StatusOr<Json> JobPageData(Session& session, const Query& query) {
   ASSIGN_OR_RETURN(const v1::Job job, JobOfQuery(session, query));
   ASSIGN_OR_RETURN(std::vector<v1::Case> cases, FetchCases(session, job.id(), false));
   Json answer = {{"job", JobJson(job)},
+                 {"notes", NotesJson(job)},
                  {"variants", job.variants()},
                  {"map", Json::array()},
                  {"cases", Json::array()}};

@@ -83,9 +83,19 @@ Json JobJson(const v1::Job& job) {
           {"dirty", job.source().dirty()},
           {"baseline_commit", TextJson(job.baseline().commit())},
           {"pruned", job.pruned()},
+          {"tags", TextsJson(job.tags())},
+          {"secrets", TextsJson(job.secrets())},
           {"created_at", TimeJson(job.created_at_ms())},
           {"started_at", TimeJson(job.started_at_ms())},
           {"finished_at", TimeJson(job.finished_at_ms())}};
+}
+
+Json NotesJson(const v1::Job& job) {
+  Json notes = Json::array();
+  for (const v1::Note& note : job.notes()) {
+    notes.push_back({{"user", note.user()}, {"at", TimeJson(note.at_ms())}, {"text", note.text()}});
+  }
+  return notes;
 }
 
 Json CaseJson(const v1::Case& item) {
@@ -93,6 +103,7 @@ Json CaseJson(const v1::Case& item) {
           {"params", ParamsJson(item.params())},
           {"state", rpc::NameOf(item.state())},
           {"reason", TextJson(item.reason())},
+          {"exclusion", TextJson(item.exclusion())},
           {"agent", TextJson(item.agent())},
           {"device_model", item.devices().empty() ? Json() : Json(item.devices(0).model())},
           {"devices", item.devices_size() * std::max(item.nodes_size(), 1)},

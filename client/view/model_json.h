@@ -11,6 +11,7 @@ Json ParamsJson(const Params& params);
 Json TimeJson(int64_t ms);
 Json TextsJson(const google::protobuf::RepeatedPtrField<std::string>& texts);
 Json JobJson(const v1::Job& job);
+Json NotesJson(const v1::Job& job);
 Json CaseJson(const v1::Case& item);
 Json RunJson(const v1::Run& run);
 

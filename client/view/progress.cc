@@ -11,11 +11,6 @@
 namespace benchlane::client {
 namespace {
 
-std::string Bar(double fraction, int width) {
-  const int filled = std::clamp(static_cast<int>(fraction * width), 0, width);
-  return absl::StrCat("[", std::string(filled, '#'), std::string(width - filled, '.'), "]");
-}
-
 double FractionOf(const v1::Case& item) {
   return static_cast<double>(item.runs_done()) / std::max(1, item.runs_planned());
 }
@@ -41,6 +36,11 @@ std::string Seconds(absl::Duration span) {
 }
 
 }  // namespace
+
+std::string Bar(double fraction, int width) {
+  const int filled = std::clamp(static_cast<int>(fraction * width), 0, width);
+  return absl::StrCat("[", std::string(filled, '#'), std::string(width - filled, '.'), "]");
+}
 
 void Pace::Note(const v1::JobProgress& progress) {
   const bool preparing = std::ranges::any_of(

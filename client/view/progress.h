@@ -9,6 +9,9 @@
 
 namespace benchlane::client {
 
+// "[####....]".
+std::string Bar(double fraction, int width);
+
 // Estimates from how fast runs have finished since the last `prepare` stage, which comes only once.
 class Pace {
  public:

@@ -111,7 +111,7 @@ std::vector<std::string> ResultLabels::Trailing(const v1::Result& result) const 
 
 Json ResultKey(const v1::Result& result) {
   Json::object_t members;
-  members.reserve(21);  // For those of ResultJson too, since growing copies them all.
+  members.reserve(22);  // For those of ResultJson too, since growing copies them all.
   members.emplace_back("job", result.job_id());
   members.emplace_back("name", result.name());
   members.emplace_back("case", result.case_number());
@@ -148,6 +148,7 @@ Json ResultJson(const v1::Result& result) {
   members.emplace_back("devices", result.devices());
   members.emplace_back("disturbed", result.disturbed());
   members.emplace_back("notes", TextsJson(result.notes()));
+  members.emplace_back("excluded", result.excluded());
   return record;
 }
 

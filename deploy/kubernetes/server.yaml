@@ -43,7 +43,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: server
-          image: benchlane-server:0.1.0
+          image: benchlane-server:0.2.0
           args:
             - --listen=0.0.0.0:7420
             - --advertise=benchlane.benchlane.svc:7420

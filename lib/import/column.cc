@@ -145,6 +145,9 @@ absl::StatusOr<Column> ReadColumn(Sheet sheet, const CsvOptions& options,
     point.set_dirty(absl::SimpleAtob(layout.Get(sheet.rows[i], Fact::kDirty), &flag) && flag);
     point.set_disturbed(absl::SimpleAtob(layout.Get(sheet.rows[i], Fact::kDisturbed), &flag) &&
                         flag);
+    if (absl::SimpleAtob(layout.Get(sheet.rows[i], Fact::kExcluded), &flag) && flag) {
+      point.set_exclusion(kExcludedInFile);
+    }
   }
   if (!std::ranges::is_sorted(times)) {
     const auto points = series.mutable_points();

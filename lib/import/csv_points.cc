@@ -177,6 +177,8 @@ absl::StatusOr<v1::Point> PointOfRow(const Reading& reading, size_t index) {
   ASSIGN_OR_RETURN(const bool dirty, FlagOfCell(layout.Get(row, Fact::kDirty), "dirty"));
   ASSIGN_OR_RETURN(const bool disturbed,
                    FlagOfCell(layout.Get(row, Fact::kDisturbed), "disturbed"));
+  ASSIGN_OR_RETURN(const bool excluded, FlagOfCell(layout.Get(row, Fact::kExcluded), "excluded"));
+  if (excluded) point.set_exclusion(kExcludedInFile);
   point.set_n(n);
   point.set_dirty(dirty);
   point.set_disturbed(disturbed);

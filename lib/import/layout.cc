@@ -29,6 +29,7 @@ std::optional<Fact> FactOfHeader(const std::string& key, const Layout& layout) {
                       {"max", Fact::kMax},
                       {"stddev", Fact::kStddev}});
   }
+  if (layout.is_export) facts["excluded"] = Fact::kExcluded;
   // In an export these are a job's parameters.
   if (!layout.is_export) {
     facts["host"] = Fact::kAgent;
@@ -48,8 +49,10 @@ bool IsRemarkHeader(const std::string& key) {
 // What `results` and `history` write that means something only to the server that it came from.
 bool IsOwnBookkeeping(const Sheet& sheet, const std::string& key) {
   if (key == "job" || key == "case") return true;
-  return sheet.Find("point") && sheet.Find("marks") ? key == "point" || key == "marks"
-                                                    : key == "notes";
+  return sheet.Find("point") && sheet.Find("marks")
+             ? key == "point" || key == "marks" || key == "exclusion" || key == "job_tags" ||
+                   key == "job_notes"
+             : key == "notes";
 }
 
 // Going by its first cells. One stray word among numbers is an error later, and not a parameter.

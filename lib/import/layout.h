@@ -23,6 +23,8 @@ struct CsvOptions {
   Decimal decimal = Decimal::kUnknown;
 };
 
+inline constexpr char kExcludedInFile[] = "excluded in the file that it was imported from";
+
 // What a column may say of its row, by its header.
 enum class Fact {
   kName,
@@ -36,6 +38,8 @@ enum class Fact {
   kAgent,
   kDirty,
   kDisturbed,
+  // Only in what `results` and `history` write.
+  kExcluded,
   // Only beside a `value` column, like kMetric.
   kCount,
   kMin,

@@ -80,7 +80,7 @@ absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored,
               folder.native() + " is in a git repository, but git cannot read it");
   if (!status.ok()) return Invalid(status.status().message());
 
-  GitState state;
+  GitState state{.tracks = list_ignored};
   const std::string prefix = folder == *top ? "" : folder.lexically_relative(*top).native() + "/";
   for (absl::string_view line : absl::StrSplit(*status, '\0', absl::SkipEmpty())) {
     if (absl::ConsumePrefix(&line, "# branch.oid ")) {
@@ -89,6 +89,10 @@ absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored,
       if (absl::StartsWith(prefix, line)) return GitState{};
       absl::ConsumePrefix(&line, prefix);
       state.ignored.emplace_back(absl::StripSuffix(line, "/"));
+    } else if (absl::ConsumePrefix(&line, "? ")) {
+      if (absl::StartsWith(prefix, line)) state.tracks = false;
+      absl::ConsumePrefix(&line, prefix);
+      state.untracked.emplace_back(absl::StripSuffix(line, "/"));
     } else if (line[0] == '1' || line[0] == 'u') {
       state.dirty = true;
     }
@@ -96,8 +100,12 @@ absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored,
   if (prefix.empty()) return state;
   // A commit that holds nothing of the folder says nothing about its code.
   const absl::Status held = git.Run({"rev-parse", "--verify", "HEAD:./"}, folder.native()).status();
-  if (absl::IsInvalidArgument(held)) return GitState{.ignored = state.ignored};
-  RETURN_IF_ERROR(held);
+  if (!absl::IsInvalidArgument(held)) {
+    RETURN_IF_ERROR(held);
+    return state;
+  }
+  state.commit.clear();
+  state.dirty = false;
   return state;
 }
 

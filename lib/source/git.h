@@ -47,8 +47,11 @@ struct GitState {
   std::string commit;
   // A tracked file in the folder differs from the commit.
   bool dirty = false;
-  // Relative to the folder. Only with `list_ignored`.
+  // The rest come only with `list_ignored`. Paths are relative to the folder.
   std::vector<std::string> ignored;
+  // Whether git tracks the folder's files, but for those that are or lie in one of `untracked`.
+  bool tracks = false;
+  std::vector<std::string> untracked;
 };
 
 // Asks git about `folder`. Outside a work tree the state is empty and git is not run.

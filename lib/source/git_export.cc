@@ -115,12 +115,14 @@ absl::StatusOr<v1::Manifest> ListKept(const fs::path& folder, const std::set<std
       return absl::StartsWith(met, path + "/") || absl::StartsWith(path, met);
     });
   };
-  ASSIGN_OR_RETURN(Snapshot snapshot, TakeSnapshot(folder, is_unrelated));
+  ASSIGN_OR_RETURN(Snapshot snapshot, TakeSnapshot(folder, {is_unrelated}));
   for (const std::string& path : paths) {
     const auto is_it = [&](const v1::Manifest::Entry& entry) { return entry.path() == path; };
     if (absl::c_any_of(snapshot.manifest.entries(), is_it)) continue;
-    return Invalid("cannot keep ", Quoted(path),
-                   ": it is ignored or lies behind a link, so the working tree does not ship it");
+    return Invalid(
+        "cannot keep ", Quoted(path),
+        ": it is ignored, holds a credential or lies behind a link, so the working tree ",
+        "does not ship it");
   }
   return std::move(snapshot.manifest);
 }
@@ -142,6 +144,7 @@ absl::Status CopyKept(const fs::path& folder, const std::set<std::string>& paths
     } else {
       fs::copy(folder / entry.path(), to / entry.path(), fs::copy_options::copy_symlinks, error);
     }
+    if (error && !PathExists(folder / entry.path())) continue;  // It has vanished since.
     RETURN_IF_ERROR(absl::ErrnoToStatus(error.value(), (to / entry.path()).native()));
   }
   return absl::OkStatus();

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "lib/secrets/files.h"
 
 namespace benchlane::source {
 
@@ -18,16 +19,37 @@ void IgnoreRules::Add(const std::string& folder, absl::string_view text) {
     const bool folders_only = absl::ConsumeSuffix(&line, "/");
     const bool anchored = absl::StrContains(line, '/');
     const Glob glob(absl::StrCat(anchored ? "" : "**/", absl::StripPrefix(line, "/")));
-    rules_.push_back({folder, glob, folders_only, keeps});
+    const absl::string_view name = line.substr(line.rfind('/') + 1);
+    // In `.ssh/*` it is the folder that says what is meant.
+    absl::string_view subject = line.substr(0, line.find_last_not_of("*/") + 1);
+    subject.remove_prefix(subject.rfind('/') + 1);
+    rules_.push_back({folder, glob, folders_only, keeps,
+                      name.find_first_of("*?[") == absl::string_view::npos,
+                      keeps && secrets::SpeaksOfCredentials(subject)});
   }
 }
 
+bool IgnoreRules::Rule::Matches(absl::string_view path, bool is_folder) const {
+  return (is_folder || !folders_only) && absl::StartsWith(path, folder) &&
+         glob.Matches(path.substr(folder.size()));
+}
+
 bool IgnoreRules::Ignores(absl::string_view path, bool is_folder) const {
-  const auto last = std::find_if(rules_.rbegin(), rules_.rend(), [&](const Rule& rule) {
-    return (is_folder || !rule.folders_only) && absl::StartsWith(path, rule.folder) &&
-           rule.glob.Matches(path.substr(rule.folder.size()));
-  });
+  const auto last = std::find_if(rules_.rbegin(), rules_.rend(),
+                                 [&](const Rule& rule) { return rule.Matches(path, is_folder); });
   return last != rules_.rend() && !last->keeps;
+}
+
+bool IgnoreRules::AsksFor(absl::string_view path, bool is_folder) const {
+  return std::ranges::any_of(rules_, [&](const Rule& rule) {
+    if (!rule.keeps) return false;
+    if ((rule.exact || rule.about_credentials) && rule.Matches(path, is_folder)) return true;
+    for (size_t slash = path.find('/'); rule.about_credentials && slash != path.npos;
+         slash = path.find('/', slash + 1)) {
+      if (rule.Matches(path.substr(0, slash), /*is_folder=*/true)) return true;
+    }
+    return false;
+  });
 }
 
 }  // namespace benchlane::source

@@ -17,12 +17,21 @@ class IgnoreRules {
   // The last pattern that matches decides.
   bool Ignores(absl::string_view path, bool is_folder) const;
 
+  // Whether a `!` line asks for what would otherwise stay behind: by its name, or by a pattern or a
+  // folder that speaks of credentials. A broad line such as `!src/` or `!*.json` does not.
+  bool AsksFor(absl::string_view path, bool is_folder) const;
+
  private:
   struct Rule {
     std::string folder;
     Glob glob;
     bool folders_only;
     bool keeps;
+    // Its last name has no wildcard.
+    bool exact;
+    bool about_credentials;
+
+    bool Matches(absl::string_view path, bool is_folder) const;
   };
   std::vector<Rule> rules_;
 };

@@ -1,5 +1,6 @@
 #include "lib/spec/command.h"
 
+#include <algorithm>
 #include <array>
 #include <iterator>
 #include <set>
@@ -20,7 +21,6 @@ namespace {
 
 constexpr int64_t kDefaultTimeoutMs = int64_t{12} * 60 * 60 * 1000;
 
-// The agent sets these, so that a run sees its lane's devices and no others.
 constexpr auto kLaneVariables = std::to_array<absl::string_view>(
     {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "ASCEND_RT_VISIBLE_DEVICES",
      "ASCEND_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES"});
@@ -55,7 +55,7 @@ absl::Status CheckEnvName(const Node& entry, const Scope& scope) {
   if (absl::StartsWith(name, kRunVariablePrefix)) {
     return entry.where.Error("BENCHLANE_* variables are benchlane's own; rename ", Quoted(name));
   }
-  if (absl::c_linear_search(kLaneVariables, name)) {
+  if (IsLaneVariable(name)) {
     return entry.where.Error("benchlane sets ", name, " for the run's devices; remove it, and ask ",
                              "for devices with resources: {devices: N}");
   }
@@ -101,6 +101,8 @@ absl::Status AddLink(const Node& entry, Scope& scope, std::set<std::string>& tak
 
 }  // namespace
 
+bool IsLaneVariable(absl::string_view name) { return absl::c_linear_search(kLaneVariables, name); }
+
 absl::Status ReadRun(const Node& run, Scope& scope, v1::Command& command) {
   if (run.kind == Node::Kind::kList) {
     for (const Node& word : run.children()) {
@@ -144,6 +146,11 @@ absl::Status ReadSurroundings(const Node& job, Receives receives, Scope& scope,
     return absl::c_all_of(MentionedNames(text), receives);
   };
   for (const Node& entry : job.ChildrenOf("env")) {
+    const Node* secrets = job.Find("secrets");
+    if (secrets != nullptr && std::ranges::count(secrets->items(), entry.key, &Node::text) != 0) {
+      return entry.where.Error(entry.key, " is a secret, which reaches the command as a variable ",
+                               R"(already; remove it from "env")");
+    }
     if (available(entry.text)) RETURN_IF_ERROR(AddEnv(entry, scope, command));
   }
   std::set<std::string> taken;

@@ -15,6 +15,9 @@ namespace benchlane::spec {
 // Says whether a command receives the parameter of that name.
 using Receives = absl::FunctionRef<bool(absl::string_view)>;
 
+// Whether the agent sets it, so that a run sees its lane's devices and no others.
+bool IsLaneVariable(absl::string_view name);
+
 // Sets `script` or `argv` from a `run`.
 absl::Status ReadRun(const Node& run, Scope& scope, v1::Command& command);
 

@@ -17,6 +17,7 @@
 #include "lib/spec/reference.h"
 #include "lib/spec/rules.h"
 #include "lib/spec/scope.h"
+#include "lib/spec/secrets.h"
 
 namespace benchlane::spec {
 namespace {
@@ -69,6 +70,7 @@ absl::StatusOr<JobOutline> ReadOutline(const v1::JobDefinition& definition, cons
   if (const Node* priority = job.root.Find("priority")) {
     ASSIGN_OR_RETURN(outline.priority, scope.Integer(*priority, -kMaxPriority, kMaxPriority));
   }
+  ASSIGN_OR_RETURN(outline.secrets, ReadSecretNames(job.root, grid.params()));
   if (const Node* source = job.root.Find("source")) {
     ASSIGN_OR_RETURN(outline.source, ReadSource(*source, scope));
     outline.source_file = job.source_file;

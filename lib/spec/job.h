@@ -21,6 +21,8 @@ struct JobOutline {
   int64_t case_count = 0;
   // Of each case; 1 without variants.
   int variant_count = 1;
+  // Their names.
+  google::protobuf::RepeatedPtrField<std::string> secrets;
 };
 
 using CaseSink = std::function<absl::Status(const v1::CaseSpec&)>;

@@ -20,7 +20,8 @@ constexpr auto kJobKeys = std::to_array<absl::string_view>(
      "run",     "priority", "warmup",          "repeat",
      "timeout", "silence",  "on_timeout",      "presets",
      "metrics", "collect",  "variants",        "compare",
-     "parity",  "profile",  "on_interference", "interference_budget"});
+     "parity",  "profile",  "on_interference", "interference_budget",
+     "secrets"});
 constexpr auto kCaseKeys = std::to_array<absl::string_view>(
     {"params", "run", "env", "timeout", "on_timeout", "silence", "resources", "profile"});
 constexpr auto kProfileKeys = std::to_array<absl::string_view>(
@@ -53,6 +54,7 @@ absl::Status CheckFile(const Node& file) {
     return workdir->where.Error(
         R"("source" ships a folder and "workdir" runs in one on the agent; keep one of them)");
   }
+  if (const Node* secrets = file.Find("secrets")) RETURN_IF_ERROR(ExpectScalars(*secrets));
   for (const Node& metric : file.ChildrenOf("metrics")) RETURN_IF_ERROR(ExpectMap(metric));
   return absl::OkStatus();
 }
@@ -73,6 +75,12 @@ Node MergeMaps(const Node& under, const Node& over, Join join) {
 }
 
 Node LaterWins(const Node& /*under*/, const Node& over) { return over; }
+
+Node JoinLists(const Node& under, const Node& over) {
+  std::vector<Node> items(under.items().begin(), under.items().end());
+  items.insert(items.end(), over.items().begin(), over.items().end());
+  return over.WithChildren(Node::Kind::kList, std::move(items));
+}
 
 // `under` without `displaced`, if `over` gives any of `rivals`.
 Node Displace(const Node& under, const Node& over, absl::Span<const absl::string_view> rivals,
@@ -130,6 +138,7 @@ Node OverlayJob(const Node& job, const Node& over) {
   const Node under = Displace(job, over, {"source", "workdir"}, {"source", "workdir"});
   return MergeMaps(under, over, [](const Node& earlier, const Node& later) {
     if (later.key == "profile" && !IsNoProfile(later)) return OverlayJob(earlier, later);
+    if (later.key == "secrets") return JoinLists(earlier, later);
     if (later.key == "metrics") return MergeMaps(earlier, later, OverlayMetric);
     if (absl::c_linear_search(kMergedKeys, later.key)) return MergeMaps(earlier, later, LaterWins);
     return later;

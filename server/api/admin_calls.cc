@@ -8,7 +8,7 @@
 #include "lib/rpc/names.h"
 #include "server/api/auth.h"
 #include "server/api/calls.h"
-#include "server/storage/upkeep.h"
+#include "server/storage/removal.h"
 
 namespace benchlane::server {
 namespace {
@@ -108,16 +108,25 @@ absl::StatusOr<v1::ListEventsResponse> Handle(const Call& call,
   return response;
 }
 
+absl::StatusOr<v1::PruneResponse> PruneAndRecord(Backend& backend, const std::string& user,
+                                                 int64_t finished_by, bool routine) {
+  const int64_t purges = backend.data.purges();
+  ASSIGN_OR_RETURN(const v1::PruneResponse pruned,
+                   Prune(backend.data, finished_by, /*dry_run=*/false));
+  if (!routine || pruned.jobs() + pruned.files() > 0) {
+    RecordAct(backend, user, "prune",
+              absl::StrCat(Count(pruned.jobs(), "job"), ", ", Count(pruned.files(), "file"), ", ",
+                           FormatBytes(pruned.bytes())));
+  }
+  if (backend.data.purges() != purges) backend.notifier.NotifyAll();
+  return pruned;
+}
+
 absl::StatusOr<v1::PruneResponse> Handle(const Call& call, const v1::PruneRequest& request) {
   if (request.older_than_ms() < 0) return Invalid("the age is negative");
-  const int64_t finished_by = call.backend.coordinator.settings().clock() - request.older_than_ms();
-  ASSIGN_OR_RETURN(const v1::PruneResponse pruned,
-                   Prune(call.backend.data, finished_by, request.dry_run()));
-  if (!request.dry_run()) {
-    RecordAct(call.backend, call.caller.name(), "prune",
-              absl::StrCat(Count(pruned.jobs(), "job"), ", ", FormatBytes(pruned.bytes())));
-  }
-  return pruned;
+  const int64_t finished_by = call.now() - request.older_than_ms();
+  if (request.dry_run()) return Prune(call.backend.data, finished_by, /*dry_run=*/true);
+  return PruneAndRecord(call.backend, call.caller.name(), finished_by, /*routine=*/false);
 }
 
 }  // namespace benchlane::server

@@ -1,5 +1,6 @@
 #include "absl/container/flat_hash_set.h"
 #include "benchlane/v1/agent_service.grpc.pb.h"
+#include "db/file_uses.h"
 #include "lib/base/text.h"
 #include "server/api/auth.h"
 #include "server/api/pump.h"
@@ -34,7 +35,7 @@ class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
 
  private:
   absl::StatusOr<Step> Produce(v1::SyncResponse& wanted) override {
-    const bool dismiss = backend_.closing && !backend_.coordinator.settings().environments.empty();
+    const bool dismiss = backend_.closing && backend_.coordinator.settings().is_private;
     if (backend_.closing && (!dismiss || dismissed_ || sent_.empty())) {
       return absl::UnavailableError("the server is stopping");
     }
@@ -51,6 +52,7 @@ class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
       return Step::kWait;
     }
     ASSIGN_OR_RETURN(wanted, backend_.coordinator.Wanted(agent_id_, session_));
+    wanted.set_purges(backend_.data.purges());
     dismissed_ = dismiss;
     if (dismiss) wanted.set_shut_down(true);
     const std::string before = std::exchange(sent_, wanted.SerializeAsString());
@@ -68,6 +70,18 @@ class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
   std::mutex inbox_mutex_;
   std::optional<v1::SyncRequest> inbox_;  // Only the newest message matters.
 };
+
+// Trying again, or on another agent, would not mend a blob. So it fails the task.
+absl::Status BlameSource(const absl::Status& read, const v1::Manifest& manifest,
+                         const std::string& hash) {
+  if (!absl::IsDataLoss(read) && !absl::IsNotFound(read)) return read;
+  const auto entry = std::ranges::find(manifest.entries(), hash, &v1::Manifest::Entry::hash);
+  return Invalid(
+      "the server's copy of ",
+      entry == manifest.entries().end() ? "the source's file list" : Quoted(entry->path()),
+      absl::IsNotFound(read) ? " is missing" : " is damaged",
+      "; submitting the job's file sends it again");
+}
 
 class AgentService final
     : public v1::AgentService::WithCallbackMethod_Sync<v1::AgentService::Service> {
@@ -92,7 +106,7 @@ class AgentService final
   grpc::Status GetBlobs(grpc::ServerContext* context, const v1::GetBlobsRequest* request,
                         grpc::ServerWriter<v1::BlobBatch>* writer) override {
     return AsAgent(*context, [&](const std::string& agent_id) -> absl::Status {
-      RETURN_IF_ERROR(CheckBlobsAreTheTasks(agent_id, *request));
+      ASSIGN_OR_RETURN(const v1::Manifest manifest, ManifestThatAllows(agent_id, *request));
       v1::BlobBatch batch;
       const auto flush = [&]() -> absl::Status {
         RETURN_IF_ERROR(AuthoriseAgent(backend_.data.database(), SecretOf(*context)).status());
@@ -100,19 +114,35 @@ class AgentService final
       };
       size_t bytes = 0;
       for (const std::string& hash : request->hashes()) {
-        ASSIGN_OR_RETURN(BlobReader reader, backend_.data.blobs().Open(hash));
-        for (bool last = false; !last;) {
+        const auto add = [&](absl::string_view data) {
           v1::BlobPiece& piece = *batch.add_pieces();
           piece.set_hash(hash);
-          ASSIGN_OR_RETURN(*piece.mutable_data(), reader.Read());
-          piece.set_last(last = piece.data().empty());
+          piece.set_data(data.data(), data.size());
+          piece.set_last(data.empty());
           bytes += piece.ByteSizeLong();
-          if (bytes < kChunkBytes) continue;
-          RETURN_IF_ERROR(flush());
+          if (bytes < kChunkBytes) return absl::OkStatus();
           bytes = 0;
-        }
+          return flush();
+        };
+        RETURN_IF_ERROR(BlameSource(backend_.data.blobs().Read(hash, add), manifest, hash));
+        RETURN_IF_ERROR(add(""));
       }
       return flush();
+    });
+  }
+
+  grpc::Status FindPurged(grpc::ServerContext* context, const v1::CacheList* kept,
+                          v1::CacheList* purged) override {
+    return AsAgent(*context, [&](const std::string&) {
+      for (const std::string& hash : kept->blobs()) {
+        if (!backend_.data.blobs().Has(hash)) purged->add_blobs(hash);
+      }
+      return backend_.data.database().Read([&](db::Connection& db) {
+        for (const std::string& key : kept->workspaces()) {
+          if (db::IsWorkspacePurged(db, key)) purged->add_workspaces(key);
+        }
+        return absl::OkStatus();
+      });
     });
   }
 
@@ -150,13 +180,14 @@ class AgentService final
     return rpc::ToGrpc(id.ok() ? work(*id) : id.status());
   }
 
-  // An agent reads only the source of a task that it was given.
-  absl::Status CheckBlobsAreTheTasks(const std::string& agent_id,
-                                     const v1::GetBlobsRequest& request) {
+  // That of the task, since an agent reads only the source of a task that it was given.
+  absl::StatusOr<v1::Manifest> ManifestThatAllows(const std::string& agent_id,
+                                                  const v1::GetBlobsRequest& request) {
     ASSIGN_OR_RETURN(const ActiveTask task,
                      backend_.coordinator.FindTask(agent_id, request.token()));
-    ASSIGN_OR_RETURN(const v1::Manifest manifest,
-                     ReadManifest(backend_.data.blobs(), task.manifest));
+    absl::StatusOr<v1::Manifest> read = ReadManifest(backend_.data.blobs(), task.manifest);
+    RETURN_IF_ERROR(BlameSource(read.status(), {}, task.manifest));
+    const v1::Manifest& manifest = *read;
     absl::flat_hash_set<absl::string_view> allowed;
     allowed.insert(absl::string_view(task.manifest));
     for (const v1::Manifest::Entry& entry : manifest.entries()) allowed.insert(entry.hash());
@@ -165,7 +196,7 @@ class AgentService final
         return absl::PermissionDeniedError(Quoted(hash) + " is not in the task's source");
       }
     }
-    return absl::OkStatus();
+    return read;
   }
 
   Backend& backend_;

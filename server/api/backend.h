@@ -29,6 +29,9 @@ struct Backend {
   std::mutex advertised_mutex;
   rpc::Access advertised;
 
+  // Held from the choice of a retry's cases to its commit, so that two cannot choose the same.
+  std::mutex retry_mutex;
+
   std::atomic<int> followers = 0;
   std::atomic<bool> closing = false;
   // Set by each user call and cleared by whoever looks for idleness.

@@ -12,6 +12,7 @@ struct Call {
   const v1::Token& caller;
 
   db::Database& database() const { return backend.data.database(); }
+  int64_t now() const { return backend.coordinator.settings().clock(); }
 };
 
 // job_calls.cc
@@ -21,6 +22,9 @@ absl::StatusOr<v1::Job> Handle(const Call& call, const v1::SubmitRequest& reques
 absl::StatusOr<v1::Job> Handle(const Call& call, const v1::RetryRequest& request);
 absl::StatusOr<v1::Job> Handle(const Call& call, const v1::CancelRequest& request);
 absl::StatusOr<v1::ReparseResponse> Handle(const Call& call, const v1::ReparseRequest& request);
+absl::StatusOr<v1::DeleteResponse> Handle(const Call& call, const v1::DeleteRequest& request);
+absl::StatusOr<v1::ExcludeResponse> Handle(const Call& call, const v1::ExcludeRequest& request);
+absl::StatusOr<v1::Job> Handle(const Call& call, const v1::AnnotateRequest& request);
 
 // query_calls.cc
 absl::StatusOr<v1::Job> Handle(const Call& call, const v1::GetJobRequest& request);
@@ -52,6 +56,11 @@ absl::StatusOr<v1::ListTokensResponse> Handle(const Call& call,
 absl::StatusOr<v1::ListEventsResponse> Handle(const Call& call,
                                               const v1::ListEventsRequest& request);
 absl::StatusOr<v1::PruneResponse> Handle(const Call& call, const v1::PruneRequest& request);
+
+// Prunes for `user`, records that, and tells the agents. Nothing is recorded of a `routine` prune
+// that frees nothing.
+absl::StatusOr<v1::PruneResponse> PruneAndRecord(Backend& backend, const std::string& user,
+                                                 int64_t finished_by, bool routine);
 
 // For an act that is no transaction of its own. It must work on a full disk, so an event that
 // cannot be stored goes to the server's log.

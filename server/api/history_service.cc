@@ -12,16 +12,6 @@ Actor ActorOf(const Call& call) {
   return {call.caller.name(), call.backend.coordinator.settings().clock()};
 }
 
-// The answer of `body`, from a transaction that is undone if there is none.
-template <typename Body>
-auto InTransaction(const Call& call, bool writes, Body body) {
-  std::invoke_result_t<Body, db::Connection&> answer;
-  const auto run = [&](db::Connection& db) { return (answer = body(db)).status(); };
-  const absl::Status status = writes ? call.database().Write(run) : call.database().Read(run);
-  if (!status.ok()) answer = status;
-  return answer;
-}
-
 template <typename Request>
 absl::Status CheckSelectionSize(const Request& request) {
   if (request.series_ids_size() > 200) return Invalid("a query may name at most 200 series");
@@ -34,8 +24,8 @@ absl::Status CheckSelectionSize(const Request& request) {
 absl::StatusOr<v1::ListSeriesResponse> Handle(const Call& call,
                                               const v1::ListSeriesRequest& request) {
   RETURN_IF_ERROR(CheckSelectionSize(request));
-  return InTransaction(call, /*writes=*/false,
-                       [&](db::Connection& db) { return ListSeries(db, request); });
+  return call.database().Answer(/*writes=*/false,
+                                [&](db::Connection& db) { return ListSeries(db, request); });
 }
 
 absl::StatusOr<v1::ListSeriesResponse> Handle(const Call& call,
@@ -53,31 +43,32 @@ absl::StatusOr<v1::ListChangesResponse> Handle(const Call& call,
                                                const v1::ListChangesRequest& request) {
   RETURN_IF_ERROR(CheckSelectionSize(request));
   if (request.after() < 0) return Invalid("`after` must be the `next` of an earlier page");
-  return InTransaction(call, /*writes=*/false, [&](db::Connection& db) {
+  return call.database().Answer(/*writes=*/false, [&](db::Connection& db) {
     return ListChanges(db, call.backend.changes, request);
   });
 }
 
 absl::StatusOr<v1::Change> Handle(const Call& call, const v1::AcknowledgeRequest& request) {
-  return InTransaction(call, /*writes=*/true,
-                       [&](db::Connection& db) { return Acknowledge(db, ActorOf(call), request); });
+  return call.database().Answer(
+      /*writes=*/true, [&](db::Connection& db) { return Acknowledge(db, ActorOf(call), request); });
 }
 
 absl::StatusOr<v1::Series> Handle(const Call& call, const v1::MuteRequest& request) {
-  return InTransaction(call, /*writes=*/true,
-                       [&](db::Connection& db) { return Mute(db, ActorOf(call), request); });
+  return call.database().Answer(
+      /*writes=*/true, [&](db::Connection& db) { return Mute(db, ActorOf(call), request); });
 }
 
 absl::StatusOr<v1::UndoImportResponse> Handle(const Call& call,
                                               const v1::UndoImportRequest& request) {
-  return InTransaction(call, /*writes=*/!request.dry_run(), [&](db::Connection& db) {
+  return call.database().Answer(/*writes=*/!request.dry_run(), [&](db::Connection& db) {
     return UndoImport(db, ActorOf(call), call.caller.role() == v1::ROLE_ADMIN, request);
   });
 }
 
 absl::StatusOr<v1::ImportResponse> Handle(const Call& call, const v1::ImportRequest& request) {
-  return InTransaction(call, /*writes=*/!request.options().dry_run(),
-                       [&](db::Connection& db) { return Import(db, ActorOf(call), request); });
+  return call.database().Answer(/*writes=*/!request.options().dry_run(), [&](db::Connection& db) {
+    return Import(db, ActorOf(call), request);
+  });
 }
 
 namespace {

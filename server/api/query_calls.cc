@@ -3,11 +3,13 @@
 #include "db/jobs.h"
 #include "db/observations.h"
 #include "db/page.h"
+#include "db/remarks.h"
 #include "db/results.h"
 #include "db/runs.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "server/api/calls.h"
+#include "server/history/remarks.h"
 
 namespace benchlane::server {
 namespace {
@@ -22,15 +24,8 @@ void MoveInto(std::vector<Message> from, google::protobuf::RepeatedPtrField<Mess
 }  // namespace
 
 absl::StatusOr<v1::Job> Handle(const Call& call, const v1::GetJobRequest& request) {
-  ASSIGN_OR_RETURN(const std::optional<v1::Job> job, call.database().Get([&](db::Connection& db) {
-    int64_t id = request.job_id();
-    if (id == 0) id = db::LastJob(db, call.caller.name());
-    if (id == 0 && !request.own()) id = db::LastJob(db, "");
-    return db::GetJob(db, id);
-  }));
-  if (job) return *job;
-  if (request.job_id() != 0) return NotFound("there is no job ", request.job_id());
-  return NotFound(request.own() ? "you have submitted no job yet" : "there is no job yet");
+  return call.database().Answer(
+      /*writes=*/false, [&](db::Connection& db) { return FindJob(db, call.caller, request); });
 }
 
 absl::StatusOr<v1::ListJobsResponse> Handle(const Call& call, const v1::ListJobsRequest& request) {
@@ -38,6 +33,9 @@ absl::StatusOr<v1::ListJobsResponse> Handle(const Call& call, const v1::ListJobs
   return call.database().Get([&](db::Connection& db) {
     v1::ListJobsResponse response;
     MoveInto(db::ListJobs(db, request, limit), response.mutable_jobs());
+    for (v1::Job& job : *response.mutable_jobs()) {
+      for (std::string& tag : db::TagsOfJob(db, job.id())) job.add_tags(std::move(tag));
+    }
     if (response.jobs_size() == limit) response.set_next(response.jobs(limit - 1).id());
     return response;
   });

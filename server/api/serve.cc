@@ -22,7 +22,6 @@
 #include "server/api/credentials.h"
 #include "server/api/metrics.h"
 #include "server/api/services.h"
-#include "server/storage/upkeep.h"
 
 namespace benchlane::server {
 namespace {
@@ -62,12 +61,11 @@ absl::Status WriteAccessFiles(Backend& backend, bool is_private) {
 }
 
 void PruneByRetention(Backend& backend, absl::Duration retention) {
-  const absl::StatusOr<v1::PruneResponse> pruned =
-      Prune(backend.data, absl::ToUnixMillis(absl::Now() - retention), /*dry_run=*/false);
-  if (!pruned.ok()) return LogWarning("cannot prune: ", pruned.status().message());
-  if (pruned->jobs() == 0) return;
-  RecordAct(backend, "server", "prune",
-            absl::StrCat(Count(pruned->jobs(), "job"), ", ", FormatBytes(pruned->bytes())));
+  const absl::Status status =
+      PruneAndRecord(backend, "server", absl::ToUnixMillis(absl::Now() - retention),
+                     /*routine=*/true)
+          .status();
+  if (!status.ok()) LogWarning("cannot prune: ", status.message());
 }
 
 // Time is counted in ticks and not read from a clock, so a server that was paused, or whose clock
@@ -83,6 +81,8 @@ void KeepTime(Backend& backend, const ServerOptions& options, const sigset_t& st
     last_trouble = trouble;
     // The fleet may have changed, and with it why a case waits.
     if (backend.coordinator.TakeFleetChanged()) backend.notifier.NotifyAll();
+
+    backend.data.database().FinishErasing();
 
     until_prune -= kTick;
     if (options.retention && until_prune <= absl::ZeroDuration()) {
@@ -127,10 +127,12 @@ absl::Status Serve(ServerOptions options) {
 
   options.settings.clock = [] { return absl::ToUnixMillis(absl::Now()); };
   options.settings.new_token = [] { return RandomHex(16); };
-  if (is_private) {
-    options.settings.environments = data->root() / "environments";
-    RETURN_IF_ERROR(MakeFolders(options.settings.environments, 0700));
-  }
+  options.settings.is_private = is_private;
+  ASSIGN_OR_RETURN(options.settings.vault, Vault::Open(data->root() / "environments"));
+  ASSIGN_OR_RETURN(const int erased, data->database().Get([&](db::Connection& db) {
+    return options.settings.vault.EraseEnded(db);
+  }));
+  if (erased > 0) LogInfo("erased ", Count(erased, "file"), " of secrets whose jobs had ended");
   Backend backend(*data, options.settings, options.max_followers);
   std::shared_ptr<grpc::ServerCredentials> credentials = grpc::InsecureServerCredentials();
   if (!is_private) {

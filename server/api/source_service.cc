@@ -8,7 +8,7 @@ namespace benchlane::server {
 // Not file-local, so that Answer finds it.
 absl::StatusOr<v1::PatchManifestResponse> Handle(const Call& call,
                                                  const v1::PatchManifestRequest& request) {
-  return PatchManifest(call.backend.data, request);
+  return PatchManifest(call.backend.data, request, call.now());
 }
 
 namespace {

@@ -3,6 +3,7 @@
 #include "db/inquiries.h"
 #include "db/tokens.h"
 #include "lib/base/text.h"
+#include "lib/spec/secrets.h"
 #include "re2/re2.h"
 #include "server/api/services.h"
 #include "server/api/unary.h"
@@ -12,6 +13,7 @@
 namespace benchlane::server {
 
 absl::StatusOr<v1::Schedule> Handle(const Call& call, const v1::AddScheduleRequest& request) {
+  RETURN_IF_ERROR(spec::CheckHoldsNoCredential(request.job().definition()));
   return call.backend.tracker.AddSchedule(call.caller, request);
 }
 
@@ -25,6 +27,7 @@ absl::StatusOr<v1::Schedule> Handle(const Call& call, const v1::ChangeScheduleRe
 }
 
 absl::StatusOr<v1::Inquiry> Handle(const Call& call, const v1::StartBisectRequest& request) {
+  RETURN_IF_ERROR(spec::CheckHoldsNoCredential(request.job().definition()));
   return call.backend.tracker.StartBisect(call.caller, request);
 }
 

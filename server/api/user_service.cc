@@ -1,9 +1,10 @@
 #include "benchlane/v1/user_service.grpc.pb.h"
 #include "server/api/services.h"
 #include "server/api/unary.h"
+#include "server/storage/backup.h"
+#include "server/storage/inspection.h"
 #include "server/storage/output_reader.h"
 #include "server/storage/sources.h"
-#include "server/storage/upkeep.h"
 
 namespace benchlane::server {
 namespace {
@@ -107,6 +108,9 @@ class UserService final
   BENCHLANE_UNARY(Retry, RetryRequest, Job, ROLE_USER)
   BENCHLANE_UNARY(Cancel, CancelRequest, Job, ROLE_USER)
   BENCHLANE_UNARY(Reparse, ReparseRequest, ReparseResponse, ROLE_USER)
+  BENCHLANE_UNARY(Delete, DeleteRequest, DeleteResponse, ROLE_USER)
+  BENCHLANE_UNARY(Exclude, ExcludeRequest, ExcludeResponse, ROLE_USER)
+  BENCHLANE_UNARY(Annotate, AnnotateRequest, Job, ROLE_USER)
   BENCHLANE_UNARY(GetJob, GetJobRequest, Job, ROLE_VIEWER)
   BENCHLANE_UNARY(ListJobs, ListJobsRequest, ListJobsResponse, ROLE_VIEWER)
   BENCHLANE_UNARY(ListCases, ListCasesRequest, ListCasesResponse, ROLE_VIEWER)
@@ -137,7 +141,7 @@ class UserService final
   grpc::Status PutBlobs(grpc::ServerContext* context, grpc::ServerReader<v1::BlobBatch>* reader,
                         v1::PutBlobsResponse*) override {
     return rpc::ToGrpc([&]() -> absl::Status {
-      BlobUpload upload(backend_.data);
+      BlobUpload upload(backend_.data, backend_.coordinator.settings().clock());
       for (v1::BlobBatch batch;;) {
         RETURN_IF_ERROR(Admit(backend_, *context, v1::ROLE_USER).status());
         RETURN_IF_ERROR(CheckUnderstood(batch));
@@ -149,18 +153,30 @@ class UserService final
 
   grpc::Status Backup(grpc::ServerContext* context, const v1::BackupRequest* request,
                       grpc::ServerWriter<v1::BackupPiece>* writer) override {
-    return rpc::ToGrpc([&]() -> absl::Status {
-      ASSIGN_OR_RETURN(const v1::Token caller, Admit(backend_, *context, v1::ROLE_ADMIN));
-      RETURN_IF_ERROR(CheckUnderstood(*request));
-      RecordAct(backend_, caller.name(), "backup", "");
-      return server::Backup(backend_.data, [&](const v1::BackupPiece& piece) -> absl::Status {
-        RETURN_IF_ERROR(Admit(backend_, *context, v1::ROLE_ADMIN).status());
-        return writer->Write(piece) ? absl::OkStatus() : absl::CancelledError();
-      });
-    }());
+    return rpc::ToGrpc(StreamToAdmin(*context, *request, *writer, "backup", server::Backup));
+  }
+
+  grpc::Status Verify(grpc::ServerContext* context, const v1::VerifyRequest* request,
+                      grpc::ServerWriter<v1::VerifyProgress>* writer) override {
+    return rpc::ToGrpc(StreamToAdmin(*context, *request, *writer, "verify", server::Verify));
   }
 
  private:
+  // Records the act, and checks the token again before each message that `produce` sends.
+  template <typename Message, typename Produce>
+  absl::Status StreamToAdmin(const grpc::ServerContext& context,
+                             const google::protobuf::Message& request,
+                             grpc::ServerWriter<Message>& writer, const char* action,
+                             Produce produce) {
+    ASSIGN_OR_RETURN(const v1::Token caller, Admit(backend_, context, v1::ROLE_ADMIN));
+    RETURN_IF_ERROR(CheckUnderstood(request));
+    RecordAct(backend_, caller.name(), action, "");
+    return produce(backend_.data, [&](const Message& message) -> absl::Status {
+      RETURN_IF_ERROR(Admit(backend_, context, v1::ROLE_ADMIN).status());
+      return writer.Write(message) ? absl::OkStatus() : absl::CancelledError();
+    });
+  }
+
   Backend& backend_;
 };
 

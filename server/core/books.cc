@@ -8,6 +8,7 @@
 #include "db/results.h"
 #include "db/runs.h"
 #include "lib/base/hash.h"
+#include "lib/base/status.h"
 #include "re2/re2.h"
 
 namespace benchlane::server {
@@ -38,6 +39,7 @@ std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant) {
   for (const v1::Binding& variable : lane.environment.variables()) {
     if (!RE2::FullMatch(variable.name(), *kSessionVariable)) add(variable.SerializeAsString());
   }
+  if (!lane.job.secrets().empty()) add(lane.environment.secrets_digest());
   return hash.Finish().substr(0, 32);
 }
 
@@ -109,8 +111,12 @@ std::string WorkdirOf(const v1::VariantSpec& variant) {
   return variant.workdir().empty() ? "" : (fs::path(variant.workdir()) / "").lexically_normal();
 }
 
-fs::path EnvironmentFile(const Settings& settings, int64_t job_id) {
-  return settings.environments / absl::StrCat(job_id);
+absl::Status KeepVariables(const Settings& settings, const std::string& owner,
+                           const disk::Variables& variables) {
+  if (!settings.is_private && (!variables.variables().empty() || variables.has_shell())) {
+    return Invalid("only a private server takes the submitter's environment");
+  }
+  return settings.vault.Keep(owner, variables);
 }
 
 std::shared_ptr<Lane> LoadLane(db::Connection& db, const Settings& settings,
@@ -118,9 +124,8 @@ std::shared_ptr<Lane> LoadLane(db::Connection& db, const Settings& settings,
   Lane lane{record, db::GetClaim(db, record.case_id)};
   lane.job = db::GetJob(db, lane.claim.job_id).value_or(v1::Job());
   lane.spec = db::GetCaseSpec(db, record.case_id);
-  if (!settings.environments.empty()) {
-    lane.environment.ParseFromString(
-        ReadFile(EnvironmentFile(settings, lane.job.id())).value_or(""));
+  if (settings.is_private || !lane.job.secrets().empty()) {
+    lane.environment = settings.vault.Read(Vault::OfJob(lane.job.id()));
   }
   if (!lane.spec.from_stage().empty()) lane.workspaces = db::ResumedWorkspaces(db, record.case_id);
   if (lane.workspaces.empty()) {

@@ -13,6 +13,7 @@
 #include "db/lanes.h"
 #include "server/core/planner.h"
 #include "server/core/scheduler.h"
+#include "server/core/vault.h"
 
 // The work in progress, in memory. All of it can be read again from the database.
 namespace benchlane::server {
@@ -24,8 +25,9 @@ struct Settings {
   int max_losses = 3;
   int64_t max_log_bytes = int64_t{16} << 30;
   int64_t max_artifact_bytes = int64_t{16} << 30;
-  // A private server keeps its jobs' environments here, apart from the history. Else empty.
-  fs::path environments;
+  // It serves one user on their own machine, and its jobs get the submitter's environment.
+  bool is_private = false;
+  Vault vault;
   // Milliseconds since 1970. Only recorded, never used to decide, so it may jump.
   std::function<int64_t()> clock;
   // A name that nobody can guess, in 16 bytes of hex.
@@ -104,7 +106,9 @@ std::string WorkdirOf(const v1::VariantSpec& variant);
 // The workspace that the variant would have of its own, if the case did not resume in another.
 std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant);
 
-fs::path EnvironmentFile(const Settings& settings, int64_t job_id);
+// Refuses an environment unless the server is private, and otherwise is Vault::Keep.
+absl::Status KeepVariables(const Settings& settings, const std::string& owner,
+                           const disk::Variables& variables);
 
 // A lane with its case, its job and the runs that it has had.
 std::shared_ptr<Lane> LoadLane(db::Connection& db, const Settings& settings,

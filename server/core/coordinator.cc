@@ -36,33 +36,23 @@ absl::Status Coordinator::Apply(absl::FunctionRef<absl::Status(Change&)> body) {
     return status;
   }
   unsettled_ = false;
-  if (!settings_.environments.empty()) {
-    for (const int64_t id : touched.ended_jobs) {
-      RemoveTree(EnvironmentFile(settings_, id)).IgnoreError();
-    }
-  }
+  for (const int64_t id : touched.ended_jobs) settings_.vault.Erase(Vault::OfJob(id));
   listener_(touched);
   return status;
 }
 
 absl::StatusOr<v1::Job> Coordinator::Submit(const Submission& submission) {
-  const bool has_environment = !submission.environment.variables().empty();
-  if (has_environment && settings_.environments.empty()) {
-    return Invalid("only a private server takes the submitter's environment");
-  }
   const std::lock_guard lock(mutex_);
   v1::Job job = submission.job;
-  RETURN_IF_ERROR(Apply([&](Change& change) {
+  int64_t new_id = 0;
+  const absl::Status stored = Apply([&](Change& change) {
     int64_t id = db::FindJobByRequest(change.db, job.user(), submission.request_id);
     if (id == 0) {
       job.set_created_at_ms(change.now);
       id = db::InsertJob(change.db, job, submission.request_id, submission.definition);
       RETURN_IF_ERROR(change.db.error());
-      if (!settings_.environments.empty()) {
-        RETURN_IF_ERROR(ReplaceFile(EnvironmentFile(settings_, id),
-                                    submission.environment.SerializeAsString(), Durability::kSynced,
-                                    0600));
-      }
+      new_id = id;
+      RETURN_IF_ERROR(KeepVariables(settings_, Vault::OfJob(id), submission.environment));
       db::Claim claim{0, id, job.user(), job.priority()};
       for (const db::NewCase& item : submission.cases) {
         claim.case_id = db::InsertCase(change.db, id, item);
@@ -75,7 +65,9 @@ absl::StatusOr<v1::Job> Coordinator::Submit(const Submission& submission) {
     }
     job = db::GetJob(change.db, id).value_or(job);
     return absl::OkStatus();
-  }));
+  });
+  if (!stored.ok() && new_id != 0) settings_.vault.Erase(Vault::OfJob(new_id));
+  RETURN_IF_ERROR(stored);
   return job;
 }
 

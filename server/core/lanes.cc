@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "db/file_uses.h"
 #include "db/jobs.h"
 #include "db/results.h"
 #include "db/runs.h"
@@ -94,6 +95,13 @@ bool Advance(Change& change, Lane& lane) {
     EndCase(change, lane, end != nullptr ? *end : db::CaseEnd{v1::STATE_CANCELLED});
     return true;
   }
+  if (const std::string name = MissingSecret(lane.job.secrets(), lane.environment); !name.empty()) {
+    EndCase(
+        change, lane,
+        {v1::STATE_FAILED, absl::StrCat("the server no longer has the secret ", name,
+                                        ", as after a restore; a retry takes it from your shell")});
+    return true;
+  }
   if (const auto* slot = std::get_if<db::RunSlot>(&plan)) StartAttempt(change, lane, *slot);
   return false;
 }
@@ -119,6 +127,7 @@ void OpenLane(Change& change, const Placement& placement) {
   if (placement.pin) db::InsertPin(change.db, *placement.pin);
   const std::shared_ptr<Lane> lane = LoadLane(change.db, change.settings, record);
   change.books.Add(lane);
+  for (const std::string& key : lane->workspaces) db::ReviveWorkspace(change.db, key);
   db::MarkJobStarted(change.db, lane->job.id(), change.now);
   change.Touch(*lane);
   Advance(change, *lane);

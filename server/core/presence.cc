@@ -52,6 +52,7 @@ v1::TaskSpec MakeTaskSpec(const Books& books, const Lane& lane, int rank,
   spec.set_exclusive(lane.spec.resources().exclusive());
   *spec.mutable_environment() = lane.environment.variables();
   if (lane.environment.has_shell()) *spec.mutable_shell() = lane.environment.shell();
+  *spec.mutable_secrets() = lane.environment.secrets();
   spec.set_max_log_bytes(settings.max_log_bytes);
   spec.set_max_artifact_bytes(settings.max_artifact_bytes);
   return spec;
@@ -132,7 +133,8 @@ v1::SyncResponse MakeWanted(const Books& books, const AgentBook& agent, const Pr
     v1::WantedTask& task = *wanted.add_tasks();
     task.set_token(running->token);
     task.set_stop(lane->job.cancelling() || HasNodeFallen(*lane->attempt));
-    if (!presence.started.contains(running->token) && running->id > books.last_task_of_snapshot) {
+    if (!presence.started.contains(running->token) && running->id > books.last_task_of_snapshot &&
+        MissingSecret(lane->job.secrets(), lane->environment).empty()) {
       *task.mutable_spec() = MakeTaskSpec(books, *lane, running->node_rank, settings);
     }
   }

@@ -1,11 +1,13 @@
 #include "server/core/submission.h"
 
+#include <algorithm>
 #include <map>
 
 #include "db/jobs.h"
 #include "lib/base/hash.h"
 #include "lib/base/status.h"
 #include "lib/spec/job.h"
+#include "lib/spec/secrets.h"
 #include "lib/spec/visibility.h"
 #include "server/core/books.h"
 #include "server/core/pools.h"
@@ -24,8 +26,7 @@ absl::StatusOr<Submission> StartSubmission(const std::string& user, const Reques
   }
   Submission submission{.request_id = request.request_id()};
   submission.job.set_user(user);
-  *submission.environment.mutable_variables() = request.environment();
-  if (request.has_shell()) *submission.environment.mutable_shell() = request.shell();
+  submission.environment = VariablesOf(request);
   return submission;
 }
 
@@ -104,6 +105,27 @@ void CompleteCases(const v1::SubmitRequest& request, const Commits& commits,
   }
 }
 
+struct EarlierRetries {
+  // The job itself, if it has none.
+  int64_t latest_job_id = 0;
+  // Which of them measured the case of each number.
+  std::map<int64_t, int64_t> job_of_case;
+};
+
+absl::StatusOr<EarlierRetries> FindRetries(db::Connection& db, int64_t job_id) {
+  EarlierRetries retries{job_id};
+  for (const v1::Job& job : db::LaterRetries(db, job_id)) {
+    if (job.finished_at_ms() == 0) {
+      return Precondition("job ", job.id(), " is retrying job ", job_id,
+                          " already; wait for it or cancel it first");
+    }
+    retries.latest_job_id = job.id();
+    for (const int64_t number : db::MeasuredCases(db, job.id()))
+      retries.job_of_case[number] = job.id();
+  }
+  return retries;
+}
+
 }  // namespace
 
 absl::Status AddCase(Submission& submission, int64_t number, const v1::CaseSpec& spec) {
@@ -138,12 +160,15 @@ absl::StatusOr<Submission> MakeSubmission(const std::string& user, const v1::Sub
   const bool against = !request.definition().against().empty();
   RETURN_IF_ERROR(CheckShippedSource("source", request.source(), !outline.source.empty()));
   RETURN_IF_ERROR(CheckShippedSource("baseline", request.baseline(), against));
+  RETURN_IF_ERROR(
+      spec::CheckSecretValues(outline.secrets, request.secrets(), request.definition()));
   RETURN_IF_ERROR(ResolveCommits(resolve, commits));
 
   v1::Job& job = submission.job;
   submission.definition = request.definition();
   job.set_name(outline.name);
   job.set_priority(outline.priority);
+  *job.mutable_secrets() = outline.secrets;
   job.set_origin(against ? "against" : "user");
   *job.mutable_source() = request.source();
   *job.mutable_baseline() = request.baseline();
@@ -168,20 +193,35 @@ absl::StatusOr<Submission> MakeRetry(db::Connection& db, const std::string& user
   }
   const bool resumes = !request.from_stage().empty();
   const Leftovers leftovers = resumes ? FindLeftovers(db, id) : Leftovers();
-  for (const auto& [case_id, number] :
-       db::CasesToRetry(db, id, /*all=*/resumes && parent->state() == v1::STATE_SUCCEEDED)) {
+  const bool all = resumes && parent->state() == v1::STATE_SUCCEEDED;
+  ASSIGN_OR_RETURN(const EarlierRetries earlier, all ? EarlierRetries{id} : FindRetries(db, id));
+  int64_t made_up_by = 0;
+  for (const auto& [case_id, number] : db::CasesToRetry(db, id, all)) {
+    if (const auto measured = earlier.job_of_case.find(number);
+        measured != earlier.job_of_case.end()) {
+      made_up_by = std::max(made_up_by, measured->second);
+      continue;
+    }
     v1::CaseSpec spec = db::GetCaseSpec(db, case_id);
     RETURN_IF_ERROR(db.error());
     spec.set_from_stage(request.from_stage());
     RETURN_IF_ERROR(AddCase(submission, number, spec));
     if (resumes) RETURN_IF_ERROR(Resume(db, leftovers, case_id, spec, submission.cases.back()));
   }
+  if (submission.cases.empty() && made_up_by != 0) {
+    return Precondition("nothing is left to retry: job ", made_up_by,
+                        " made up for what failed in job ", id);
+  }
   if (submission.cases.empty()) return Precondition("nothing failed in job ", id);
   submission.definition = db::GetDefinition(db, id);
+  RETURN_IF_ERROR(
+      spec::CheckSecretValues(parent->secrets(), request.secrets(), submission.definition));
+  *submission.job.mutable_secrets() = parent->secrets();
   submission.job.set_name(parent->name());
   submission.job.set_priority(parent->priority());
   submission.job.set_origin("retry");
-  submission.job.set_parent_id(id);
+  // The latest, so that following the parents finds every case's last result.
+  submission.job.set_parent_id(earlier.latest_job_id);
   *submission.job.mutable_source() = parent->source();
   *submission.job.mutable_baseline() = parent->baseline();
   return submission;

@@ -7,13 +7,13 @@
 #include "lib/analysis/changes.h"
 #include "lib/base/status.h"
 #include "server/history/marks.h"
+#include "server/history/remarks.h"
 #include "server/history/steps.h"
 #include "server/history/trend.h"
 
 namespace benchlane::server {
 namespace {
 
-constexpr size_t kMaxNoteBytes = 1000;
 // A page ends after so many points, to keep the read short.
 constexpr size_t kPointsAPage = 200'000;
 // A cursor is a series' id times this, plus how many of its changes were passed.
@@ -111,9 +111,7 @@ absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Connection& db, ChangeCa
 absl::StatusOr<v1::Change> Acknowledge(db::Connection& db, const Actor& actor,
                                        const v1::AcknowledgeRequest& request) {
   ASSIGN_OR_RETURN(const double least_share, LeastShareOf(request));
-  if (request.note().size() > kMaxNoteBytes) {
-    return Invalid("a note may have at most ", kMaxNoteBytes, " bytes");
-  }
+  RETURN_IF_ERROR(CheckNote(request.note()));
   const std::optional<v1::Series> key = db::SeriesOfPoint(db, request.point_id());
   if (!key) return NoSuchChange(request.point_id());
   const SeriesRecord record = LoadSeries(db, *key, request.with_dirty());

@@ -58,6 +58,7 @@ absl::Status CheckImportedSeries(const v1::Series& series, int64_t now) {
   for (const v1::Point& point : series.points()) {
     RETURN_IF_ERROR(CheckImportedLabel("commit", point.commit()));
     RETURN_IF_ERROR(CheckImportedLabel("agent", point.agent()));
+    if (point.exclusion().size() > 2000) return Invalid("a point's `exclusion` is too long");
     if (point.n() < 1) return Invalid("a point's `n` must be 1 or more");
     if (point.finished_at_ms() <= 0 || point.finished_at_ms() > now + kMostAheadMs) {
       return Invalid(NameSeries(series), " has a point of ", UtcText(point.finished_at_ms()),

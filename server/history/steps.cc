@@ -23,6 +23,7 @@ std::vector<SeriesStep> DetectSteps(const StoredPoints& points, double least_sha
     std::vector<double> values;
     std::vector<size_t> positions;
     for (absl::string_view unit; i < points.size(); ++i) {
+      if (points[i].excluded()) continue;
       if (unit.empty()) unit = points[i].unit;
       if (!points[i].unit.empty() && points[i].unit != unit) break;
       if (points[i].point.disturbed() || !std::isfinite(points[i].point.value())) continue;
@@ -67,8 +68,11 @@ void AddFindings(const StoredPoints& points, const std::vector<db::StoredFinding
     const auto good = positions.find(stored.good_point_id);
     const auto bad = positions.find(stored.bad_point_id);
     if (good == positions.end() || bad == positions.end() || good->second >= bad->second) continue;
+    size_t before = good->second;
+    while (before > 0 && points[before].excluded()) --before;
+    if (points[before].excluded() || points[bad->second].excluded()) continue;
     (stored.finding.confirmed() ? confirmed : others)
-        .push_back({good->second, bad->second, points[good->second].point.value(),
+        .push_back({before, bad->second, points[before].point.value(),
                     points[bad->second].point.value(), /*detected=*/false, stored.finding});
   }
   for (const size_t reach : {size_t{0}, kMostMisplacement}) {

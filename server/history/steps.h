@@ -25,7 +25,7 @@ struct SeriesStep {
   bool rose() const { return level_after > level_before; }
 };
 
-// Oldest first. Points that are disturbed or not finite stay out of the detector.
+// Oldest first. Points that are disturbed, excluded or not finite stay out of the detector.
 std::vector<SeriesStep> FindSteps(const std::vector<db::StoredPoint>& points, double least_share,
                                   const std::vector<db::StoredFinding>& findings,
                                   const std::vector<db::StoredAcknowledgement>& acknowledgements);

@@ -4,6 +4,7 @@
 
 #include "db/cases.h"
 #include "db/page.h"
+#include "db/remarks.h"
 #include "lib/analysis/judged_metric.h"
 #include "lib/analysis/names.h"
 #include "lib/analysis/where.h"
@@ -27,18 +28,23 @@ bool AddPointsToPage(db::Connection& db, SeriesRecord record, size_t first, size
   if (first == record.points.size()) return true;
   v1::Series& series = *page.add_series() = record.series;
   bytes += series.ByteSizeLong();
-  // A disturbed point is no part of the trend, so what changed with it is marked on the next too.
+  // What changed with a point that is no part of the trend is marked on the next too.
   const auto earlier = std::find_if(record.points.rend() - first, record.points.rend(),
-                                    [](const db::StoredPoint& p) { return !p.point.disturbed(); });
+                                    [](const db::StoredPoint& p) { return p.counts(); });
   std::optional<Setting> before;
   if (earlier != record.points.rend()) before = SettingOf(db, series, db::WholePoint(db, *earlier));
   for (size_t i = first; i < record.points.size(); ++i) {
     record.points[i] = db::WholePoint(db, record.points[i]);
     Setting setting = SettingOf(db, series, record.points[i]);
+    const bool counts = record.points[i].counts();
     v1::Point& point = *series.add_points() = std::move(record.points[i].point);
     if (record.points[i].unit != series.unit()) point.set_unit(record.points[i].unit);
     if (before) AddMarks(*before, setting, point);
-    if (!point.disturbed()) before = std::move(setting);
+    if (counts) before = std::move(setting);
+    for (std::string& tag : db::TagsOfJob(db, point.job_id())) point.add_job_tags(std::move(tag));
+    for (const v1::Note& note : db::NotesOfJob(db, point.job_id())) {
+      point.add_job_notes(note.user() + ": " + note.text());
+    }
     bytes += point.ByteSizeLong();
     if (bytes >= db::kPageBytes) {
       page.set_next(point.id());
@@ -65,7 +71,9 @@ bool IsIncidental(db::Connection& db, const v1::Series& series, bool with_dirty)
 SeriesRecord LoadSeries(db::Connection& db, v1::Series key, bool with_dirty) {
   SeriesRecord record{std::move(key)};
   record.points = db::PointsOfSeries(db, record.series.id(), with_dirty);
+  const bool all_excluded = std::ranges::all_of(record.points, &db::StoredPoint::excluded);
   for (const db::StoredPoint& stored : record.points) {
+    if (stored.excluded() && !all_excluded) continue;
     if (!stored.unit.empty()) record.series.set_unit(stored.unit);
     if (stored.better != v1::BETTER_UNSPECIFIED) record.series.set_better(stored.better);
   }

@@ -1,22 +1,18 @@
 #include "server/storage/blob_store.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
-#include <zstd.h>
 
-#include <future>
+#include <set>
 
-#include "absl/strings/match.h"
+#include "absl/hash/hash.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/log/log.h"
 
 namespace benchlane::server {
 namespace {
-
-constexpr size_t kFrameBytes = size_t{1} << 20;
-// The magic number of a skippable frame, and that it holds four bytes.
-constexpr absl::string_view kMarkStart{"\x50\x2a\x4d\x18\4\0\0\0", 8};
-constexpr size_t kMarkBytes = kMarkStart.size() + 4;
 
 // Past a few files, one flush of the file system is far quicker than one for each.
 absl::Status SyncAll(const std::set<fs::path>& paths) {
@@ -30,150 +26,110 @@ absl::Status SyncAll(const std::set<fs::path>& paths) {
 
 }  // namespace
 
-BlobDraft::BlobDraft(fs::path path, Fd file)
-    : path_(std::move(path)), file_(std::move(file)), zstd_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
-  ZSTD_CCtx_setParameter(zstd_.get(), ZSTD_c_compressionLevel, 1);
-  ZSTD_CCtx_setParameter(zstd_.get(), ZSTD_c_checksumFlag, 1);
-}
-
-BlobDraft::~BlobDraft() { unlink(path_.c_str()); }
-
-absl::Status BlobDraft::Add(absl::string_view bytes) {
-  // Much is hashed on another core while it is compressed.
-  std::future<void> hashed =
-      std::async(bytes.size() < kFrameBytes ? std::launch::deferred : std::launch::async,
-                 [this, bytes] { hasher_.Add(bytes); });
-  size_ += std::ssize(bytes);
-  while (pending_.size() + bytes.size() >= kFrameBytes) {
-    const absl::string_view part = bytes.substr(0, kFrameBytes - pending_.size());
-    bytes.remove_prefix(part.size());
-    if (!pending_.empty()) pending_.append(part.data(), part.size());
-    RETURN_IF_ERROR(AddFrame(pending_.empty() ? part : absl::string_view(pending_)));
-    pending_.clear();
-  }
-  pending_.append(bytes.data(), bytes.size());
-  hashed.wait();
-  return absl::OkStatus();
-}
-
-absl::Status BlobDraft::Close(const std::string& hash) {
-  RETURN_IF_ERROR(AddFrame(std::exchange(pending_, {})));
-  file_.Close();
-  zstd_.reset();
-  hash_ = hasher_.Finish();
-  return hash_ == hash ? absl::OkStatus() : absl::DataLossError("its bytes do not match its hash");
-}
-
-absl::Status BlobDraft::AddFrame(absl::string_view bytes) {
-  const size_t mark = bytes.size() == kFrameBytes ? kMarkBytes : 0;
-  const size_t room = ZSTD_compressBound(bytes.size());
-  const auto frame = std::make_unique_for_overwrite<char[]>(mark + room);
-  const size_t size = ZSTD_compress2(zstd_.get(), &frame[mark], room, bytes.data(), bytes.size());
-  if (ZSTD_isError(size) != 0) return absl::InternalError(ZSTD_getErrorName(size));
-  for (size_t i = 0; i < mark; ++i) {
-    const size_t start = kMarkStart.size();
-    frame[i] = i < start ? kMarkStart[i] : static_cast<char>(size >> 8 * (i - start));
-  }
-  RETURN_IF_ERROR(WriteAll(file_.get(), {frame.get(), mark + size}));
-  // The disk works meanwhile, so that Commit has little left to wait for.
-  if (mark != 0 && ++frames_ % 16 == 0) sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
-  return absl::OkStatus();
-}
-
-BlobReader::BlobReader(Fd file) : file_(std::move(file)), zstd_(ZSTD_createDCtx(), ZSTD_freeDCtx) {}
-
-absl::StatusOr<int64_t> BlobReader::ReadMark() const {
-  ASSIGN_OR_RETURN(const std::string mark, ReadAt(file_.get(), file_offset_, kMarkBytes));
-  if (mark.size() < kMarkBytes || !absl::StartsWith(mark, kMarkStart)) return 0;
-  int64_t size = 0;
-  for (size_t i = kMarkBytes; i-- > kMarkStart.size();) {
-    size = size << 8 | static_cast<unsigned char>(mark[i]);
-  }
-  return size;
-}
-
-absl::StatusOr<int64_t> BlobReader::Skip(int64_t bytes) {
-  int64_t skipped = 0;
-  for (; bytes - skipped >= int64_t{kFrameBytes}; skipped += kFrameBytes) {
-    ASSIGN_OR_RETURN(const int64_t size, ReadMark());
-    if (size == 0) break;
-    file_offset_ += int64_t{kMarkBytes} + size;
-  }
-  return skipped;
-}
-
-absl::StatusOr<std::string> BlobReader::Read() {
-  std::string piece;
-  char buffer[64 << 10];
-  while (!ended_ && piece.size() + sizeof buffer <= kChunkBytes) {
-    if (!in_frame_) {
-      file_offset_ -= static_cast<int64_t>(input_.size() - std::exchange(input_used_, 0));
-      input_.clear();
-      ASSIGN_OR_RETURN(const int64_t marked, ReadMark());
-      last_frame_ = marked == 0;
-      if (!last_frame_) file_offset_ += kMarkBytes;
-    }
-    if (input_used_ == input_.size()) {
-      ASSIGN_OR_RETURN(input_, ReadAt(file_.get(), file_offset_, ZSTD_DStreamInSize()));
-      file_offset_ += std::ssize(input_);
-      input_used_ = 0;
-    }
-    ZSTD_inBuffer input = {input_.data(), input_.size(), input_used_};
-    ZSTD_outBuffer output = {buffer, sizeof buffer, 0};
-    const size_t left = ZSTD_decompressStream(zstd_.get(), &output, &input);
-    if (ZSTD_isError(left) != 0 || (left != 0 && input_.empty() && output.pos == 0)) {
-      return absl::DataLossError("a file in the server's blob store is damaged");
-    }
-    input_used_ = input.pos;
-    piece.append(buffer, output.pos);
-    in_frame_ = left != 0;
-    ended_ = !in_frame_ && last_frame_;
-  }
-  return piece;
-}
-
 fs::path BlobStore::PathOf(const std::string& hash) const {
   return IsSha256(hash) ? root_ / hash.substr(0, 2) / hash : fs::path();
 }
 
+uint64_t BlobStore::StampOf(const std::string& hash) const {
+  struct stat info = {};
+  if (stat(PathOf(hash).c_str(), &info) != 0) return 0;
+  // Not the time of change, which a backup's links move.
+  return absl::HashOf(info.st_ino, info.st_size, info.st_mtim.tv_sec, info.st_mtim.tv_nsec) | 1;
+}
+
+uint64_t BlobStore::Recall(const std::string& hash) const {
+  const std::lock_guard lock(sound_mutex_);
+  const auto found = sound_.find(absl::HashOf(hash));
+  return found == sound_.end() ? 0 : found->second;
+}
+
+void BlobStore::Remember(const std::string& hash, uint64_t stamp) const {
+  constexpr size_t kMostRemembered = 900'000;  // Under 20 MB.
+  const std::lock_guard lock(sound_mutex_);
+  if (sound_.size() == kMostRemembered) sound_.clear();
+  if (stamp == 0) {
+    sound_.erase(absl::HashOf(hash));
+  } else {
+    sound_[absl::HashOf(hash)] = stamp;
+  }
+}
+
 bool BlobStore::Has(const std::string& hash) const { return PathExists(PathOf(hash)); }
 
-bool BlobStore::StillHas(const std::string& hash) const {
-  constexpr size_t kMostSeen = 200'000;
-  const std::lock_guard lock(seen_mutex_);
-  if (seen_.contains(hash)) return true;
-  if (!Has(hash)) return false;
-  if (seen_.size() == kMostSeen) seen_.clear();
-  seen_.insert(hash);
-  return true;
+bool BlobStore::IsSound(const std::string& hash) const {
+  const uint64_t stamp = StampOf(hash);
+  if (stamp == 0) {
+    Remember(hash, 0);
+    return false;
+  }
+  return stamp == Recall(hash) ||
+         Read(hash, [](absl::string_view) { return absl::OkStatus(); }).ok();
+}
+
+bool BlobStore::WasSound(const std::string& hash) const {
+  return Recall(hash) != 0 || IsSound(hash);
 }
 
 absl::StatusOr<BlobReader> BlobStore::Open(const std::string& hash) const {
   absl::StatusOr<Fd> file = OpenFile(PathOf(hash), O_RDONLY);
-  if (absl::IsNotFound(file.status())) {
-    // If it was deleted behind our back, others may be too. The next submit sends them again.
-    const std::lock_guard lock(seen_mutex_);
-    if (seen_.contains(hash)) seen_.clear();
-    return NotFound("the server has no blob ", Quoted(hash));
-  }
+  if (absl::IsNotFound(file.status())) return NotFound("the server has no blob ", Quoted(hash));
   RETURN_IF_ERROR(file.status());
   return BlobReader(*std::move(file));
 }
 
-absl::StatusOr<std::string> BlobStore::ReadWhole(const std::string& hash, int64_t limit) const {
-  ASSIGN_OR_RETURN(BlobReader reader, Open(hash));
-  for (std::string bytes; std::ssize(bytes) <= limit;) {
-    ASSIGN_OR_RETURN(const std::string piece, reader.Read());
-    if (piece.empty()) return bytes;
-    bytes += piece;
+absl::Status BlobStore::Read(const std::string& hash, const ByteSink& sink) const {
+  const uint64_t stamp = StampOf(hash);
+  absl::Status taken;
+  const absl::Status read = [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(BlobReader reader, Open(hash));
+    for (Sha256 hasher; taken.ok();) {
+      ASSIGN_OR_RETURN(const std::string piece, reader.Read());
+      if (piece.empty()) {
+        return hasher.Finish() == hash ? absl::OkStatus() : DamagedBlobError();
+      }
+      hasher.Add(piece);
+      taken = sink(piece);
+    }
+    return absl::OkStatus();
+  }();
+  RETURN_IF_ERROR(taken);
+  if (read.ok()) {
+    Remember(hash, stamp);
+    return read;
   }
-  return Invalid("blob ", hash, " is over the limit of ", FormatBytes(limit));
+  if (!absl::IsNotFound(read)) LogWarning(PathOf(hash).native(), ": ", read.message());
+  // What befell this one may have befallen others. The next submit looks at each again.
+  if (const std::lock_guard lock(sound_mutex_); sound_.contains(absl::HashOf(hash))) sound_.clear();
+  return read;
+}
+
+absl::StatusOr<std::string> BlobStore::ReadWhole(const std::string& hash, int64_t limit) const {
+  std::string bytes;
+  const auto check = [&] {
+    return std::ssize(bytes) <= limit
+               ? absl::OkStatus()
+               : Invalid("blob ", hash, " is over the limit of ", FormatBytes(limit));
+  };
+  RETURN_IF_ERROR(Read(hash, [&](absl::string_view piece) {
+    bytes.append(piece.data(), piece.size());
+    return check();
+  }));
+  RETURN_IF_ERROR(check());
+  return bytes;
 }
 
 absl::StatusOr<std::unique_ptr<BlobDraft>> BlobStore::Begin() const {
   const fs::path path = scratch_ / RandomHex(12);
   ASSIGN_OR_RETURN(Fd file, OpenFile(path, O_WRONLY | O_CREAT | O_EXCL, 0600));
   return std::make_unique<BlobDraft>(path, std::move(file));
+}
+
+std::vector<std::string> BlobStore::NewAmong(const Drafts& drafts) const {
+  std::vector<std::string> hashes;
+  for (const auto& draft : drafts) {
+    if (!Has(draft->hash_)) hashes.push_back(draft->hash_);
+  }
+  return hashes;
 }
 
 absl::Status BlobStore::Commit(const Drafts& drafts) const {
@@ -186,31 +142,27 @@ absl::Status BlobStore::Commit(const Drafts& drafts) const {
     const fs::path path = PathOf(draft->hash_);
     if (folders.insert(path.parent_path()).second) RETURN_IF_ERROR(MakeFolders(path.parent_path()));
     if (rename(draft->path_.c_str(), path.c_str()) != 0) return ErrnoError("cannot store a blob");
+    Remember(draft->hash_, StampOf(draft->hash_));
   }
   return SyncAll(folders);
 }
 
-absl::StatusOr<std::vector<fs::path>> BlobStore::ListFiles(
-    const std::set<std::string>& except) const {
-  std::vector<fs::path> files;
+absl::StatusOr<std::vector<std::string>> BlobStore::ListHashes() const {
+  std::vector<std::string> hashes;
   ASSIGN_OR_RETURN(const std::vector<std::string> folders, ListFolder(root_));
   for (const std::string& folder : folders) {
     if (!IsHex(folder, 1)) continue;
-    ASSIGN_OR_RETURN(const std::vector<std::string> hashes, ListFolder(root_ / folder));
-    for (const std::string& hash : hashes) {
-      if (IsSha256(hash) && !except.contains(hash)) files.push_back(root_ / folder / hash);
+    ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(root_ / folder));
+    for (const std::string& name : names) {
+      if (IsSha256(name) && name.starts_with(folder)) hashes.push_back(name);
     }
   }
-  return files;
+  return hashes;
 }
 
-absl::Status BlobStore::Remove(const std::vector<fs::path>& files) const {
-  {
-    const std::lock_guard lock(seen_mutex_);
-    seen_.clear();
-  }
-  for (const fs::path& file : files) RETURN_IF_ERROR(RemoveTree(file));
-  return absl::OkStatus();
+absl::Status BlobStore::Remove(const std::string& hash) const {
+  Remember(hash, 0);
+  return IsSha256(hash) ? RemoveTree(PathOf(hash)) : absl::OkStatus();
 }
 
 }  // namespace benchlane::server

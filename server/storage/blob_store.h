@@ -2,75 +2,17 @@
 
 #include <memory>
 #include <mutex>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
-#include "absl/status/statusor.h"
-#include "lib/base/file.h"
-#include "lib/base/hash.h"
-
-struct ZSTD_CCtx_s;
-struct ZSTD_DCtx_s;
+#include "absl/container/flat_hash_map.h"
+#include "server/storage/blob_file.h"
 
 namespace benchlane::server {
 
-// A blob being written. Its file is removed with it, unless the store has taken it.
-class BlobDraft {
- public:
-  BlobDraft(fs::path path, Fd file);
-  BlobDraft(const BlobDraft&) = delete;
-  ~BlobDraft();
-
-  absl::Status Add(absl::string_view bytes);
-  // Ends it. DATA_LOSS unless its bytes have this hash.
-  absl::Status Close(const std::string& hash);
-  int64_t size() const { return size_; }
-
- private:
-  friend class BlobStore;
-  absl::Status AddFrame(absl::string_view bytes);
-
-  const fs::path path_;
-  Fd file_;
-  std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> zstd_;
-  // Less than a frame.
-  std::string pending_;
-  Sha256 hasher_;
-  std::string hash_;
-  int64_t size_ = 0;
-  int64_t frames_ = 0;
-};
-
-class BlobReader {
- public:
-  explicit BlobReader(Fd file);
-  // The next piece, of at most kChunkBytes. Empty at the end.
-  absl::StatusOr<std::string> Read();
-  // Before the first Read: passes over at most that many bytes without reading them, and says how
-  // many. That is all but less than a frame.
-  absl::StatusOr<int64_t> Skip(int64_t bytes);
-
- private:
-  // The size of the frame after the mark at `file_offset_`, or 0 if there is no mark.
-  absl::StatusOr<int64_t> ReadMark() const;
-
-  Fd file_;
-  std::unique_ptr<ZSTD_DCtx_s, size_t (*)(ZSTD_DCtx_s*)> zstd_;
-  std::string input_;
-  size_t input_used_ = 0;
-  int64_t file_offset_ = 0;
-  bool in_frame_ = false;
-  bool last_frame_ = false;
-  bool ended_ = false;
-};
-
-// Sources, logs and artifacts: one zstd file each, named by the SHA-256 of its plain bytes. A file
-// under its name is always whole. Safe for many threads.
-//
-// So that the end of a huge log is quick to reach, a file has a frame for each MiB, and a last one
-// for the rest. All but the last follow a mark: a skippable frame that holds their compressed size.
+// Sources, logs and artifacts: one file each, named by the SHA-256 of its plain bytes. A file is
+// whole when it gets its name, but the store does not count on its staying so. Safe for many
+// threads.
 class BlobStore {
  public:
   using Drafts = std::vector<std::unique_ptr<BlobDraft>>;
@@ -80,28 +22,42 @@ class BlobStore {
       : root_(std::move(root)), scratch_(std::move(scratch)) {}
 
   // A hash that is not one names nothing, here and below.
+  fs::path PathOf(const std::string& hash) const;
+  // Whether it has a file, in whatever state.
   bool Has(const std::string& hash) const;
-  // Has, from memory for a blob that was seen before. Only while no Remove can run.
-  bool StillHas(const std::string& hash) const;
+  // Whether its file matches its hash. That is read unless it has been, with this size and time.
+  bool IsSound(const std::string& hash) const;
+  // IsSound, with no look at the disk for a blob that was sound when last seen.
+  bool WasSound(const std::string& hash) const;
+
+  // For reading part of it, which only the frames' checksums guard.
   absl::StatusOr<BlobReader> Open(const std::string& hash) const;
+  // Gives `sink` all of it. NOT_FOUND or, perhaps after all its bytes, DATA_LOSS.
+  absl::Status Read(const std::string& hash, const ByteSink& sink) const;
   absl::StatusOr<std::string> ReadWhole(const std::string& hash, int64_t limit) const;
 
   absl::StatusOr<std::unique_ptr<BlobDraft>> Begin() const;
-  // Takes closed drafts, and returns when they would survive a power cut.
+  // The hashes of those of these closed drafts that it has no file for.
+  std::vector<std::string> NewAmong(const Drafts& drafts) const;
+  // Takes closed drafts, in the place of any files that it has for them, and returns when they
+  // would survive a power cut.
   absl::Status Commit(const Drafts& drafts) const;
 
-  // The files of all blobs but those in `except`.
-  absl::StatusOr<std::vector<fs::path>> ListFiles(const std::set<std::string>& except) const;
-  // Takes what ListFiles gave.
-  absl::Status Remove(const std::vector<fs::path>& files) const;
+  absl::StatusOr<std::vector<std::string>> ListHashes() const;
+  absl::Status Remove(const std::string& hash) const;
 
  private:
-  fs::path PathOf(const std::string& hash) const;
+  // Changes with the file's inode, size or time. 0 if there is none.
+  uint64_t StampOf(const std::string& hash) const;
+  // The stamp that it was last sound with, or 0.
+  uint64_t Recall(const std::string& hash) const;
+  void Remember(const std::string& hash, uint64_t stamp) const;
 
   const fs::path root_;
   const fs::path scratch_;
-  mutable std::mutex seen_mutex_;
-  mutable absl::flat_hash_set<std::string> seen_;
+  mutable std::mutex sound_mutex_;
+  // Stamps, by a digest of the hash.
+  mutable absl::flat_hash_map<uint64_t, uint64_t> sound_;
 };
 
 }  // namespace benchlane::server

@@ -93,8 +93,13 @@ absl::Status Intake::Finish(const std::string& agent_id, const v1::FinishRequest
     RETURN_IF_ERROR(report.status());
 
     const std::shared_lock keep_blobs(data_.blob_mutex());
+    const std::vector<std::string> added = data_.blobs().NewAmong(drafts);
     RETURN_IF_ERROR(data_.blobs().Commit(drafts));
-    RETURN_IF_ERROR(coordinator_.Finish(agent_id, request.token(), *report));
+    if (absl::Status refusal = coordinator_.Finish(agent_id, request.token(), *report);
+        !refusal.ok()) {
+      data_.NoteUploads(added, coordinator_.settings().clock()).IgnoreError();
+      return refusal;
+    }
     // If this fails, the next prune does it.
     if (!report->outputs.empty()) RemoveTree(data_.SpoolFolder(task.task_id)).IgnoreError();
     return absl::OkStatus();

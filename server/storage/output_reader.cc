@@ -5,8 +5,14 @@
 #include "db/attempts.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/log/log.h"
 
 namespace benchlane::server {
+
+std::string NameOutput(int64_t run_id, const std::string& artifact) {
+  return absl::StrCat(artifact.empty() ? "the log" : "the artifact " + Quoted(artifact), " of run ",
+                      run_id);
+}
 
 absl::StatusOr<OutputReader> OutputReader::Open(DataFolder& data,
                                                 const v1::ReadOutputRequest& request) {
@@ -52,7 +58,16 @@ absl::Status OutputReader::Locate() {
 absl::StatusOr<std::string> OutputReader::Read() {
   if (!ended_) RETURN_IF_ERROR(Locate());
   if (IsSated()) return "";
-  ASSIGN_OR_RETURN(std::string bytes, stored_ ? ReadStored() : ReadSpool());
+  absl::StatusOr<std::string> read = stored_ ? ReadStored() : ReadSpool();
+  if (stored_ && (absl::IsDataLoss(read.status()) || absl::IsNotFound(read.status()))) {
+    const std::string text =
+        absl::StrCat(NameOutput(request_.run_id(), request_.artifact()), " is ",
+                     absl::IsNotFound(read.status()) ? "missing" : "damaged", " on the server");
+    LogWarning(text, ": ", data_->blobs().PathOf(stored_->hash).native());
+    return absl::Status(read.status().code(),
+                        text + "; an admin's `benchlane verify` says what else is");
+  }
+  ASSIGN_OR_RETURN(std::string bytes, std::move(read));
   if (request_.has_limit()) {
     bytes.resize(std::min(std::ssize(bytes), request_.limit()));
     request_.set_limit(request_.limit() - std::ssize(bytes));
@@ -84,7 +99,10 @@ absl::StatusOr<std::string> OutputReader::ReadSpool() {
 absl::StatusOr<std::string> OutputReader::ReadStored() {
   const int64_t offset = request_.offset();
   if (offset >= stored_->size) return "";
-  if (stored_->content) return stored_->content->substr(offset);
+  if (stored_->content) {
+    if (Sha256Hex(*stored_->content) != stored_->hash) return DamagedBlobError();
+    return stored_->content->substr(offset);
+  }
   if (spool_.valid() && !blob_) {
     // A follower still has the plain file open, which saves decompressing up to its offset.
     ASSIGN_OR_RETURN(std::string bytes, ReadAt(spool_.get(), offset, kChunkBytes));

@@ -9,6 +9,9 @@
 
 namespace benchlane::server {
 
+// "the log of run 7". An empty `artifact` stands for the log.
+std::string NameOutput(int64_t run_id, const std::string& artifact);
+
 // Reads a log or artifact from an offset, wherever it is at the time: in the spool while its task
 // runs, then in the database or the blob store.
 class OutputReader {

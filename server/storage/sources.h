@@ -11,22 +11,24 @@ namespace benchlane::server {
 
 absl::StatusOr<v1::Manifest> ReadManifest(const BlobStore& blobs, const std::string& hash);
 
-// OK if the manifest is sound and every file of it is stored; FAILED_PRECONDITION if one is not.
+// OK if the manifest is sound and every file of it is too; FAILED_PRECONDITION if one is not.
 // The caller shares the blob mutex.
 absl::Status CheckSourceIsStored(const BlobStore& blobs, const std::string& manifest_hash);
 
 absl::StatusOr<v1::PatchManifestResponse> PatchManifest(DataFolder& data,
-                                                        const v1::PatchManifestRequest& request);
+                                                        const v1::PatchManifestRequest& request,
+                                                        int64_t now);
 
 // Stores the blobs of one PutBlobs call.
 class BlobUpload {
  public:
-  explicit BlobUpload(const DataFolder& data) : data_(data) {}
+  BlobUpload(DataFolder& data, int64_t now) : data_(data), now_(now) {}
   absl::Status Add(const v1::BlobBatch& batch);
   absl::Status Finish();
 
  private:
-  const DataFolder& data_;
+  DataFolder& data_;
+  const int64_t now_;
   std::unique_ptr<BlobDraft> open_;
   BlobStore::Drafts closed_;
   int64_t bytes_ = 0;

@@ -52,6 +52,7 @@ absl::StatusOr<Submission> MakeInquiryJob(const disk::InquiryRecord& record) {
   job.set_user(inquiry.user());
   job.set_name(inquiry.name());
   job.set_priority(record.priority());
+  *job.mutable_secrets() = record.secrets();
   job.set_origin(reproducing && inquiry.night_job_id() != 0 ? "confirm" : "bisect");
   job.set_parent_id(inquiry.job_ids().empty() ? inquiry.night_job_id() : inquiry.job_ids(0));
   if (!record.source().manifest().empty()) *job.mutable_source() = record.source();

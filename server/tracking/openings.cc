@@ -7,6 +7,7 @@
 #include "lib/source/git.h"
 #include "lib/spec/git_source.h"
 #include "lib/spec/job.h"
+#include "lib/spec/secrets.h"
 #include "server/tracking/job_results.h"
 #include "server/tracking/suspicion.h"
 
@@ -109,6 +110,7 @@ std::optional<disk::InquiryRecord> OpenForNight(db::Connection& db, const v1::Sc
   inquiry.set_night_job_id(night.id());
   *record.mutable_definition() = db::GetDefinition(db, night.id());
   *record.mutable_source() = night.source();
+  *record.mutable_secrets() = night.secrets();
   record.set_priority(night.priority());
   record.set_bisect(schedule.bisect());
   record.set_alerts(true);
@@ -141,6 +143,9 @@ absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,
   };
   ASSIGN_OR_RETURN(const spec::JobOutline outline,
                    spec::ExpandJob(request.job().definition(), take));
+  RETURN_IF_ERROR(spec::CheckSecretValues(outline.secrets, request.job().secrets(),
+                                          request.job().definition()));
+  *record.mutable_secrets() = outline.secrets;
   ASSIGN_OR_RETURN(const auto commits, mirrors.CommitsBetween(url, request.good(), request.bad()));
   SetCommits(commits, record);
   v1::Inquiry& inquiry = *record.mutable_inquiry();

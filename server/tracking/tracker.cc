@@ -64,27 +64,4 @@ absl::StatusOr<absl::Duration> Tracker::TendAlerts() {
   return rest;
 }
 
-absl::Status Tracker::KeepEnvironment(const std::string& name,
-                                      const disk::Variables& variables) const {
-  const fs::path& folder = coordinator_.settings().environments;
-  if (folder.empty()) {
-    return variables.variables().empty()
-               ? absl::OkStatus()
-               : Invalid("only a private server takes the submitter's environment");
-  }
-  return ReplaceFile(folder / name, variables.SerializeAsString(), Durability::kSynced, 0600);
-}
-
-disk::Variables Tracker::KeptEnvironment(const std::string& name) const {
-  disk::Variables variables;
-  const fs::path& folder = coordinator_.settings().environments;
-  if (!folder.empty()) variables.ParseFromString(ReadFile(folder / name).value_or(""));
-  return variables;
-}
-
-void Tracker::DropEnvironment(const std::string& name) const {
-  const fs::path& folder = coordinator_.settings().environments;
-  if (!folder.empty()) RemoveTree(folder / name).IgnoreError();
-}
-
 }  // namespace benchlane::server

@@ -52,12 +52,7 @@ class Tracker {
 
  private:
   int64_t Now() const { return coordinator_.settings().clock(); }
-
-  // A private server keeps the environment of a schedule or an inquiry apart from the history,
-  // under a name such as "schedule-3". Other servers keep none.
-  absl::Status KeepEnvironment(const std::string& name, const disk::Variables& variables) const;
-  disk::Variables KeptEnvironment(const std::string& name) const;
-  void DropEnvironment(const std::string& name) const;
+  const Vault& vault() const { return coordinator_.settings().vault; }
 
   // These need `schedules_mutex_`.
   absl::Status SaveSchedule(disk::ScheduleRecord& record);
@@ -91,8 +86,5 @@ class Tracker {
 
   Chore schedules_, inquiries_, alerts_;
 };
-
-inline std::string ScheduleEnvironment(int64_t id) { return absl::StrCat("schedule-", id); }
-inline std::string InquiryEnvironment(int64_t id) { return absl::StrCat("inquiry-", id); }
 
 }  // namespace benchlane::server

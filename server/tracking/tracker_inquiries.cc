@@ -64,7 +64,7 @@ absl::Status Tracker::StoreNewInquiry(db::Connection& db, const std::string& req
   db::InsertInquiry(db, request_id, record);
   RETURN_IF_ERROR(db.error());
   has_inquiries_ = true;
-  return KeepEnvironment(InquiryEnvironment(inquiry.id()), environment);
+  return KeepVariables(coordinator_.settings(), Vault::OfInquiry(inquiry.id()), environment);
 }
 
 absl::Status Tracker::SaveInquiry(disk::InquiryRecord& record) {
@@ -84,7 +84,7 @@ absl::Status Tracker::SaveInquiry(disk::InquiryRecord& record) {
     return absl::OkStatus();
   }));
   if (!HasEnded(inquiry)) return absl::OkStatus();
-  DropEnvironment(InquiryEnvironment(inquiry.id()));
+  vault().Erase(Vault::OfInquiry(inquiry.id()));
   alerts_.Wake();
   return absl::OkStatus();
 }
@@ -96,9 +96,6 @@ absl::StatusOr<v1::Inquiry> Tracker::StartBisect(const v1::Token& caller,
     return Invalid("request_id must be 1 to 100 random characters");
   }
   ASSIGN_OR_RETURN(disk::InquiryRecord record, OpenForUser(caller.name(), request, mirrors_));
-  disk::Variables environment;
-  *environment.mutable_variables() = job.environment();
-  if (job.has_shell()) *environment.mutable_shell() = job.shell();
   const std::string request_id = "bisect-" + job.request_id();
   RETURN_IF_ERROR(data_.database().Write([&](db::Connection& db) {
     if (const auto earlier =
@@ -107,7 +104,7 @@ absl::StatusOr<v1::Inquiry> Tracker::StartBisect(const v1::Token& caller,
       return absl::OkStatus();
     }
     db::RecordEvent(db, Now(), caller.name(), "bisect", record.inquiry().name());
-    return StoreNewInquiry(db, request_id, environment, record);
+    return StoreNewInquiry(db, request_id, VariablesOf(job), record);
   }));
   inquiries_.Wake();
   return record.inquiry();
@@ -145,7 +142,7 @@ absl::Status Tracker::TendInquiry(int64_t id) {
     v1::Inquiry& inquiry = *record->mutable_inquiry();
     if (!latest) {
       ASSIGN_OR_RETURN(Submission submission, MakeInquiryJob(*record));
-      submission.environment = KeptEnvironment(InquiryEnvironment(id));
+      submission.environment = vault().Read(Vault::OfInquiry(id));
       RETURN_IF_ERROR(coordinator_.Submit(submission).status());
       continue;
     }

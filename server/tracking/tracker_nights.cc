@@ -44,7 +44,8 @@ absl::Status Tracker::ExamineNight(disk::ScheduleRecord& record) {
     }
     return absl::OkStatus();
   }));
-  if (night.finished_at_ms() == 0) return absl::OkStatus();
+  const bool deleted = night.id() == 0;
+  if (night.finished_at_ms() == 0 && !deleted) return absl::OkStatus();
   record.set_examined(true);
   RETURN_IF_ERROR(data_.database().Write([&](db::Connection& db) {
     db::PutSchedule(db, record);
@@ -55,7 +56,7 @@ absl::Status Tracker::ExamineNight(disk::ScheduleRecord& record) {
     }
     if (!inquiry) return absl::OkStatus();
     return StoreNewInquiry(db, absl::StrCat("night-", night.id()),
-                           KeptEnvironment(ScheduleEnvironment(schedule.id())), *inquiry);
+                           vault().Read(Vault::OfSchedule(schedule.id())), *inquiry);
   }));
   inquiries_.Wake();
   alerts_.Wake();
@@ -79,11 +80,15 @@ absl::Status Tracker::StartNight(disk::ScheduleRecord& record, const std::string
   request.set_request_id(request_id);
   *request.mutable_definition() = record.definition();
   *request.mutable_source() = record.source();
-  const disk::Variables kept = KeptEnvironment(ScheduleEnvironment(schedule.id()));
-  if (!coordinator_.settings().environments.empty() && kept.variables().empty()) {
+  const disk::Variables kept = vault().Read(Vault::OfSchedule(schedule.id()));
+  if (coordinator_.settings().is_private && kept.variables().empty()) {
     return Precondition(
         "its shell's environment is gone, as after a restore; add it with --replace");
   }
+  if (const std::string name = MissingSecret(record.secrets(), kept); !name.empty()) {
+    return Precondition("its secret ", name, " is gone, as after a restore; add it with --replace");
+  }
+  *request.mutable_secrets() = kept.secrets();
   *request.mutable_environment() = kept.variables();
   if (kept.has_shell()) *request.mutable_shell() = kept.shell();
   ASSIGN_OR_RETURN(Submission submission,

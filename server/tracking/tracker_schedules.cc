@@ -127,6 +127,7 @@ absl::StatusOr<v1::Schedule> Tracker::AddSchedule(const v1::Token& caller,
   ASSIGN_OR_RETURN(*schedule.mutable_follows(), DescribeFollowed(job, request));
   *record.mutable_definition() = job.definition;
   *record.mutable_source() = request.job().source();
+  *record.mutable_secrets() = job.job.secrets();
   record.set_request_id(job.request_id);
   record.set_settled_at_ms(Now());
 
@@ -143,7 +144,8 @@ absl::StatusOr<v1::Schedule> Tracker::AddSchedule(const v1::Token& caller,
     db::RecordEvent(db, Now(), caller.name(), "schedule add", schedule.name());
     shown = ShowSchedule(db, record);
     RETURN_IF_ERROR(db.error());
-    return KeepEnvironment(ScheduleEnvironment(schedule.id()), job.environment);
+    return KeepVariables(coordinator_.settings(), Vault::OfSchedule(schedule.id()),
+                         job.environment);
   }));
   retry_at_ms_.erase(schedule.id());
   has_schedules_ = true;
@@ -190,7 +192,7 @@ absl::StatusOr<v1::Schedule> Tracker::ChangeSchedule(const v1::Token& caller,
     shown = ShowSchedule(db, record);
     return absl::OkStatus();
   }));
-  if (removes) DropEnvironment(ScheduleEnvironment(schedule.id()));
+  if (removes) vault().Erase(Vault::OfSchedule(schedule.id()));
   schedules_.Wake();
   return shown;
 }

@@ -296,3 +296,21 @@ def test_it_works_under_a_proxys_prefix(page, lab):
             assert (page.home, page.text("h1"), len(page.plotted("loss"))) == (home, "mlp", 1)
         finally:
             proxy.shutdown()
+
+
+def test_tags_notes_and_exclusions_are_on_view(browser, box):
+    job = "{{name: bench, source: none, run: echo s {}, metrics: {{s: {{after: s}}}}}}"
+    for value in (10, 11, 99):
+        box.run(job.format(value))
+    box.cli("tag", 1, "v1.2")
+    box.cli("note", 1, MARKUP)
+    box.cli("exclude", 3, "--note", "the fan was off")
+    page = browser.enter(Dashboard(box).link)
+    assert "v1.2" in page.click("Jobs").rows()[-1]["Job"]
+    assert "v1.2" in page.open("job/v1.2").text(".heading") and MARKUP in page.text()
+    assert "the fan was off" in page.open("job/3").text()
+    assert "excluded" in page.rows("1 case")[0]["s"]
+    page.open("history?name=bench")
+    ((line, crosses, *_),) = page.plotted("s")
+    assert (line, crosses) == ([10, 11, None], [None, None, 99])
+    assert page.js("return document.querySelector('main img')") is None and page.errors() == []

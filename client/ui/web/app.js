@@ -19,9 +19,9 @@ const lostPage = () => [
 const ROUTES = [
   [/^$/, "overview", overviewPage],
   [/^jobs$/, "jobs", jobsPage],
-  [/^job\/(\w+)$/, "jobs", jobPage],
-  [/^job\/(\w+)\/case\/(\d+)$/, "jobs", casePage],
-  [/^job\/(\w+)\/profile$/, "jobs", profilePage],
+  [/^job\/([\w.+-]+)$/, "jobs", jobPage],
+  [/^job\/([\w.+-]+)\/case\/(\d+)$/, "jobs", casePage],
+  [/^job\/([\w.+-]+)\/profile$/, "jobs", profilePage],
   [/^run\/(\d+)$/, "jobs", runPage],
   [/^history$/, "history", historyPage],
   [/^changes$/, "changes", changesPage],

@@ -34,7 +34,11 @@ function resultTable(results) {
       figure("Runs", "n"),
       [
         "Notes",
-        (result) => [result.disturbed && badge("disturbed"), muted(result.notes.join("; "))],
+        (result) => [
+          result.disturbed && badge("disturbed"),
+          result.excluded && badge("excluded"),
+          muted(result.notes.join("; ")),
+        ],
       ],
     ],
     results,

@@ -60,7 +60,7 @@ const TONES = {
     "slower",
     "new",
   ],
-  warn: ["lost", "inconclusive", "draining", "warning", "missing", "disturbed"],
+  warn: ["lost", "inconclusive", "draining", "warning", "missing", "disturbed", "excluded"],
   busy: ["running"],
 };
 export const tone = (word) => Object.keys(TONES).find((t) => TONES[t].includes(word)) ?? "plain";

@@ -29,7 +29,7 @@ const PERIODS = [
   ["365d", "a year"],
 ];
 const LEGEND =
-  "The band spans a point's runs. A dashed line is a change, ◆ a new machine, driver or spec, and × a disturbed point. Click a point for its runs.";
+  "The band spans a point's runs. A dashed line is a change, ◆ a new machine, driver or spec, and × a disturbed or excluded point. Click a point for its runs.";
 
 function namesPage(view) {
   const list = h(".stack");
@@ -110,7 +110,7 @@ function seriesPanel(view, series, { facets, most_points: most }, alone) {
   const params = Object.fromEntries(
     Object.entries(series.params).filter(([name]) => varies(`p.${name}`)),
   );
-  const latest = points.at(-1);
+  const latest = points.findLast((point) => !point.excluded);
   const undrawn = points.filter((point) => point.unit || finite(point.value) === null).length;
   const { name, since, dirty } = view.params;
   return panel(
@@ -139,7 +139,7 @@ function seriesPanel(view, series, { facets, most_points: most }, alone) {
         .filter(Boolean)
         .join(" · "),
     },
-    latest ? trendPlot(series, alone) : empty("No point in this period."),
+    points.length > 0 ? trendPlot(series, alone) : empty("No point in this period."),
   );
 }
 

@@ -19,7 +19,7 @@ import {
   tone,
 } from "./dom.js";
 import { commit, count, elapsed, number, time } from "./format.js";
-import { stateFilter } from "./jobs.js";
+import { stateFilter, tagBadge } from "./jobs.js";
 import { parityPanel } from "./parity.js";
 
 const METRICS_SHOWN = 4;
@@ -28,7 +28,7 @@ function jobHeading({ job, constants, profiled }) {
   return heading({
     crumbs: [link(address("jobs"), "Jobs"), muted(`#${job.id}`)],
     title: job.name,
-    beside: [badge(job.state), chips(constants)],
+    beside: [badge(job.state), job.tags.map(tagBadge), chips(constants)],
     meta: [
       `submitted ${time(job.created_at)} by ${job.user}`,
       job.origin !== "user" && `origin: ${job.origin}`,
@@ -48,9 +48,13 @@ function jobHeading({ job, constants, profiled }) {
   });
 }
 
+const jobNotes = ({ notes }) =>
+  notes.map(({ user, at, text }) => notice("plain", text, " ", muted(`${user}, ${time(at)}`)));
+
 export const resultCell = (result) =>
   result && [
     result.disturbed && [badge("disturbed"), " "],
+    result.excluded && [badge("excluded"), " "],
     h(
       "span",
       { title: `${count(result.n, "run")}, from ${number(result.min)} to ${number(result.max)}` },
@@ -163,6 +167,7 @@ export function jobPage(view, id) {
     if (job.origin === "import") {
       return [
         jobHeading(data),
+        jobNotes(data),
         panel(
           {},
           empty("This job is an import. It has no runs, and its points are in the history."),
@@ -179,6 +184,7 @@ export function jobPage(view, id) {
     }
     return [
       jobHeading(data),
+      jobNotes(data),
       job.pruned && notice("plain", "Its logs, artifacts and source were pruned."),
     ];
   };

@@ -26,6 +26,7 @@ export const stateFilter = (view, reset) =>
     view.go({ state, ...reset }),
   );
 
+export const tagBadge = (tag) => h("code", { title: "tag" }, tag);
 export const jobLink = (job) => link(address(`job/${job.id}`), muted(`#${job.id} `), job.name);
 export const jobCrumbs = (job) => [
   link(address("jobs"), "Jobs"),
@@ -50,7 +51,7 @@ export function caseProgress(job) {
 export const jobTable = (jobs) =>
   table(
     [
-      ["Job", jobLink],
+      ["Job", (job) => [jobLink(job), job.tags.map((tag) => [" ", tagBadge(tag)])]],
       ["State", (job) => badge(job.state), ".tight"],
       ["Cases done", caseProgress],
       ["Failed", (job) => job.cases_failed > 0 && job.cases_failed, ".number"],

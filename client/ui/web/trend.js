@@ -13,7 +13,13 @@ export const pointAddress = (series, point) =>
       });
 
 export const pointRemarks = (point) =>
-  [point.disturbed && "disturbed, so not in the trend", ...point.marks].filter(Boolean);
+  [
+    point.disturbed && "disturbed, so not in the trend",
+    point.exclusion,
+    ...point.marks,
+    ...point.job_tags.map((tag) => `tag ${tag}`),
+    ...point.job_notes.map((note) => `note by ${note}`),
+  ].filter(Boolean);
 
 // Points lie evenly apart, so that each can be picked however close in time they were measured.
 export function trendPlot(series, tall) {
@@ -21,7 +27,7 @@ export function trendPlot(series, tall) {
   // One in another unit has no place on this axis.
   const column = (key, wanted) =>
     points.map((point, x) => ({ x, y: wanted(point) && !point.unit ? finite(point[key]) : null }));
-  const inTrend = (point) => !point.disturbed;
+  const inTrend = (point) => !point.disturbed && !point.excluded;
   const markers = changes.flatMap((change) => {
     const x = points.findIndex((point) => point.point === change.id);
     return x > 0 ? [{ x: x - 0.5, text: change.size, tone: tone(change.verdict) }] : [];
@@ -62,7 +68,7 @@ export function trendPlot(series, tall) {
           pointRadius: marked.map((is) => (is ? 4.5 : points.length <= (tall ? 200 : 60) ? 2 : 0)),
         },
         {
-          data: column("value", (point) => point.disturbed),
+          data: column("value", (point) => !inTrend(point)),
           showLine: false,
           pointStyle: "crossRot",
           pointRadius: 4,

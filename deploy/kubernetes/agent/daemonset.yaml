@@ -23,7 +23,7 @@ spec:
       enableServiceLinks: false
       containers:
         - name: agent
-          image: benchlane-agent:0.1.0
+          image: benchlane-agent:0.2.0
           args:
             - --access=/etc/benchlane/agent.access
             - --state=/var/lib/benchlane-agent

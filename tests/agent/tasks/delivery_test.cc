@@ -92,6 +92,7 @@ TEST_F(DeliveryTest, GoesBackWhenTheServerHasLessThanItSaid) {
 TEST_F(DeliveryTest, ALogThatSeemsSentIsStillChecked) {
   const std::string log = PutOutput("log", 50'000);
   int64_t sent = 0;
+  ASSERT_OK(ReplaceFile(task_.launch(), launch_.SerializeAsString()));
   ASSERT_OK(SendLog("token", task_, uplink_, sent));
   EXPECT_EQ(sent, 50'000);
   spools_.clear();

@@ -51,7 +51,7 @@ class SnapshotTest : public testing::Test {
 
   absl::StatusOr<Snapshot> TryTake(const std::string& folder = "") {
     return TakeSnapshot(folder.empty() ? root_ : root_ / folder,
-                        [](const fs::path& path) { return path.filename() == "left-out"; });
+                        {[](const fs::path& path) { return path.filename() == "left-out"; }});
   }
   v1::Source SourceOf(const std::string& folder = "") { return Must(TryTake(folder)).source; }
 
@@ -173,6 +173,111 @@ TEST_F(SnapshotTest, ReadsIgnoreFilesFromWindowsEditors) {
                                      "sub/top"));
 }
 
+const std::string kKey = std::string("-----BEGIN EC PRIVATE") + " KEY-----\nMADEUP\n";
+
+TEST_F(SnapshotTest, CredentialsStayBehindUnlessGitTracksThem) {
+  Touch({".env", "sub/x"});
+  temp_.Write("test.pem", kKey);
+  CommitAll();
+  Touch({"sub/.env", "new/deep/.aws/credentials", "new/deep/a", "nested/.netrc"});
+  CommitAll("nested");
+  Touch({"nested/.pgpass"});
+  temp_.Write("new/deep/innocent", kKey);
+  EXPECT_THAT(Entries(), ElementsAre(".env", "nested/", "nested/.netrc", "new/", "new/deep/",
+                                     "new/deep/.aws/", "new/deep/a", "sub/", "sub/x", "test.pem"));
+  EXPECT_THAT(Entries("new/deep"), ElementsAre(".aws/", "a"));
+  EXPECT_THAT(Entries("new/deep/.aws"), ElementsAre());
+  EXPECT_THAT(Entries("sub"), ElementsAre("x"));
+  EXPECT_EQ(Must(TryTake()).withheld.size(), 4);
+  EXPECT_FALSE(SourceOf().dirty());
+  EXPECT_THAT(Must(TakeSnapshot(root_, {.all_tracked = true})).withheld, testing::IsEmpty());
+}
+
+TEST_F(SnapshotTest, OnlyALineThatMeansItShipsACredential) {
+  for (const char* name : {"src/a.pem", "src/b.json", ".ssh/c"}) temp_.Write(name, kKey);
+  const auto shipped = [&](const std::string& lines) {
+    temp_.Write(".benchlaneignore", lines + "\n.benchlaneignore\n");
+    std::vector<std::string> files = Entries();
+    std::erase_if(files, [](const std::string& entry) { return entry.ends_with('/'); });
+    return files;
+  };
+  for (const char* broad : {"", "!*", "*\n!*/\n!src/**", "!src/", "!*.json"}) {
+    EXPECT_THAT(shipped(broad), ElementsAre()) << broad;
+  }
+  EXPECT_THAT(shipped("!/src/b.json"), ElementsAre("src/b.json"));
+  EXPECT_THAT(shipped("!*.pem\r"), ElementsAre("src/a.pem"));
+  for (const char* line : {"!.ssh", "!.ssh/", "!.ssh/*", "!.ssh/c"}) {
+    EXPECT_THAT(shipped(line), ElementsAre(".ssh/c")) << line;
+  }
+}
+
+TEST_F(SnapshotTest, WhatWasShippedOnPurposeIsScreenedOnceThatLineIsGone) {
+  temp_.Write("key", kKey);
+  temp_.Write(".benchlaneignore", "!key");
+  Snapshot settled = Must(TakeSnapshot(root_));
+  while (std::ranges::count(settled.memo.inodes(), 0) != 0) {
+    absl::SleepFor(absl::Milliseconds(50));
+    settled = Must(TakeSnapshot(root_));
+  }
+  ASSERT_EQ(settled.manifest.entries_size(), 2);
+  settled.memo.set_manifest(settled.manifest_bytes);
+  fs::remove(root_ / ".benchlaneignore");
+  EXPECT_EQ(Must(TakeSnapshot(root_, {}, settled.memo)).manifest.entries_size(), 0);
+}
+
+TEST_F(SnapshotTest, VirtualEnvironmentsStayBehindWhateverTheirNames) {
+  Touch({"py/pyvenv.cfg", "py/lib/x", "c/conda-meta/history", "venv/module.py"});
+  EXPECT_THAT(Entries(), ElementsAre("venv/", "venv/module.py"));
+  temp_.Write(".benchlaneignore", "!py/");
+  EXPECT_THAT(Entries(), testing::Contains("py/lib/x"));
+}
+
+TEST_F(SnapshotTest, WhatVanishesOrIsReplacedMeanwhileIsLeftOutOrTakenAsItIs) {
+  Touch({"a-gone", "a-fifo", "a-link", "a-folder", "a-new", "b", "c-gone", "d-gone/x"});
+  const auto meddle = [&](const fs::path& path) {
+    if (path.filename() == "d-gone") fs::remove_all(path);
+    if (path.filename() != "b") return false;
+    for (const char* name : {"a-gone", "a-fifo", "a-link", "a-folder", "c-gone"}) {
+      fs::remove(root_ / name);
+    }
+    mkfifo((root_ / "a-fifo").c_str(), 0600);
+    fs::create_symlink("b", root_ / "a-link");
+    fs::create_directory(root_ / "a-folder");
+    temp_.Write("a-new", "longer than it was");
+    return false;
+  };
+  Snapshot snapshot = Must(TakeSnapshot(root_, {meddle}));
+  ASSERT_EQ(Must(ParseManifest(snapshot.manifest_bytes)).entries_size(), 2);
+  EXPECT_EQ(snapshot.manifest.entries(0).hash(), Sha256Hex("longer than it was"));
+  EXPECT_EQ(snapshot.manifest.entries(0).size(), 18);
+
+  // And so between the snapshot and the upload.
+  fs::remove(root_ / "a-new");
+  temp_.Write("b", "edited");
+  std::string sent;
+  const auto send = [&](absl::string_view bytes) {
+    absl::StrAppend(&sent, bytes);
+    return absl::OkStatus();
+  };
+  EXPECT_FALSE(Must(ReadEntry(snapshot, 0, send)));
+  EXPECT_TRUE(Must(ReadEntry(snapshot, 1, send)));
+  Seal(snapshot);
+  EXPECT_EQ(sent, "edited");
+  ASSERT_EQ(snapshot.manifest.entries_size(), 1);
+  EXPECT_EQ(snapshot.manifest.entries(0).hash(), Sha256Hex("edited"));
+  EXPECT_EQ(snapshot.source.manifest(), Sha256Hex(snapshot.manifest.SerializeAsString()));
+}
+
+TEST_F(SnapshotTest, AFileThatIsRewrittenDuringTheReadIsNotTakenTorn) {
+  const fs::path file = temp_.Write("f", std::string(2 * kChunkBytes, 'a'));
+  Snapshot snapshot = Must(TakeSnapshot(root_));
+  const auto rewrite = [&](absl::string_view) {
+    fs::last_write_time(file, fs::last_write_time(file) + std::chrono::seconds(1));
+    return absl::OkStatus();
+  };
+  EXPECT_TRUE(absl::IsAborted(ReadEntry(snapshot, 0, rewrite).status()));
+}
+
 TEST_F(SnapshotTest, RefusesOverTwoGibibytesAndNamesTheLargestFiles) {
   fs::resize_file(temp_.Write("a.bin", ""), uintmax_t{1} << 30);
   fs::resize_file(temp_.Write("data/b.bin", ""), uintmax_t{3} << 29);
@@ -185,8 +290,7 @@ TEST_F(SnapshotTest, ReadsAgainOnlyWhatIsFreshOrHasChanged) {
   Touch({"d/edited", "d/kept", "replaced"});
   temp_.Write("a/.benchlaneignore", "*");  // An entry that is dropped again, with its stamp.
   const auto take = [&](const disk::SnapshotMemo& memo) {
-    return Must(TakeSnapshot(
-        root_, [](const std::string&) { return false; }, memo));
+    return Must(TakeSnapshot(root_, {}, memo));
   };
   // A memo with false hashes shows which of them are believed.
   const std::string lie(64, 'f');

@@ -35,8 +35,8 @@ TEST_F(BlobStoreTest, KeepsNothingOfABlobWithTheWrongHash) {
   piece.set_hash(Sha256Hex("promised"));
   piece.set_data("sent");
   piece.set_last(true);
-  EXPECT_TRUE(absl::IsDataLoss(BlobUpload(*data_).Add(batch)));
-  EXPECT_THAT(Must(data_->blobs().ListFiles({})), testing::IsEmpty());
+  EXPECT_TRUE(absl::IsDataLoss(BlobUpload(*data_, now_).Add(batch)));
+  EXPECT_THAT(Must(data_->blobs().ListHashes()), testing::IsEmpty());
   EXPECT_THAT(Must(ListFolder(data_->scratch())), testing::IsEmpty());
 }
 
@@ -79,14 +79,26 @@ TEST_F(BlobStoreTest, NoticesAFileCutBetweenFrames) {
 
 TEST_F(BlobStoreTest, ForgetsHavingSeenABlobThatHasGone) {
   const BlobStore& blobs = data_->blobs();
-  ASSERT_TRUE(blobs.StillHas(PutBlob("pruned")));
-  ASSERT_OK(blobs.Remove(Must(blobs.ListFiles({}))));
-  EXPECT_FALSE(blobs.StillHas(Sha256Hex("pruned")));
+  ASSERT_TRUE(blobs.WasSound(PutBlob("pruned")));
+  ASSERT_OK(blobs.Remove(Sha256Hex("pruned")));
+  EXPECT_FALSE(blobs.WasSound(Sha256Hex("pruned")));
 
-  ASSERT_TRUE(blobs.StillHas(PutBlob("deleted")));
+  ASSERT_TRUE(blobs.WasSound(PutBlob("deleted")));
   fs::remove(BlobFile("deleted"));
-  EXPECT_TRUE(absl::IsNotFound(blobs.Open(Sha256Hex("deleted")).status()));
-  EXPECT_FALSE(blobs.StillHas(Sha256Hex("deleted")));
+  EXPECT_TRUE(absl::IsNotFound(blobs.ReadWhole(Sha256Hex("deleted"), 100).status()));
+  EXPECT_FALSE(blobs.WasSound(Sha256Hex("deleted")));
+}
+
+TEST_F(BlobStoreTest, AnotherBlobsFileIsNotSoundAndAnUploadMendsIt) {
+  const BlobStore& blobs = data_->blobs();
+  const std::string hash = PutBlob("right");
+  PutBlob("wrong, but well formed");
+  fs::copy(BlobFile("wrong, but well formed"), BlobFile("right"),
+           fs::copy_options::overwrite_existing);
+  EXPECT_FALSE(blobs.IsSound(hash));
+  EXPECT_TRUE(absl::IsDataLoss(blobs.ReadWhole(hash, 100).status()));
+  PutBlob("right");
+  EXPECT_TRUE(blobs.IsSound(hash));
 }
 
 }  // namespace

@@ -86,7 +86,7 @@ class StorageTest : public testing::Test {
     piece.set_hash(Sha256Hex(bytes));
     piece.set_data(bytes);
     piece.set_last(true);
-    BlobUpload upload(*data_);
+    BlobUpload upload(*data_, now_);
     EXPECT_OK(upload.Add(batch));
     EXPECT_OK(upload.Finish());
     return piece.hash();

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "lib/source/snapshot.h"
+
+// What of a folder may leave the machine. Everyone with a token can run code that reads a source.
+namespace benchlane::client {
+
+// TakeSnapshot, less access files, the private server's data and this command's own output. Refuses
+// a home folder, and any folder above one.
+absl::StatusOr<source::Snapshot> SnapshotWithoutSecrets(const fs::path& folder,
+                                                        const source::SnapshotOptions& options,
+                                                        const disk::SnapshotMemo& earlier = {});
+
+// One line that names what stayed behind, if anything did.
+void SayWithheld(const source::Snapshot& snapshot);
+
+}  // namespace benchlane::client

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cerrno>
+
+#include "lib/source/snapshot.h"
+
+namespace benchlane::source {
+
+// The first half of TakeSnapshot: all that can be decided without reading the files, whose hashes
+// are left empty.
+absl::StatusOr<Snapshot> ListSource(const fs::path& root, const SnapshotOptions& options);
+
+// Whether an error means that what was listed a moment ago is no longer there.
+inline bool HasVanished(int error) { return error == ENOENT || error == ENOTDIR || error == ELOOP; }
+
+}  // namespace benchlane::source

@@ -1,0 +1,114 @@
+#include "server/storage/removal.h"
+
+#include <algorithm>
+
+#include "db/deletion.h"
+#include "db/imports.h"
+#include "db/inquiries.h"
+#include "db/jobs.h"
+#include "db/tokens.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/log/log.h"
+#include "server/core/owner.h"
+#include "server/storage/sweep.h"
+
+namespace benchlane::server {
+namespace {
+
+void PruneRows(db::Connection& db, int64_t finished_by, v1::PruneResponse& response) {
+  std::set<std::string> workspaces;
+  for (const int64_t id : db::ListPrunableJobs(db, finished_by)) {
+    response.set_jobs(response.jobs() + 1);
+    response.set_bytes(response.bytes() + db::PruneJob(db, id));
+    workspaces.merge(db::WorkspacesOfJob(db, id));
+  }
+  db::PurgeUnusedWorkspaces(db, std::move(workspaces));
+}
+
+absl::StatusOr<v1::Job> FindJobToDelete(db::Connection& db, const v1::Token& caller, int64_t id) {
+  const std::optional<v1::Job> job = db::GetJob(db, id);
+  if (!job) return NotFound("there is no job ", id);
+  RETURN_IF_ERROR(CheckOwner(caller, job->user(), absl::StrCat("job ", id), "delete it"));
+  if (job->finished_at_ms() == 0) {
+    return Precondition("job ", id, " has not finished; wait for it or cancel it first");
+  }
+  for (const int64_t inquiry : db::InquiriesOfJob(db, *job)) {
+    if (std::ranges::count(db::OpenInquiries(db), inquiry) == 0) continue;
+    return Precondition("inquiry ", inquiry, " is still using job ", id,
+                        "; wait for it or cancel it first");
+  }
+  return *job;
+}
+
+template <typename Response>
+void AddSweep(const Sweep& sweep, Response& response) {
+  response.set_files(sweep.files);
+  response.set_bytes(response.bytes() + sweep.bytes);
+  for (const std::string& text : sweep.remains) response.add_remains(text);
+}
+
+}  // namespace
+
+absl::StatusOr<v1::PruneResponse> Prune(DataFolder& data, int64_t finished_by, bool dry_run) {
+  const std::unique_lock only_user(data.blob_mutex());
+  v1::PruneResponse response;
+  Sweep sweep;
+  const auto plan = [&](db::Connection& db) { return PlanSweep(data, db, finished_by); };
+  // A dry run is the real thing, undone.
+  const absl::Status marked = data.database().Write([&](db::Connection& db) {
+    PruneRows(db, finished_by, response);
+    if (dry_run) sweep = plan(db);
+    return dry_run ? absl::CancelledError() : absl::OkStatus();
+  });
+  if (!absl::IsCancelled(marked)) RETURN_IF_ERROR(marked);
+  if (!dry_run) {
+    if (response.jobs() > 0) {
+      LogInfo("prune: ", Count(response.jobs(), "job"), ", with ", FormatBytes(response.bytes()),
+              " of logs and artifacts in the database");
+    }
+    ASSIGN_OR_RETURN(sweep, data.database().Get(plan));
+    RETURN_IF_ERROR(CarryOut(data, sweep, "prune"));
+    if (response.jobs() > 0) data.database().EraseDeleted();
+  }
+  AddSweep(sweep, response);
+  return response;
+}
+
+absl::StatusOr<v1::DeleteResponse> DeleteJob(DataFolder& data, const v1::Token& caller,
+                                             int64_t job_id, int64_t now) {
+  const std::unique_lock only_user(data.blob_mutex());
+  v1::DeleteResponse response;
+  std::set<std::string> sources;
+  std::string detail;
+  RETURN_IF_ERROR(data.database().Write([&](db::Connection& db) -> absl::Status {
+    ASSIGN_OR_RETURN(const v1::Job job, FindJobToDelete(db, caller, job_id));
+    sources = {job.source().manifest(), job.baseline().manifest()};
+    response.set_points(db::CountPointsOfJob(db, job_id));
+    if (const std::vector<int64_t> children = db::ChildrenOfJob(db, job_id); !children.empty()) {
+      response.add_remains("its name and job file are also in " + NameUsers({children}));
+    }
+    db::DeleteJob(db, job);
+    detail =
+        absl::StrCat("job ", job_id, " of ", job.user(), ", ", Count(response.points(), "point"));
+    db::RecordEvent(db, now, caller.name(), "delete", detail);
+    return absl::OkStatus();
+  }));
+  LogInfo("delete: ", detail, ", by ", caller.name());
+  ASSIGN_OR_RETURN(const Sweep sweep, data.database().Get([&](db::Connection& db) {
+    for (const auto& [hash, users] : db::ListSourcesInUse(db)) {
+      if (sources.contains(hash)) response.add_remains("its source stays for " + NameUsers(users));
+    }
+    return PlanSweep(data, db, /*uploaded_by=*/0, sources);
+  }));
+  const absl::Status swept = CarryOut(data, sweep, "delete");
+  if (!data.database().EraseDeleted()) {
+    response.add_remains(
+        "its rows leave the database's files when a long read, such as a backup, has ended");
+  }
+  RETURN_IF_ERROR(Annotate(swept, "the job is deleted, but its files wait for the next prune"));
+  AddSweep(sweep, response);
+  return response;
+}
+
+}  // namespace benchlane::server

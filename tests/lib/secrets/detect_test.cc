@@ -1,0 +1,136 @@
+#include "lib/secrets/detect.h"
+
+#include <random>
+
+#include "lib/secrets/files.h"
+#include "tests/support/testing.h"
+
+namespace benchlane::secrets {
+namespace {
+
+constexpr absl::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+const std::string kAlphanumeric = std::string(kLetters) + "0123456789";
+
+// Every credential here is drawn at random, so that no file of the project holds one.
+class DetectTest : public testing::Test {
+ protected:
+  std::string Draw(int size, absl::string_view alphabet = kAlphanumeric) {
+    std::string text;
+    while (std::ssize(text) < size) text += alphabet[random_() % alphabet.size()];
+    return text;
+  }
+  std::string Hex(int size) { return Draw(size, "0123456789abcdef"); }
+  std::string Pem(const std::string& kind, const std::string& line_end) {
+    return absl::StrCat("-----BEGIN ", kind, "PRIVATE KEY-----", line_end, Draw(64), line_end);
+  }
+
+  std::mt19937 random_{1};
+};
+
+TEST_F(DetectTest, KnowsTokensByTheirPrefixesAndRepeatsNone) {
+  for (int round = 0; round < 200; ++round) {
+    for (const std::string& token :
+         {"hf_" + Draw(34, kLetters), "ghp_" + Draw(36), "github_pat_" + Draw(22) + "_" + Draw(59),
+          "glpat-" + Draw(20), "sk-" + Draw(48), "sk-ant-api03-" + Draw(93, kAlphanumeric + "-_"),
+          "xoxb-1234567890-1234567890-" + Draw(24), "AKIA" + Draw(16, "ABCDEFGHIJKLMNOP234567"),
+          "AIza" + Draw(35, kAlphanumeric + "-_"), "nvapi-" + Draw(64, kAlphanumeric + "-_"),
+          "bl_" + Hex(64), "wandb login " + Hex(40)}) {
+      const std::optional<Sighting> seen = FindCredential("python t.py " + token + " --fast");
+      ASSERT_TRUE(seen) << token;
+      EXPECT_EQ(seen->offset, 12);
+      EXPECT_THAT(seen->what, testing::Not(testing::HasSubstr(token.substr(token.size() - 10))));
+    }
+  }
+}
+
+TEST_F(DetectTest, KnowsAnOpaqueValueByItsName) {
+  for (int round = 0; round < 50; ++round) {
+    for (const std::string& value : {Hex(40), Draw(32), Draw(40, kAlphanumeric + "+/"),
+                                     Hex(8) + "-1234-abcd-5678-" + Hex(12)}) {
+      for (const auto& [before, after] : std::vector<std::pair<std::string, std::string>>{
+               {"--token ", ""},
+               {"t.py --api-key=", " -v"},
+               {"--hfToken '", "'"},
+               {"t.py --password \\\n  ", ""},
+               {"env: {WANDB_API_KEY: ", "}"},
+               {"env:\r\n  AWS_SECRET_ACCESS_KEY: \"", "\"\r\n"},
+               {"env:\n  MY_SECRET: >-\n    ", "\n"},
+               {"matrix:\n  auth_token:\n    - ", "\n"},
+               {"matrix: {access_token: [", "]}"},
+               {"run: [t.py, --token, ", "]"},
+               {"run:\n  - --token\n  - ", "\n"},
+               {"export DB_PASSWORD=", "; t.py"},
+               {"{\"client_secret\":\"", "\"}"},
+               {"curl -H 'Authorization: Bearer ", "' localhost"},
+               {"curl 'https://example.com/f?a=1&token=", "&b=2'"}}) {
+        EXPECT_TRUE(FindCredential(absl::StrCat(before, value, after))) << before << value;
+      }
+    }
+  }
+  EXPECT_TRUE(FindCredential("pip install -i https://ci:" + Draw(9) + "@example.com/simple x"));
+}
+
+TEST_F(DetectTest, LeavesOrdinaryJobsAlone) {
+  for (const std::string& text : std::vector<std::string>{
+           "--max-tokens 512 --max_new_tokens=1000000000000000000 --token 3",
+           "env: {TOKENIZERS_PARALLELISM: false, HF_TOKEN_PATH: /mnt/shared/Team2Tokens4Models/hf}",
+           "--tokenizer meta-llama/Meta-Llama-3.1-8B-Instruct --revision " + Hex(40),
+           "--tokenizer /models/snapshots/" + Hex(40) + " --cache-key " + Hex(32),
+           "--token $HF_TOKEN --api-key \"${OPENAI_API_KEY_FOR_THE_TEAM}\" --api-key EMPTY",
+           "--api-key token-abc123 --use-auth-token --trust-remote-code-from-the-hub",
+           "--token ./secrets/" + Hex(20) + " --password /run/secrets/database_password",
+           "--eos_token <|end_of_text|> --pad-token EndOfTextMarkerToken stop_token: " + Hex(20),
+           "model: [hf_BigBird, hf_distil_whisper, hf_MegatronBertForQuestionAnswering]",
+           "--output sk-learn-gradient-boosting-large-benchmark task-" + Hex(32),
+           "secrets: [HF_TOKEN, WANDB_API_KEY_OF_THE_TEAM]\nsecrets:\n  - "
+           "AWS_SECRET_ACCESS_KEY_2024",
+           "secrets: AZURE_OPENAI_GPT4O20240806_KEY",
+           "time_per_token: 0.000123456789012345, first_token: 1234567890123456789",
+           "source: {git: ssh://git@example.com:22/a.git}\n--url http://localhost:8000/v1@x",
+           "--pass convert-linalg-to-affine-loops --opt_pass=fuse_elementwise_add_act_pass",
+           "metrics: {token: {after: 'tokens per second and device:'}}",
+           "git clone https://user:$TOKEN@example.com/a; HF_TOKEN=hf_" + std::string(34, 'x'),
+           "image: repo@sha256:" + Hex(64)}) {
+    const std::optional<Sighting> seen = FindCredential(text);
+    EXPECT_FALSE(seen) << text << ": " << seen.value_or(Sighting()).what;
+  }
+}
+
+TEST_F(DetectTest, KnowsAPrivateKeyButNotCodeThatReadsOne) {
+  for (const std::string& text :
+       {Pem("", "\n"), Pem("OPENSSH ", "\n"), "\xef\xbb\xbf" + Pem("RSA ", "\r\n"),
+        "{\"private_key\": \"" + Pem("", "\\n") + "\"}", "key: |\n  " + Pem("EC ", "\n  "),
+        Pem("RSA ", "\nProc-Type: 4,ENCRYPTED\n"), "PuTTY-User-Key-File-3: " + Draw(7)}) {
+    EXPECT_TRUE(HoldsCredential("notes", text)) << text;
+    EXPECT_TRUE(HoldsCredential("bundle", std::string(100'000, '\n') + text)) << text;
+  }
+  for (const std::string& text :
+       {std::string("if line == '-----BEGIN RSA PRIVATE KEY-----':\n    parse(rest)\n"),
+        "-----BEGIN CERTIFICATE-----\n" + Draw(64), "-----BEGIN PUBLIC KEY-----\n" + Draw(64)}) {
+    EXPECT_FALSE(HoldsCredential("keys.py", text)) << text;
+  }
+}
+
+TEST_F(DetectTest, NamedValuesCountOnlyInConfiguration) {
+  const std::string line = "API_KEY=" + Hex(32) + "\n";
+  for (const char* path : {"prod.env", "a/.envrc", "setup.sh"}) {
+    EXPECT_TRUE(HoldsCredential(path, line)) << path;
+    EXPECT_FALSE(HoldsCredential(path, "BATCH=32\n")) << path;
+  }
+  EXPECT_FALSE(HoldsCredential("prompts.txt", line));
+}
+
+TEST(CredentialPaths, AreTheUsualOnes) {
+  for (const char* path :
+       {".ssh/id_rsa", "a/.ssh/config", ".aws/credentials", ".env", "a/.env.local",
+        ".cache/huggingface/token", ".netrc", "id_ed25519", "keys/a.p12"}) {
+    EXPECT_TRUE(IsCredentialPath(path)) << path;
+  }
+  for (const char* path : {".env.example", "env", ".environment", "token", "id_rsa.pub", "ca.pem",
+                           "credentials.py", "secrets.py", "my.ssh/x", "tokenizer.json"}) {
+    EXPECT_FALSE(IsCredentialPath(path)) << path;
+  }
+}
+
+}  // namespace
+}  // namespace benchlane::secrets

@@ -1,0 +1,114 @@
+#include "server/storage/removal.h"
+
+#include "tests/server/storage/fixture.h"
+
+namespace benchlane::server {
+namespace {
+
+using RemovalTest = StorageTest;
+
+TEST_F(RemovalTest, PruneKeepsResultsSharedBlobsAndWhatRunningJobsUse) {
+  const std::string own = Noise(20'000, 1), shared = Noise(20'000, 2);
+  const int64_t old_run = Complete(Start({"old", "common"}), {{"", own}, {"a", shared}});
+  const Task running = Start({"common", "running"});
+  ASSERT_OK(Append(running, 0, 0, "so far"));
+  now_ = 1001;
+  const int64_t new_run = Complete(Start(), {{"", shared}});
+  const std::vector<std::string> results = ResultsIn(*data_);
+  ASSERT_THAT(results, testing::Contains("wall_time=1.5").Times(2));
+
+  EXPECT_EQ(Must(Prune(*data_, 1000, /*dry_run=*/false)).jobs(), 1);
+  EXPECT_EQ(ErrorOf(ReadOutput(*data_, old_run)), "the log and artifacts of run 1 were pruned");
+  EXPECT_FALSE(PathExists(BlobFile(own)));
+  EXPECT_FALSE(PathExists(BlobFile("old")));
+  EXPECT_OK(CheckSourceIsStored(data_->blobs(),
+                                Must(coordinator_.FindTask(agent_, running.token)).manifest));
+  EXPECT_EQ(Must(ReadOutput(*data_, running.run_id)), "so far");
+  EXPECT_TRUE(Must(ReadOutput(*data_, new_run)) == shared);
+  EXPECT_EQ(ResultsIn(*data_), results);
+}
+
+TEST_F(RemovalTest, ADryRunRemovesNothingAndCountsWhatAPruneFrees) {
+  const std::string large = Noise(20'000);
+  const int64_t run = Complete(Start(), {{"", "small"}, {"a", large}});
+  const Task abandoned = Start();
+  ASSERT_OK(Append(abandoned, 0, 0, "partial"));
+  Abandon(abandoned);
+  // The last is the manifest of an empty source.
+  const int64_t bytes = 5 + 7 + FileSize(BlobFile(large)) + FileSize(BlobFile(""));
+
+  EXPECT_EQ(Must(Prune(*data_, 999, /*dry_run=*/false)).bytes(), 0);
+  EXPECT_EQ(Must(Prune(*data_, now_, /*dry_run=*/true)).bytes(), bytes);
+  EXPECT_TRUE(Must(ReadOutput(*data_, run, 0, "a")) == large);
+  EXPECT_EQ(Must(ReadOutput(*data_, abandoned.run_id)), "partial");
+  EXPECT_EQ(Must(Prune(*data_, now_, /*dry_run=*/false)).bytes(), bytes);
+  EXPECT_THAT(Must(ListFolder(data_->spool())), testing::IsEmpty());
+  EXPECT_THAT(Must(data_->blobs().ListHashes()), testing::IsEmpty());
+}
+
+TEST_F(RemovalTest, OnlyWhatTheDatabaseKnowsIsEverRemoved) {
+  BlobStore::Drafts drafts(1);
+  drafts[0] = Must(data_->blobs().Begin());
+  ASSERT_OK(drafts[0]->Add("of a newer database"));
+  ASSERT_OK(drafts[0]->Close(Sha256Hex("of a newer database")));
+  ASSERT_OK(data_->blobs().Commit(drafts));
+  const fs::path spooled = folder_.Write("data/spool/77/0", "likewise");
+  PutBlob("of a newer database");
+  PutBlob("uploaded for a job that never came");
+
+  EXPECT_EQ(Must(Prune(*data_, now_ - 1, /*dry_run=*/false)).files(), 0);
+  EXPECT_EQ(Must(Prune(*data_, now_, /*dry_run=*/false)).files(), 1);
+  EXPECT_THAT(Must(data_->blobs().ListHashes()),
+              testing::ElementsAre(Sha256Hex("of a newer database")));
+  EXPECT_TRUE(PathExists(spooled));
+}
+
+TEST_F(RemovalTest, ADamagedFileListKeepsSourceFilesAndStopsNothingElse) {
+  const std::string log = Noise(20'000);
+  Complete(Start({"old", "common"}), {{"", log}});
+  now_ = 1001;
+  const Task kept = Start({"common", "new"});
+  const fs::path list =
+      data_->blobs().PathOf(Must(coordinator_.FindTask(agent_, kept.token)).manifest);
+  const std::string whole = Must(ReadFile(list));
+  fs::resize_file(list, 5);
+
+  const v1::PruneResponse pruned = Must(Prune(*data_, now_, /*dry_run=*/false));
+  EXPECT_THAT(pruned.remains(),
+              testing::ElementsAre(testing::HasSubstr("list of job 2 is damaged")));
+  EXPECT_FALSE(PathExists(BlobFile(log)));
+  for (const char* file : {"old", "common", "new"}) EXPECT_TRUE(PathExists(BlobFile(file))) << file;
+
+  ASSERT_OK(ReplaceFile(list, whole));
+  EXPECT_THAT(Must(Prune(*data_, now_, /*dry_run=*/false)).remains(), testing::IsEmpty());
+  EXPECT_FALSE(PathExists(BlobFile("old")));
+  for (const char* file : {"common", "new"}) EXPECT_TRUE(PathExists(BlobFile(file))) << file;
+}
+
+TEST_F(RemovalTest, DeletingAJobLeavesNoRowOfItInAnyTable) {
+  Complete(Start({"own"}), {{"", Noise(20'000)}, {"metrics.json", R"({"a": 1})"}});
+  const Task abandoned = Start({"other"});
+  ASSERT_OK(Append(abandoned, 0, 0, "partial"));
+  Abandon(abandoned);
+  v1::Token user;
+  user.set_name("user");
+  for (const int64_t id : {1, 2}) ASSERT_OK(DeleteJob(*data_, user, id, now_));
+
+  EXPECT_THAT(Must(data_->blobs().ListHashes()), testing::IsEmpty());
+  EXPECT_THAT(NamesIn(data_->spool()), testing::IsEmpty());
+  const auto tables_with_rows = [](db::Connection& db) {
+    std::vector<std::string> tables;
+    for (db::Rows rows = db.Query("SELECT name FROM sqlite_schema WHERE type = 'table'");
+         rows.Next();) {
+      const std::string table = rows.Text();
+      if (db.Int("SELECT count(*) FROM " + table) > 0) tables.push_back(table);
+    }
+    return tables;
+  };
+  EXPECT_THAT(Must(data_->database().Get(tables_with_rows)),
+              testing::UnorderedElementsAre("meta", "sqlite_sequence", "tokens", "events", "agents",
+                                            "loose_files", "purged_workspaces"));
+}
+
+}  // namespace
+}  // namespace benchlane::server
