@@ -25,6 +25,21 @@ std::set<std::pair<dev_t, ino_t>> OwnOutputFiles() {
   return files;
 }
 
+std::string NameWithheld(const source::Snapshot& snapshot, source::Withheld::Kind kind) {
+  constexpr size_t kMostNamed = 12;
+  std::vector<std::string> paths;
+  for (const source::Withheld& one : snapshot.withheld) {
+    if (one.kind == kind) paths.push_back(one.path);
+  }
+  if (paths.size() > kMostNamed + 1) {
+    paths[kMostNamed] = absl::StrCat("and ", paths.size() - kMostNamed, " more");
+    paths.resize(kMostNamed + 1);
+  }
+  return absl::StrJoin(paths, ", ");
+}
+
+}  // namespace
+
 absl::Status CheckIsNoHome(const fs::path& folder) {
   const passwd* account = getpwuid(getuid());
   for (const std::string& home :
@@ -40,21 +55,6 @@ absl::Status CheckIsNoHome(const fs::path& folder) {
   }
   return absl::OkStatus();
 }
-
-std::string NameWithheld(const source::Snapshot& snapshot, source::Withheld::Kind kind) {
-  constexpr size_t kMostNamed = 12;
-  std::vector<std::string> paths;
-  for (const source::Withheld& one : snapshot.withheld) {
-    if (one.kind == kind) paths.push_back(one.path);
-  }
-  if (paths.size() > kMostNamed + 1) {
-    paths[kMostNamed] = absl::StrCat("and ", paths.size() - kMostNamed, " more");
-    paths.resize(kMostNamed + 1);
-  }
-  return absl::StrJoin(paths, ", ");
-}
-
-}  // namespace
 
 absl::StatusOr<source::Snapshot> SnapshotWithoutSecrets(const fs::path& folder,
                                                         const source::SnapshotOptions& options,

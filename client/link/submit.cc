@@ -54,6 +54,14 @@ bool MayRunInPlace(const JobRequest& request) {
   return request.file.empty() && request.against.empty();
 }
 
+// Empty if the job ships none. It asks no server.
+absl::StatusOr<fs::path> FolderToShip(const JobRequest& request, v1::JobDefinition definition) {
+  if (MayRunInPlace(request) && Session::WouldBePrivate()) definition.set_default_workdir("/");
+  ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, Gate::kNone));
+  if (outline.source.empty()) return fs::path();
+  return SourceFolder(definition, outline);
+}
+
 // Ships the job's folder, and that of `--against`, and names them in `submit`. With `afresh` every
 // file is read, whatever is remembered of it.
 absl::Status ShipSources(Session& session, const JobRequest& request,
@@ -131,16 +139,18 @@ absl::StatusOr<fs::path> ShippedFolder(const JobRequest& request) {
 }
 
 absl::StatusOr<std::optional<source::Snapshot>> PreviewSource(const JobRequest& request,
-                                                              v1::JobDefinition definition) {
-  if (MayRunInPlace(request) && Session::WouldBePrivate()) definition.set_default_workdir("/");
-  ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, Gate::kNone));
-  if (outline.source.empty()) return std::nullopt;
-  ASSIGN_OR_RETURN(const fs::path folder, SourceFolder(definition, outline));
+                                                              const v1::JobDefinition& definition) {
+  ASSIGN_OR_RETURN(const fs::path folder, FolderToShip(request, definition));
+  if (folder.empty()) return std::nullopt;
   return SnapshotWithoutSecrets(folder, {request.leave_out}, RecallSnapshot(folder));
 }
 
 absl::Status CheckWithoutServer(const JobRequest& request, const v1::JobDefinition& definition,
                                 Gate gate) {
+  // A job may be checked where its source is not.
+  if (const fs::path folder = FolderToShip(request, definition).value_or(""); !folder.empty()) {
+    RETURN_IF_ERROR(CheckIsNoHome(folder));
+  }
   if (gate == Gate::kNone && request.against.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, gate));
   if (request.against.empty()) return absl::OkStatus();

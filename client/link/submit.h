@@ -23,7 +23,7 @@ absl::StatusOr<fs::path> ShippedFolder(const JobRequest& request);
 
 // For a dry run: what the job would ship, if anything.
 absl::StatusOr<std::optional<source::Snapshot>> PreviewSource(const JobRequest& request,
-                                                              v1::JobDefinition definition);
+                                                              const v1::JobDefinition& definition);
 
 // For a dry run: refuses a gate, a ref or a `--keep` as SubmitJob would.
 absl::Status CheckWithoutServer(const JobRequest& request, const v1::JobDefinition& definition,

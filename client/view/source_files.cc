@@ -6,11 +6,13 @@
 namespace benchlane::client {
 namespace {
 
-Json SourceFileJson(const std::string& path, const Json& size, const std::string& why_not) {
+Json SourceFileJson(const std::string& path, const Json& size, const std::string& why_not,
+                    const std::string& found = "") {
   return {{"path", ToUtf8(path)},
           {"size", size},
           {"travels", why_not.empty()},
-          {"reason", TextJson(why_not)}};
+          {"reason", TextJson(why_not)},
+          {"found", TextJson(found)}};
 }
 
 }  // namespace
@@ -27,8 +29,9 @@ std::string RenderSourceFiles(const source::Snapshot& snapshot, Format format) {
   for (const source::Withheld& one : snapshot.withheld) {
     const char* why =
         one.kind == source::Withheld::Kind::kCredential ? "credential" : "virtual environment";
-    listing.records.push_back(SourceFileJson(one.path, nullptr, why));
-    listing.table.rows.push_back({one.path, "", why});
+    listing.records.push_back(SourceFileJson(one.path, nullptr, why, one.found));
+    listing.table.rows.push_back(
+        {one.path, "", absl::StrCat(why, one.found.empty() ? "" : ": ", one.found)});
   }
   return Render(listing, format);
 }

@@ -1,14 +1,14 @@
 #include "lib/secrets/detect.h"
 
 #include <algorithm>
-#include <vector>
+#include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "lib/base/text.h"
-#include "re2/re2.h"
+#include "lib/secrets/opaque.h"
+#include "lib/secrets/regex.h"
 
 namespace benchlane::secrets {
 namespace {
@@ -27,7 +27,8 @@ constexpr TokenKind kTokenKinds[] = {
     {"a Slack token", R"(xox[abeprs]-[\w-]{20,}|hooks\.slack\.com/services/T\w+/B\w+/\w{20,})"},
     {"an AWS access key", R"(A[KS]IA[0-9A-Z]{16}\b)"},
     {"a Google API key or token", R"(AIza[\w-]{35}|ya29\.[\w-]{40,})"},
-    {"a Weights & Biases key", R"(wandb_v1_\w{40,}|wandb login (?:--\S+ )*[0-9a-f]{40})"},
+    {"a Weights & Biases key",
+     R"(wandb_v1_\w{40,}|wandb(?: login (?:--\S+ )*|\.login\((?:key ?= ?)?\\?["'])[0-9a-f]{40})"},
     {"a registry's token", R"(pypi-AgE[\w-]{40,}|npm_[A-Za-z0-9]{36}|dckr_pat_[\w-]{24,})"},
     {"a benchlane token", R"(bl_[0-9a-f]{64})"},
     {"a signed web token", R"(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{16,})"}};
@@ -49,50 +50,6 @@ std::optional<Sighting> Search(absl::string_view text, const RE2& regex, Judge j
   return std::nullopt;
 }
 
-bool Matches(absl::string_view text, const LazyRE2& regex) {
-  return RE2::FullMatch(re2::StringPiece(text.data(), text.size()), *regex);
-}
-
-// Whether a stretch of letters and digits is unlike a word or a number.
-bool IsScrambled(absl::string_view run) {
-  const auto count = [&](bool (*is)(unsigned char)) { return std::ranges::count_if(run, is); };
-  const int64_t size = std::ssize(run), digits = count(absl::ascii_isdigit);
-  const int64_t upper = count(absl::ascii_isupper), lower = count(absl::ascii_islower);
-  static const LazyRE2 kWords = {R"((?:[A-Z]*[a-z]{2,14}|[A-Z]+\d?)(?:[A-Z][a-z]{2,14})+\d{0,4})"};
-  if (size < 12 || digits == size || Matches(run, kWords)) return false;
-  return size >= 20 || digits >= 2 || (upper * 4 >= size && lower * 4 >= size);
-}
-
-// Whether capitals, small letters and digits take turns as they do in Base64, where a slash or a
-// dash may cut every stretch short. Drawn at random, 62% of neighbours differ in kind.
-bool IsRestless(absl::string_view value) {
-  int characters = 0, turns = 0, last_kind = -1;
-  for (const char c : value) {
-    if (!absl::ascii_isalnum(c)) continue;
-    const int kind = absl::ascii_isdigit(c) ? 0 : absl::ascii_isupper(c) ? 1 : 2;
-    turns += last_kind >= 0 && kind != last_kind;
-    last_kind = kind;
-    ++characters;
-  }
-  return characters >= 28 && turns * 100 >= characters * 45;
-}
-
-bool IsOpaque(absl::string_view value) {
-  if (value.size() < 16) return false;
-  static const LazyRE2 kUuid = {R"([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})"};
-  const std::vector<absl::string_view> runs =
-      absl::StrSplit(value, absl::ByAnyChar("-_./+=:~!@#%^&*?"));
-  return Matches(value, kUuid) || IsRestless(value) || std::ranges::any_of(runs, IsScrambled);
-}
-
-// Where a credential is kept, or a blank to fill in, and not the thing itself.
-bool IsStandIn(absl::string_view value) {
-  static const LazyRE2 kStandIn = {
-      R"((?:~|\.\.?)?/[\w.-]+/.*\W.*|(?:~|\.\.?)/.*|/(?:[a-z_.-]+/)+[\w.-]*|.*://.*|)"
-      R"(.*\.(?:txt|json|ya?ml|toml|pem|key|env|ini|cfg|conf|py|sh)|(?i:.*(?:xxxxxxxx|your[_-]).*))"};
-  return Matches(value, kStandIn);
-}
-
 // "hfToken" and "--HF-TOKEN" both give "hf_token".
 std::string SnakeCase(absl::string_view name) {
   std::string words;
@@ -103,19 +60,90 @@ std::string SnakeCase(absl::string_view name) {
   return words;
 }
 
-bool IsCredentialFor(absl::string_view name, absl::string_view value) {
+// Nothing if it is not named like a credential.
+std::optional<size_t> LeastCredentialSize(absl::string_view name) {
   static const LazyRE2 kPassword = {R"(.*(?:password|passwd|passphrase))"};
   static const LazyRE2 kCredential = {
-      R"((?:.*(?:token|secret|credentials?|authorization|signature)|(?:.*_)?(?:auth|pat|sig|pass|pwd)|)"
-      R"(.*(?:api|access|secret|private|auth|licen[cs]e|account|subscription|app|master|)"
-      R"(encryption|signing|wandb|openai|hf|ngc|kaggle)_?key)(?:_?\d)?)"};
-  // A model's own tokens.
-  static const LazyRE2 kVocabulary = {
-      R"((?:.*_)?(?:[be]os|eo[dt]|pad|unk|sep|cls|mask|stop|start|end|special|image|per)_token)"};
+      R"((?:.*(?:token|secret|credentials?|authorization)|(?:.*_)?(?:auth|pat|sig|pass|pwd)|)"
+      R"(.*(?:api|access|secret|private|auth|licen[cs]e|account|subscription|app|master|storage|)"
+      R"(encryption|signing|wandb|openai|anthropic|gemini|azure|hf|ngc|kaggle)_?key))"
+      R"((?:_?\d|_(?:read|write|ro|rw|base|value|prod|dev|test|ci|old|new))?)"};
+  // A model's own tokens, and those that name a page or a request.
+  static const LazyRE2 kOtherToken = {
+      R"((?:.*_)?(?:[be]os|eo[dt]|pad|unk|sep|cls|mask|stop|start|end|special|image|per|input|)"
+      R"(output|next|page|continuation|request|change|update)_?token)"};
   const std::string words = SnakeCase(name);
-  if (IsStandIn(value) || Matches(words, kVocabulary)) return false;
-  if (Matches(words, kPassword)) return value.size() >= 16 || IsScrambled(value);
-  return Matches(words, kCredential) && IsOpaque(value);
+  if (Matches(words, kPassword)) return 12;
+  if (Matches(words, kCredential) && !Matches(words, kOtherToken)) return 16;
+  return std::nullopt;
+}
+
+std::optional<Sighting> FindLogin(absl::string_view text) {
+  // Not the tag and digest of docker://python:3.11@sha256:...
+  static const LazyRE2 kInUrl = {
+      R"((https?|\w)://([^\s/:@"']*)(?::([^\s/@"']*))?@(sha256:|[\w\[]))", RE2::Latin1};
+  const std::optional<Sighting> in_url = Search<4>(text, *kInUrl, [](const auto& group) {
+    static const LazyRE2 kBlank = {R"((?i).*[$<{*].*|%s|(?:my)?(?:pass(?:word|wd)?|secret|token))"};
+    const absl::string_view user = group(2), password = group(3);
+    const bool user_is_token = absl::StartsWith(group(1), "http") && user.size() >= 20 &&
+                               !IsStandIn(user) && IsOpaque(user);
+    const bool has_password = password.size() >= 6 && !Matches(password, kBlank);
+    return group(4) != "sha256:" && (has_password || user_is_token) ? "a password in a URL" : "";
+  });
+  if (in_url) return in_url;
+  static const LazyRE2 kOfCurl = {R"( (?:-u|--user)[ =]["']?[\w.@-]+:([^\s"']{12,}))", RE2::Latin1};
+  return Search<1>(text, *kOfCurl, [](const auto& group) {
+    return !IsStandIn(group(1)) && IsOpaque(group(1)) ? "a user's password" : "";
+  });
+}
+
+// The value that `text` starts with, or as much of it as shows what it is. A call is none.
+absl::string_view ValueAt(absl::string_view text) {
+  constexpr size_t kEnough = 200;
+  static const LazyRE2 kValue = {
+      R"re("([!#-\[\]-~]+)\\?"|'([!-&(-~]+)'|)re"
+      R"re(\\?["']?(?:(?i:Bearer|Basic|Token) +)?([\w.~+/!@#%^*-][\w.~+/!@#%^*=:-]*)(\(?))re",
+      RE2::Latin1};
+  re2::StringPiece rest(text.data(), std::min(text.size(), kEnough)), quoted[2], bare, bracket;
+  if (!RE2::Consume(&rest, *kValue, &quoted[0], &quoted[1], &bare, &bracket) || !bracket.empty()) {
+    return "";
+  }
+  const re2::StringPiece value = !bare.empty() ? bare : quoted[quoted[0].empty() ? 1 : 0];
+  return {value.data(), value.size()};
+}
+
+// `--name value`, `name=value` and `name: value`, in the quotes and lists of shells, YAML and code.
+std::optional<Sighting> FindNamedValue(absl::string_view text) {
+  static const LazyRE2 kNamed = {
+      // The end of the name, what parts it from the value, and the start of that.
+      R"(((?i:token|secret|pass|pwd|key|auth|cred|pat|sig)\w*))"
+      R"((\\?["']?\]?[ \t]*[:=](?:[ \t]*(?:[>|]-?)?\s*(?:\[|- +)|[ \t]*[>|]-?\s+)?[ \t]*|)"
+      R"(["']?[\s,\\]+(?:- +)?))"
+      R"((\\?["']?(?i:Bearer|Basic|Token) |[!-~]{12}))",
+      RE2::Latin1};
+  return Search<3>(text, *kNamed, [&](const auto& group) -> std::string {
+    constexpr size_t kLongestName = 100;
+    size_t start = group(1).data() - text.data();
+    const size_t end = start + group(1).size();
+    while (start > 0 && end - start < kLongestName &&
+           (absl::ascii_isalnum(text[start - 1]) || absl::StrContains("_.-", text[start - 1]))) {
+      --start;
+    }
+    const absl::string_view name = text.substr(start, end - start);
+    // A bare word takes a value only in `aws configure set`.
+    if (group(2).find_first_of(":=") == absl::string_view::npos && name[0] != '-' &&
+        name != "aws_secret_access_key") {
+      return "";
+    }
+    const std::optional<size_t> least = LeastCredentialSize(name);
+    if (!least) return "";
+    const absl::string_view value = ValueAt(text.substr(group(3).data() - text.data()));
+    if (value.size() < *least || absl::StartsWith(value, "--") || IsStandIn(value) ||
+        !IsOpaque(value)) {
+      return "";
+    }
+    return "a credential as the value of " + Quoted(name);
+  });
 }
 
 }  // namespace
@@ -126,6 +154,12 @@ std::optional<Sighting> FindPrivateKey(absl::string_view text) {
       R"((?m)^(?:\xef\xbb\xbf)?[ \t]*-{4,5} ?BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)? ?-{4,5}[ \t]*)"
       R"((?:\r?\n[ \t]*)+(?:[A-Za-z0-9+/]{4,}=*\r?$|[A-Z][\w-]+: )|)"
       R"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:\\+[rn]|[\s"'+,])*[A-Za-z0-9+/]{40}|)"
+      // The same in Base64, as Kubernetes has it: PKCS #8, RSA, EC and OpenSSH.
+      R"(LS0tLS1CRUdJTiB(?:QUklWQVRF|SU0EgUFJJVkFU|FQyBQUklWQVRF|PUEVOU1NIIFBSSVZB)[A-Za-z0-9+/]{40}|)"
+      // DER starts with the key's version: PKCS #1 or #8, then RFC 5915.
+      R"(\A\x30(?:\x82\C\C|\x81\C|[\x20-\x7f])\x02\x01(?:\x00(?:\x02[\x81\x82]|\x30\C\x06)|\x01\x04[\x20-\x42])|)"
+      // An OpenPGP secret key packet of version 4, its time and its algorithm (RFC 4880).
+      R"(\A(?:\x94\C|\x95\C\C)\x04\C{4}[\x01\x11\x13\x16]|)"
       R"(^PuTTY-User-Key-File-\d: |AGE-SECRET-KEY-1[0-9A-Z]{50})",
       RE2::Latin1};
   return Search<0>(text, *kKey, [](const auto&) { return "a private key"; });
@@ -138,13 +172,14 @@ std::optional<Sighting> FindToken(absl::string_view text) {
     for (const TokenKind& kind : kTokenKinds) {
       absl::StrAppend(&any, any.empty() ? "" : "|", kind.pattern);
     }
-    return absl::StrCat(R"(\b(?:)", any, ")");
+    return absl::StrCat(R"((?:\b|\\[nrt])()", any, ")()");
   }();
   static const LazyRE2 kToken = {kAny.c_str(), RE2::Latin1};
-  return Search<0>(text, *kToken, [](const auto& group) -> std::string {
+  return Search<2>(text, *kToken, [](const auto& group) -> std::string {
     // TorchBench's models are named like hf_MegatronBertForQuestionAnswering.
-    static const LazyRE2 kModel = {R"(hf_[A-Z]\w*(?:For[A-Z][a-z]{3}|Model)\w*|.*(?i:xxxxxxxx).*)"};
-    const absl::string_view token = group(0);
+    static const LazyRE2 kModel = {
+        R"(hf_[A-Z]\w*(?:For[A-Z][a-z]{3}|Model)\w*|.*(?:(?i:xxxxxxxx)|EXAMPLE).*)"};
+    const absl::string_view token = group(1);
     if (!IsOpaque(token) || Matches(token, kModel)) return "";
     for (const TokenKind& kind : kTokenKinds) {
       if (RE2::FullMatch(std::string(token), kind.pattern)) return kind.what;
@@ -155,22 +190,8 @@ std::optional<Sighting> FindToken(absl::string_view text) {
 
 std::optional<Sighting> FindCredential(absl::string_view text) {
   if (std::optional<Sighting> token = FindToken(text)) return token;
-  static const LazyRE2 kInUrl = {R"(://[^\s/:@]*:([^\s/@$<{]{6,200})@[\w\[])", RE2::Latin1};
-  if (auto url = Search<1>(text, *kInUrl, [](const auto&) { return "a password in a URL"; })) {
-    return url;
-  }
-  // `--name value`, `name=value` and `name: value`, in the quotes and lists of shells and YAML.
-  static const LazyRE2 kNamed = {
-      R"((?i)(?:(--?[\w.-]{0,60}(?:token|secret|pass|pwd|key|auth|cred|pat)\w{0,8})["']?[\s,\\]+(?:- +)?|)"
-      R"(([\w.-]{0,60}(?:token|secret|pass|pwd|key|auth|cred|pat|sig)\w{0,10})\\?["']?[ \t]*[:=])"
-      R"((?:[ \t]*(?:[>|]-?)?\s*(?:\[|- +)|[ \t]*[>|]-?\s+)?[ \t]*))"
-      R"(\\?["']?(?:(?:Bearer|Basic|Token) +)?([\w.~+/!@#%^*-][\w.~+/!@#%^*=:-]{11,400}))",
-      RE2::Latin1};
-  return Search<3>(text, *kNamed, [](const auto& group) -> std::string {
-    const absl::string_view name = group(1).empty() ? group(2) : group(1);
-    if (absl::StartsWith(group(3), "--") || !IsCredentialFor(name, group(3))) return "";
-    return "a credential as the value of " + Quoted(name);
-  });
+  if (std::optional<Sighting> login = FindLogin(text)) return login;
+  return FindNamedValue(text);
 }
 
 }  // namespace benchlane::secrets

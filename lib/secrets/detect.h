@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -13,16 +14,21 @@ struct Sighting {
   size_t offset = 0;
   // Such as "a Hugging Face token". It holds nothing of the value.
   std::string what;
+
+  int64_t LineIn(absl::string_view text) const {
+    return 1 + std::count(text.begin(), text.begin() + offset, '\n');
+  }
 };
 
-// A private key in PEM, OpenSSH, PGP, PuTTY or age form. Code that only names the header is none.
+// A private key in PEM, DER, OpenSSH, PGP, PuTTY or age form. Code that only names the header is
+// none.
 std::optional<Sighting> FindPrivateKey(absl::string_view text);
 
 // That, or a token with a prefix that its issuer gives all of them.
 std::optional<Sighting> FindToken(absl::string_view text);
 
 // Those, a password in a URL, or a long opaque value of an option, variable or key that is named
-// like a credential. For command lines and configuration, not for code or data.
+// like a credential.
 std::optional<Sighting> FindCredential(absl::string_view text);
 
 }  // namespace benchlane::secrets

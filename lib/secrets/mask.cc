@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "lib/base/file.h"
 #include "lib/base/status.h"
+#include "nlohmann/json.hpp"
 
 namespace benchlane::secrets {
 namespace {
@@ -23,6 +24,12 @@ std::string AsInUrl(absl::string_view value, absl::string_view plain) {
   return spelled;
 }
 
+std::string AsInJson(absl::string_view value, bool ascii) {
+  const std::string quoted = nlohmann::json(std::string(value))
+                                 .dump(-1, ' ', ascii, nlohmann::json::error_handler_t::replace);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
 }  // namespace
 
 Mask::Mask(const google::protobuf::RepeatedPtrField<v1::Binding>& secrets) {
@@ -30,7 +37,8 @@ Mask::Mask(const google::protobuf::RepeatedPtrField<v1::Binding>& secrets) {
   for (const v1::Binding& secret : secrets) {
     const absl::string_view value = absl::StripAsciiWhitespace(secret.value());
     patterns.insert({std::string(value), AsInUrl(value, "-._~"), AsInUrl(value, "-._~/"),
-                     absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}),
+                     absl::StrReplaceAll(AsInUrl(value, "-._~ "), {{" ", "+"}}),
+                     AsInJson(value, /*ascii=*/true), AsInJson(value, /*ascii=*/false),
                      absl::StrReplaceAll(value, {{"'", "'\\''"}})});
     for (const absl::string_view line : absl::StrSplit(value, '\n')) {
       patterns.emplace(absl::StripAsciiWhitespace(line));

@@ -23,9 +23,10 @@ void IgnoreRules::Add(const std::string& folder, absl::string_view text) {
     // In `.ssh/*` it is the folder that says what is meant.
     absl::string_view subject = line.substr(0, line.find_last_not_of("*/") + 1);
     subject.remove_prefix(subject.rfind('/') + 1);
+    const bool exact = name.find_first_of("*?[") == absl::string_view::npos;
+    const bool of_folder = secrets::IsCredentialFolder(subject);
     rules_.push_back({folder, glob, folders_only, keeps,
-                      name.find_first_of("*?[") == absl::string_view::npos,
-                      keeps && secrets::SpeaksOfCredentials(subject)});
+                      exact || of_folder || secrets::IsCredentialPattern(name), of_folder});
   }
 }
 
@@ -43,8 +44,8 @@ bool IgnoreRules::Ignores(absl::string_view path, bool is_folder) const {
 bool IgnoreRules::AsksFor(absl::string_view path, bool is_folder) const {
   return std::ranges::any_of(rules_, [&](const Rule& rule) {
     if (!rule.keeps) return false;
-    if ((rule.exact || rule.about_credentials) && rule.Matches(path, is_folder)) return true;
-    for (size_t slash = path.find('/'); rule.about_credentials && slash != path.npos;
+    if (rule.means_matches && rule.Matches(path, is_folder)) return true;
+    for (size_t slash = path.find('/'); rule.means_contents && slash != path.npos;
          slash = path.find('/', slash + 1)) {
       if (rule.Matches(path.substr(0, slash), /*is_folder=*/true)) return true;
     }

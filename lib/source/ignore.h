@@ -18,7 +18,7 @@ class IgnoreRules {
   bool Ignores(absl::string_view path, bool is_folder) const;
 
   // Whether a `!` line asks for what would otherwise stay behind: by its name, or by a pattern or a
-  // folder that speaks of credentials. A broad line such as `!src/` or `!*.json` does not.
+  // folder that is for credentials. A broad line such as `!src/` or `!*.json` does not.
   bool AsksFor(absl::string_view path, bool is_folder) const;
 
  private:
@@ -27,9 +27,10 @@ class IgnoreRules {
     Glob glob;
     bool folders_only;
     bool keeps;
-    // Its last name has no wildcard.
-    bool exact;
-    bool about_credentials;
+    // Whether, as a `!` line, it means what it matches even if that is a credential, and whether it
+    // means all that lies below.
+    bool means_matches;
+    bool means_contents;
 
     bool Matches(absl::string_view path, bool is_folder) const;
   };

@@ -3,6 +3,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/clock.h"
 #include "lib/base/protocol.h"
@@ -11,6 +14,7 @@
 #include "lib/source/git.h"
 #include "lib/source/ignore.h"
 #include "lib/source/manifest.h"
+#include "re2/re2.h"
 
 namespace benchlane::source {
 namespace {
@@ -26,6 +30,8 @@ struct Walk {
   absl::flat_hash_set<std::string> git_ignored;
   absl::flat_hash_set<std::string> git_untracked;
   Snapshot snapshot;
+  // A `!` line has asked for the environment that is being listed.
+  bool in_wanted_environment = false;
 };
 
 // `prefix` is "" for the root, else a relative path that ends in a slash. A folder that is a
@@ -71,10 +77,21 @@ v1::Manifest::Entry& AddEntry(Walk& walk, const std::string& path, const struct 
   return entry;
 }
 
+// Whether it is all or a part of a Python or conda environment. `python -m venv .` makes one in a
+// folder that has the user's own files too, and those travel.
+bool IsEnvironment(const fs::path& path, bool is_folder) {
+  static const LazyRE2 kPart = {
+      R"(pyvenv\.cfg|bin|lib|lib64|include|share|etc|man|\.gitignore|\.lock|CACHEDIR\.TAG)"};
+  const auto is_part = [](const std::string& name) { return RE2::FullMatch(name, *kPart); };
+  if (is_part(path.filename()) && PathExists(path.parent_path() / "pyvenv.cfg")) return true;
+  return is_folder &&
+         (PathExists(path / "conda-meta/history") ||
+          (PathExists(path / "pyvenv.cfg") && std::ranges::all_of(NamesIn(path), is_part)));
+}
+
 // Of an entry that git does not track and no `!` line asks for.
 bool Withhold(Walk& walk, const std::string& path, const std::string& full, mode_t mode) {
-  const bool environment = S_ISDIR(mode) && (PathExists(full + "/pyvenv.cfg") ||
-                                             PathExists(full + "/conda-meta/history"));
+  const bool environment = !walk.in_wanted_environment && IsEnvironment(full, S_ISDIR(mode));
   // With the root's own name, which may be `.ssh`.
   if (!environment &&
       !(S_ISREG(mode) &&
@@ -123,7 +140,11 @@ absl::StatusOr<bool> ListEntries(Walk& walk, const std::string& prefix, bool tra
     v1::Manifest::Entry& entry = AddEntry(walk, path, info, screening);
     if (manifest.entries_size() > kMaxSourceEntries) return CheckSourceSize(manifest);
     if (is_folder) {
+      const bool outer = std::exchange(
+          walk.in_wanted_environment,
+          walk.in_wanted_environment || (screening == kAskedFor && IsEnvironment(full, true)));
       ASSIGN_OR_RETURN(const bool stays, ListEntries(walk, path + "/", screening == kTracked));
+      walk.in_wanted_environment = outer;
       if (stays) entry.set_folder(true);
     } else if (S_ISLNK(info.st_mode)) {
       std::error_code error;

@@ -86,9 +86,13 @@ absl::StatusOr<bool> ReadEntry(Snapshot& snapshot, int index, const ByteSink& si
     const absl::StatusOr<std::string> start =
         ReadAt(file.get(), 0, std::min<int64_t>(before.st_size, kChunkBytes));
     RETURN_IF_ERROR(Annotate(start.status(), path));
-    if (screening == Snapshot::Screening::kNeeded && before.st_size <= secrets::kMaxSearchedBytes &&
-        secrets::HoldsCredential(entry.path(), *start)) {
-      snapshot.withheld.push_back({entry.path(), Withheld::Kind::kCredential});
+    const bool searched =
+        screening == Snapshot::Screening::kNeeded && before.st_size <= secrets::kMaxSearchedBytes;
+    if (const auto seen =
+            searched ? secrets::FindCredentialInFile(entry.path(), *start) : std::nullopt) {
+      snapshot.withheld.push_back(
+          {entry.path(), Withheld::Kind::kCredential,
+           absl::StrCat("line ", seen->LineIn(*start), " has ", seen->what)});
       entry.clear_kind();
       return false;
     }

@@ -16,6 +16,8 @@ struct Withheld {
   enum class Kind { kCredential, kEnvironment };
   std::string path;
   Kind kind;
+  // What was found in it and where, or empty if its name was enough.
+  std::string found;
 };
 
 struct Snapshot {

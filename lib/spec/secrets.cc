@@ -28,8 +28,7 @@ absl::Status RefuseIfFound(const v1::JobDefinition& definition, Finder find,
   for (const v1::JobDefinition::File& file : definition.files()) {
     const std::optional<secrets::Sighting> seen = find(file.text());
     if (!seen) continue;
-    const auto lines = std::count(file.text().begin(), file.text().begin() + seen->offset, '\n');
-    return refuse({file.name(), static_cast<int>(lines) + 1}, *seen);
+    return refuse({file.name(), static_cast<int>(seen->LineIn(file.text()))}, *seen);
   }
   for (const auto& [where, text] :
        {std::pair("the command line", absl::StrJoin(definition.argv(), " ")),

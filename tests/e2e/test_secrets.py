@@ -61,10 +61,9 @@ def test_a_home_folder_or_one_above_it_is_no_source(server):
         (server.work / "me", server.work, "holds your home folder"),
         (server.work, "/", "is the whole machine"),
     ]:
-        assert (
-            why
-            in server.cli("submit", "--", "true", env={"HOME": str(home)}, cwd=cwd, code=2).stderr
-        )
+        for command in (["submit"], ["run", "--dry-run"]):
+            done = server.cli(*command, "--", "true", env={"HOME": str(home)}, cwd=cwd, code=2)
+            assert why in done.stderr
     assert server.json("jobs") == [] and not list(server.data.glob("blobs/*/*"))
 
 

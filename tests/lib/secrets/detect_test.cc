@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "absl/strings/escaping.h"
 #include "lib/secrets/files.h"
 #include "tests/support/testing.h"
 
@@ -61,10 +62,26 @@ TEST_F(DetectTest, KnowsAnOpaqueValueByItsName) {
                {"run:\n  - --token\n  - ", "\n"},
                {"export DB_PASSWORD=", "; t.py"},
                {"{\"client_secret\":\"", "\"}"},
+               {"os.environ['WANDB_API_KEY'] = '", "'"},
+               {"python -c \"login(token=\\\"", "\\\")\""},
+               {"HF_TOKEN_READ: ", ""},
+               {"ANTHROPIC_KEY=", ""},
+               {"SECRET_KEY_BASE=", ""},
+               {"aws configure set aws_secret_access_key ", ""},
+               {"curl -u admin:", " localhost"},
                {"curl -H 'Authorization: Bearer ", "' localhost"},
                {"curl 'https://example.com/f?a=1&token=", "&b=2'"}}) {
         EXPECT_TRUE(FindCredential(absl::StrCat(before, value, after))) << before << value;
       }
+    }
+  }
+  for (int round = 0; round < 50; ++round) {
+    for (const std::string& text :
+         {"DB_PASSWORD: 'k9" + Draw(1, "&$(") + Draw(18) + "'",
+          "AWS_SECRET_ACCESS_KEY=/" + Draw(12) + "/" + Draw(12) + "+" + Draw(13),
+          "git clone https://" + Hex(40) + "@example.com/a", "wandb.login(key='" + Hex(40) + "')",
+          R"({"source": "\nhf_)" + Draw(34, kLetters)}) {
+      EXPECT_TRUE(FindCredential(text)) << text;
     }
   }
   EXPECT_TRUE(FindCredential("pip install -i https://ci:" + Draw(9) + "@example.com/simple x"));
@@ -73,7 +90,8 @@ TEST_F(DetectTest, KnowsAnOpaqueValueByItsName) {
 TEST_F(DetectTest, LeavesOrdinaryJobsAlone) {
   for (const std::string& text : std::vector<std::string>{
            "--max-tokens 512 --max_new_tokens=1000000000000000000 --token 3",
-           "env: {TOKENIZERS_PARALLELISM: false, HF_TOKEN_PATH: /mnt/shared/Team2Tokens4Models/hf}",
+           "env: {TOKENIZERS_PARALLELISM: false, HF_TOKEN_PATH: "
+           "/mnt/shared/Team2Tokens4Models/hf}",
            "--tokenizer meta-llama/Meta-Llama-3.1-8B-Instruct --revision " + Hex(40),
            "--tokenizer /models/snapshots/" + Hex(40) + " --cache-key " + Hex(32),
            "--token $HF_TOKEN --api-key \"${OPENAI_API_KEY_FOR_THE_TEAM}\" --api-key EMPTY",
@@ -90,6 +108,17 @@ TEST_F(DetectTest, LeavesOrdinaryJobsAlone) {
            "--pass convert-linalg-to-affine-loops --opt_pass=fuse_elementwise_add_act_pass",
            "metrics: {token: {after: 'tokens per second and device:'}}",
            "git clone https://user:$TOKEN@example.com/a; HF_TOKEN=hf_" + std::string(34, 'x'),
+           "apptainer exec docker://python:3.11-slim@sha256:" + Hex(64),
+           "pgbench --no-password pgbench_scale_1000",
+           "--pass FuseConv2dBatchNorm2dPass --opt-pass=FuseMatMulAddV2Pass",
+           "--out xai-grok1-benchmark-20260101T120000 sk-learn-randomforest100trees-v2",
+           "--password file:/run/secrets/db_password --token Qwen/Qwen2.5-VL-7B-Instruct-AWQ",
+           "--time-to-first-token results/20260101T120000.csv",
+           R"({"output_token": "ExclusiveStartShardId", "id": "AKIAIOSFODNN7EXAMPLE"})",
+           "password = self.config.database_password; see https://user:password@example.com",
+           "--password '${DB_PASSWORD_OF_THE_2ND}' --token \"$(cat${IFS}/run/t0k3n)\"",
+           "Signature: " + Hex(32) + "\nprivate_key = Ed25519PrivateKey.generate()",
+           "ssh://" + Hex(24) + "@example.com",
            "image: repo@sha256:" + Hex(64)}) {
     const std::optional<Sighting> seen = FindCredential(text);
     EXPECT_FALSE(seen) << text << ": " << seen.value_or(Sighting()).what;
@@ -100,30 +129,42 @@ TEST_F(DetectTest, KnowsAPrivateKeyButNotCodeThatReadsOne) {
   for (const std::string& text :
        {Pem("", "\n"), Pem("OPENSSH ", "\n"), "\xef\xbb\xbf" + Pem("RSA ", "\r\n"),
         "{\"private_key\": \"" + Pem("", "\\n") + "\"}", "key: |\n  " + Pem("EC ", "\n  "),
-        Pem("RSA ", "\nProc-Type: 4,ENCRYPTED\n"), "PuTTY-User-Key-File-3: " + Draw(7)}) {
-    EXPECT_TRUE(HoldsCredential("notes", text)) << text;
-    EXPECT_TRUE(HoldsCredential("bundle", std::string(100'000, '\n') + text)) << text;
+        Pem("RSA ", "\nProc-Type: 4,ENCRYPTED\n"), "PuTTY-User-Key-File-3: " + Draw(7),
+        "client-key-data: " + absl::Base64Escape(Pem("EC ", "\n")),
+        "tls.key: " + absl::Base64Escape(Pem("", "\n"))}) {
+    EXPECT_TRUE(FindCredentialInFile("notes", text)) << text;
+    EXPECT_TRUE(FindCredentialInFile("bundle", std::string(100'000, '\n') + text)) << text;
+  }
+  // RSA in PKCS #1 and #8, Ed25519, EC, and OpenPGP. The last is a certificate.
+  for (const char* start : {"308204a40201000282", "308204bd020100300d06", "302e020100300506",
+                            "30770201010420", "950558046772000001", "308203093082"}) {
+    EXPECT_EQ(FindCredentialInFile("k", absl::HexStringToBytes(start) + Draw(40)).has_value(),
+              start != std::string("308203093082"))
+        << start;
   }
   for (const std::string& text :
        {std::string("if line == '-----BEGIN RSA PRIVATE KEY-----':\n    parse(rest)\n"),
         "-----BEGIN CERTIFICATE-----\n" + Draw(64), "-----BEGIN PUBLIC KEY-----\n" + Draw(64)}) {
-    EXPECT_FALSE(HoldsCredential("keys.py", text)) << text;
+    EXPECT_FALSE(FindCredentialInFile("keys.py", text)) << text;
   }
 }
 
-TEST_F(DetectTest, NamedValuesCountOnlyInConfiguration) {
+TEST_F(DetectTest, LargeDataMayQuoteAnything) {
   const std::string line = "API_KEY=" + Hex(32) + "\n";
-  for (const char* path : {"prod.env", "a/.envrc", "setup.sh"}) {
-    EXPECT_TRUE(HoldsCredential(path, line)) << path;
-    EXPECT_FALSE(HoldsCredential(path, "BATCH=32\n")) << path;
+  for (const char* path :
+       {"prod.env", "a/.envrc", "job.sbatch", "Makefile", "settings.py", "launch"}) {
+    EXPECT_TRUE(FindCredentialInFile(path, line)) << path;
+    EXPECT_FALSE(FindCredentialInFile(path, "BATCH=32\n")) << path;
   }
-  EXPECT_FALSE(HoldsCredential("prompts.txt", line));
+  const std::string large = std::string(100'000, '\n') + line + "hf_" + Draw(34, kLetters);
+  EXPECT_FALSE(FindCredentialInFile("prompts.txt", large));
+  EXPECT_TRUE(FindCredentialInFile("plots.ipynb", large));
 }
 
 TEST(CredentialPaths, AreTheUsualOnes) {
-  for (const char* path :
-       {".ssh/id_rsa", "a/.ssh/config", ".aws/credentials", ".env", "a/.env.local",
-        ".cache/huggingface/token", ".netrc", "id_ed25519", "keys/a.p12"}) {
+  for (const char* path : {".ssh/id_rsa", "a/.ssh/config", ".aws/credentials", ".env",
+                           "a/.env.local", ".cache/huggingface/token", ".netrc", "id_ed25519",
+                           "keys/a.p12", "server.key", ".env_prod", "#.env#", ".env copy"}) {
     EXPECT_TRUE(IsCredentialPath(path)) << path;
   }
   for (const char* path : {".env.example", "env", ".environment", "token", "id_rsa.pub", "ca.pem",

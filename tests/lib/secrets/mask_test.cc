@@ -26,6 +26,8 @@ TEST(Mask, HidesEachSpellingAndNothingElse) {
   EXPECT_EQ(Masked({"abcdefgh", "efghijkl"}, "-abcdefghijkl-"), "-************-");
   EXPECT_EQ(Masked({"a/b c\"d'e"}, R"(a%2Fb%20c%22d%27e a/b c\"d'e a/b c"d'\''e)"),
             "***************** ********** ************");
+  EXPECT_EQ(Masked({"caf\xc3\xa9 \tnoir"}, R"(caf\u00e9 \tnoir,caf%C3%A9+%09noir)"),
+            "****************,*****************");
   EXPECT_EQ(Masked({"{\nfirst line\nsecond line\n}"}, "{ second line }"), "{ *********** }");
 }
 

@@ -194,14 +194,16 @@ TEST_F(SnapshotTest, CredentialsStayBehindUnlessGitTracksThem) {
 }
 
 TEST_F(SnapshotTest, OnlyALineThatMeansItShipsACredential) {
-  for (const char* name : {"src/a.pem", "src/b.json", ".ssh/c"}) temp_.Write(name, kKey);
+  for (const char* name : {"src/a.pem", "src/b.json", ".ssh/c", "env/d_env.py"})
+    temp_.Write(name, kKey);
   const auto shipped = [&](const std::string& lines) {
     temp_.Write(".benchlaneignore", lines + "\n.benchlaneignore\n");
     std::vector<std::string> files = Entries();
     std::erase_if(files, [](const std::string& entry) { return entry.ends_with('/'); });
     return files;
   };
-  for (const char* broad : {"", "!*", "*\n!*/\n!src/**", "!src/", "!*.json"}) {
+  for (const char* broad :
+       {"", "!*", "*\n!*/\n!src/**", "!src/", "!*.json", "/*\n!/env/", "!env/*", "!*_env.py"}) {
     EXPECT_THAT(shipped(broad), ElementsAre()) << broad;
   }
   EXPECT_THAT(shipped("!/src/b.json"), ElementsAre("src/b.json"));
@@ -230,6 +232,11 @@ TEST_F(SnapshotTest, VirtualEnvironmentsStayBehindWhateverTheirNames) {
   EXPECT_THAT(Entries(), ElementsAre("venv/", "venv/module.py"));
   temp_.Write(".benchlaneignore", "!py/");
   EXPECT_THAT(Entries(), testing::Contains("py/lib/x"));
+}
+
+TEST_F(SnapshotTest, OwnFilesInAVirtualEnvironmentsFolderTravel) {
+  Touch({"pyvenv.cfg", "bin/python", "lib/x", "a.py", "p/pyvenv.cfg", "p/lib/x", "p/b.py"});
+  EXPECT_THAT(Entries(), ElementsAre("a.py", "p/", "p/b.py"));
 }
 
 TEST_F(SnapshotTest, WhatVanishesOrIsReplacedMeanwhileIsLeftOutOrTakenAsItIs) {
