@@ -37,6 +37,14 @@ void DeletePointsAndSeries(Connection& c, int64_t job_id) {
       ReadIds(c.Query("SELECT DISTINCT series_id FROM points WHERE job_id = ?", job_id));
   c.Exec("DELETE FROM findings WHERE bad_point_id IN (SELECT id FROM points WHERE job_id = ?)",
          job_id);
+  // What was found out about a step still holds when the point before it goes.
+  c.Exec(
+      "UPDATE findings SET good_point_id = coalesce((SELECT p.id FROM points p, points good "
+      "WHERE good.id = good_point_id AND p.series_id = good.series_id AND p.job_id != ?1 "
+      "AND (p.finished_at, p.id) < (good.finished_at, good.id) "
+      "ORDER BY p.finished_at DESC, p.id DESC LIMIT 1), 0) "
+      "WHERE good_point_id IN (SELECT id FROM points WHERE job_id = ?1)",
+      job_id);
   c.Exec("DELETE FROM points WHERE job_id = ?", job_id);
   for (const int64_t id : series) {
     if (c.Int("SELECT 1 FROM points WHERE series_id = ?", id) != 0) continue;
@@ -65,6 +73,11 @@ std::vector<int64_t> InquiriesOfJob(Connection& c, const v1::Job& job) {
     }
   }
   return ids;
+}
+
+bool WasDeleted(Connection& c, const std::string& table, int64_t id) {
+  return c.Int("SELECT seq >= ? FROM sqlite_sequence WHERE name = ?", id, table) != 0 &&
+         c.Int(absl::StrCat("SELECT 1 FROM ", table, " WHERE id = ?"), id) == 0;
 }
 
 void DeleteJob(Connection& c, const v1::Job& job) {

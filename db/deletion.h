@@ -13,6 +13,9 @@ std::vector<int64_t> ChildrenOfJob(Connection& c, int64_t job_id);
 // The inquiries that look into the job, or that ran it.
 std::vector<int64_t> InquiriesOfJob(Connection& c, const v1::Job& job);
 
+// Whether the table, such as "jobs", once had a row with that id, and has none now.
+bool WasDeleted(Connection& c, const std::string& table, int64_t id);
+
 // Removes every row of a finished job that no open inquiry uses, and the series and inquiries that
 // then have nothing left. Its files become loose.
 void DeleteJob(Connection& c, const v1::Job& job);

@@ -13,6 +13,11 @@ namespace benchlane::db {
 struct SourceUsers {
   std::vector<int64_t> jobs;
   std::vector<std::string> schedules;
+
+  void Add(const SourceUsers& more) {
+    jobs.insert(jobs.end(), more.jobs.begin(), more.jobs.end());
+    schedules.insert(schedules.end(), more.schedules.begin(), more.schedules.end());
+  }
 };
 // By the hash of the manifest. Pruned jobs use none.
 std::map<std::string, SourceUsers> ListSourcesInUse(Connection& c);

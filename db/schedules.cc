@@ -13,13 +13,6 @@ void PutSchedule(Connection& c, disk::ScheduleRecord& record) {
 
 void DeleteSchedule(Connection& c, int64_t id) { c.Exec("DELETE FROM schedules WHERE id = ?", id); }
 
-bool WasScheduleRemoved(Connection& c, int64_t id) {
-  return c.Int(
-             "SELECT seq >= ?1 AND ?1 NOT IN (SELECT id FROM schedules) FROM sqlite_sequence "
-             "WHERE name = 'schedules'",
-             id) != 0;
-}
-
 std::optional<disk::ScheduleRecord> GetSchedule(Connection& c, int64_t id) {
   Rows rows = c.Query("SELECT record FROM schedules WHERE id = ?", id);
   if (!rows.Next()) return std::nullopt;

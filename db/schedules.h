@@ -13,9 +13,6 @@ namespace benchlane::db {
 void PutSchedule(Connection& c, disk::ScheduleRecord& record);
 void DeleteSchedule(Connection& c, int64_t id);
 
-// Whether there was one with that id, and is none now.
-bool WasScheduleRemoved(Connection& c, int64_t id);
-
 std::optional<disk::ScheduleRecord> GetSchedule(Connection& c, int64_t id);
 
 struct ScheduleName {

@@ -6,6 +6,7 @@ namespace {
 struct PruneOptions {
   absl::Duration older_than;
   bool dry_run = false;
+  bool unknown = false;
   Format format = Format::kTable;
 };
 
@@ -14,6 +15,7 @@ absl::StatusOr<int> PruneCommand(const PruneOptions& options) {
   v1::PruneRequest request;
   request.set_older_than_ms(absl::ToInt64Milliseconds(options.older_than));
   request.set_dry_run(options.dry_run);
+  request.set_unknown(options.unknown);
   ASSIGN_OR_RETURN(const v1::PruneResponse pruned, session.Call(&Api::Prune, request));
   for (const std::string& text : pruned.remains()) Say("note: ", text);
   const Json record = {{"jobs", pruned.jobs()},
@@ -38,6 +40,9 @@ void AddPrune(CommandLine& line) {
   AddSpanOption(command, "--older-than", options.older_than,
                 "Jobs without a tag that finished this long ago, such as 30d")
       ->required();
+  command.add_flag(
+      "--unknown", options.unknown,
+      "Also files of that age which the database does not know; a newer copy of it may need them");
   command.add_flag("--dry-run", options.dry_run, "Only say what it would free");
   AddFormatFlag(command, options.format);
 }

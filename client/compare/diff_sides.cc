@@ -27,7 +27,7 @@ struct DiffSide {
 absl::StatusOr<DiffSide> ReadDiffSide(const std::string& word) {
   const std::vector<std::string> parts = absl::StrSplit(word, absl::MaxSplits(':', 1));
   DiffSide side{word};
-  if (NamesJob(parts[0]) && !(parts.size() == 2 && IsTag(parts[0]) && PathExists(word))) {
+  if (!(IsTag(parts[0]) && PathExists(word)) && NamesJob(parts[0])) {
     side.job = parts[0];
     if (parts.size() == 2) side.variant = parts[1];
   } else if (parts[0] == "run" && parts.size() == 2) {
@@ -36,6 +36,7 @@ absl::StatusOr<DiffSide> ReadDiffSide(const std::string& word) {
     }
   } else if (word != "-" && !PathExists(word)) {
     return Invalid("there is no file or folder ", Quoted(word),
+                   IsTag(parts[0]) ? ", and no such tag" : "",
                    "; a side is a path, JOB, JOB:VARIANT or run:ID");
   }
   return side;
@@ -105,8 +106,12 @@ absl::StatusOr<ProfileSet> StoredSide(Session& session, const DiffSide& side) {
 }  // namespace
 
 bool NamesJob(const std::string& word) {
-  return word == "last" || (IsTag(word) && !PathExists(word)) ||
-         (!word.empty() && std::ranges::all_of(word, absl::ascii_isdigit));
+  if (!IsTag(word)) {
+    return word == "last" || (!word.empty() && std::ranges::all_of(word, absl::ascii_isdigit));
+  }
+  if (PathExists(word) || Session::WouldBeNew()) return false;
+  absl::StatusOr<Session> session = Session::Open();
+  return !session.ok() || !absl::IsNotFound(session->FindJob(word).status());
 }
 
 absl::StatusOr<std::vector<DiffReport>> DiffSides(const std::vector<std::string>& words) {

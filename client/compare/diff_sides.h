@@ -8,7 +8,8 @@
 
 namespace benchlane::client {
 
-// Whether a word of the command line is a job's id or "last".
+// Whether a word of the command line is a job's id, "last", or a tag that no path is named like.
+// For a tag it asks the server.
 bool NamesJob(const std::string& word);
 
 // The diffs that `profile diff` is asked for. One job gives its variants against the first. Of two

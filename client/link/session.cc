@@ -33,6 +33,11 @@ absl::StatusOr<Session> Session::Open() {
   return Open(std::move(access));
 }
 
+bool Session::WouldBeNew() {
+  const Home home = FindHome().value_or(Home());
+  return GetEnv("BENCHLANE_ACCESS").empty() && !PathExists(home.login) && !PathExists(home.local);
+}
+
 bool Session::WouldBePrivate() {
   fs::path file = GetEnv("BENCHLANE_ACCESS");
   if (file.empty()) {

@@ -29,6 +29,8 @@ class Session {
 
   // Whether Open would use a private server. It reaches and starts none.
   static bool WouldBePrivate();
+  // Whether Open would have to make a new private server, which has no jobs.
+  static bool WouldBeNew();
 
   bool is_private() const { return rpc::IsUnixAddress(access_.address); }
   const v1::HelloResponse& hello() const { return hello_; }

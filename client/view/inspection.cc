@@ -52,11 +52,11 @@ std::string RenderInspection(const v1::Inspection& inspection, Format format) {
                    inspection.faults().empty() ? "all is sound" : SummariseFaults(inspection)),
       format);
   if (inspection.unknown_files() == 0) return text;
-  return text +
-         RenderLine(absl::StrCat("the database does not know ", inspection.unknown_files(),
-                                 " of them (", FormatBytes(inspection.unknown_bytes()),
-                                 "), as after an older copy of it was put back; they are kept"),
-                    format);
+  return text + RenderLine(absl::StrCat("the database does not know ", inspection.unknown_files(),
+                                        " of them (", FormatBytes(inspection.unknown_bytes()),
+                                        "), which a newer copy of it may need, or a failed upload "
+                                        "left; they stay unless you run prune with --unknown"),
+                           format);
 }
 
 }  // namespace benchlane::client

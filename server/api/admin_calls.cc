@@ -109,14 +109,14 @@ absl::StatusOr<v1::ListEventsResponse> Handle(const Call& call,
 }
 
 absl::StatusOr<v1::PruneResponse> PruneAndRecord(Backend& backend, const std::string& user,
-                                                 int64_t finished_by, bool routine) {
+                                                 int64_t finished_by, bool routine, bool unknown) {
   const int64_t purges = backend.data.purges();
   ASSIGN_OR_RETURN(const v1::PruneResponse pruned,
-                   Prune(backend.data, finished_by, /*dry_run=*/false));
+                   Prune(backend.data, finished_by, /*dry_run=*/false, unknown));
   if (!routine || pruned.jobs() + pruned.files() > 0) {
     RecordAct(backend, user, "prune",
               absl::StrCat(Count(pruned.jobs(), "job"), ", ", Count(pruned.files(), "file"), ", ",
-                           FormatBytes(pruned.bytes())));
+                           FormatBytes(pruned.bytes()), unknown ? ", with unknown files" : ""));
   }
   if (backend.data.purges() != purges) backend.notifier.NotifyAll();
   return pruned;
@@ -125,8 +125,10 @@ absl::StatusOr<v1::PruneResponse> PruneAndRecord(Backend& backend, const std::st
 absl::StatusOr<v1::PruneResponse> Handle(const Call& call, const v1::PruneRequest& request) {
   if (request.older_than_ms() < 0) return Invalid("the age is negative");
   const int64_t finished_by = call.now() - request.older_than_ms();
-  if (request.dry_run()) return Prune(call.backend.data, finished_by, /*dry_run=*/true);
-  return PruneAndRecord(call.backend, call.caller.name(), finished_by, /*routine=*/false);
+  if (request.dry_run())
+    return Prune(call.backend.data, finished_by, /*dry_run=*/true, request.unknown());
+  return PruneAndRecord(call.backend, call.caller.name(), finished_by, /*routine=*/false,
+                        request.unknown());
 }
 
 }  // namespace benchlane::server

@@ -60,7 +60,8 @@ absl::StatusOr<v1::PruneResponse> Handle(const Call& call, const v1::PruneReques
 // Prunes for `user`, records that, and tells the agents. Nothing is recorded of a `routine` prune
 // that frees nothing.
 absl::StatusOr<v1::PruneResponse> PruneAndRecord(Backend& backend, const std::string& user,
-                                                 int64_t finished_by, bool routine);
+                                                 int64_t finished_by, bool routine,
+                                                 bool unknown = false);
 
 // For an act that is no transaction of its own. It must work on a full disk, so an event that
 // cannot be stored goes to the server's log.

@@ -6,9 +6,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "db/deletion.h"
 #include "db/inquiries.h"
 #include "db/jobs.h"
-#include "db/schedules.h"
 #include "lib/base/hash.h"
 #include "lib/base/status.h"
 
@@ -19,13 +19,14 @@ namespace {
 bool HasOwnerEnded(db::Connection& db, const std::string& owner) {
   int64_t id = 0;
   if (!absl::SimpleAtoi(owner.substr(owner.find('-') + 1), &id)) return false;
-  if (owner == Vault::OfSchedule(id)) return db::WasScheduleRemoved(db, id);
+  if (owner == Vault::OfSchedule(id)) return db::WasDeleted(db, "schedules", id);
   if (owner == Vault::OfInquiry(id)) {
     const std::optional<disk::InquiryRecord> record = db::GetInquiry(db, id);
-    return record && record->inquiry().finished_at_ms() != 0;
+    return record ? record->inquiry().finished_at_ms() != 0 : db::WasDeleted(db, "inquiries", id);
   }
   const std::optional<v1::Job> job = db::GetJob(db, id);
-  return owner == Vault::OfJob(id) && job && job->finished_at_ms() != 0;
+  return owner == Vault::OfJob(id) &&
+         (job ? job->finished_at_ms() != 0 : db::WasDeleted(db, "jobs", id));
 }
 
 }  // namespace

@@ -40,9 +40,9 @@ absl::StatusOr<std::string> ChangeTag(db::Connection& db, const v1::Token& calle
   const std::string& name = request.tag();
   RETURN_IF_ERROR(CheckNote(name));
   if (!IsTag(name)) {
-    return Invalid(Quoted(name),
-                   R"( cannot be a tag: give up to 64 letters, digits, ".", "_", "+" )",
-                   R"(and "-", but not a number, "last", "diff", "run" or the name of a trace)");
+    return Invalid(
+        Quoted(name), R"( cannot be a tag: give up to 64 letters, digits, ".", "_", "+" )",
+        R"(and "-", but not a whole number, "last", "diff", "run" or the name of a trace)");
   }
   const std::optional<db::Tag> tag = db::FindTag(db, name);
   const bool has_it = tag && tag->job_id == job.id();

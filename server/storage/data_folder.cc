@@ -26,7 +26,7 @@ absl::Status CheckFilesHaveTheirDatabase(const fs::path& root) {
   ASSIGN_OR_RETURN(const std::string id, db::Database::IdAt(path));
   const std::string advice =
       ". Nothing was changed. Put that database back, with its -wal file if it has one, or restore "
-      "a backup; to start afresh, give --data a new folder";
+      "a backup; to start afresh, give --data (for a private server, BENCHLANE_HOME) a new folder";
   // SQLite would throw that file away, and it may have the last commits of the one that was moved.
   const bool has_log = FileSize(path) == 0 && FileSize(path.native() + "-wal") > 0;
   if (id.empty() && (has_log || HasStoredFiles(root))) {

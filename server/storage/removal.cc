@@ -1,7 +1,11 @@
 #include "server/storage/removal.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_join.h"
 #include "db/deletion.h"
 #include "db/imports.h"
 #include "db/inquiries.h"
@@ -10,7 +14,9 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/log/log.h"
+#include "lib/secrets/files.h"
 #include "server/core/owner.h"
+#include "server/storage/sources.h"
 #include "server/storage/sweep.h"
 
 namespace benchlane::server {
@@ -24,6 +30,52 @@ void PruneRows(db::Connection& db, int64_t finished_by, v1::PruneResponse& respo
     workspaces.merge(db::WorkspacesOfJob(db, id));
   }
   db::PurgeUnusedWorkspaces(db, std::move(workspaces));
+}
+
+absl::StatusOr<std::set<std::string>> ListBlobsWrittenBy(const BlobStore& blobs, int64_t time_ms) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> hashes, blobs.ListHashes());
+  std::set<std::string> old;
+  for (const std::string& hash : hashes) {
+    if (struct stat info = {};
+        stat(blobs.PathOf(hash).c_str(), &info) == 0 &&
+        absl::ToUnixMillis(absl::TimeFromTimespec(info.st_mtim)) <= time_ms) {
+      old.insert(hash);
+    }
+  }
+  return old;
+}
+
+// Says which files of the `sources` of a deleted job others have too, or nothing.
+std::string DescribeSharedFiles(const BlobStore& blobs, db::Connection& db,
+                                const std::set<std::string>& sources) {
+  absl::flat_hash_map<std::string, std::string> paths;
+  for (const std::string& hash : sources) {
+    const v1::Manifest manifest = ReadManifest(blobs, hash).value_or(v1::Manifest());
+    for (const v1::Manifest::Entry& entry : manifest.entries()) {
+      if (entry.size() > 0) paths[entry.hash()] = entry.path();
+    }
+  }
+  if (paths.empty()) return "";
+  std::set<std::string> shared;
+  db::SourceUsers others;
+  for (const auto& [hash, users] : db::ListSourcesInUse(db)) {
+    const v1::Manifest manifest = ReadManifest(blobs, hash).value_or(v1::Manifest());
+    bool shares = false;
+    for (const v1::Manifest::Entry& entry : manifest.entries()) {
+      if (const auto found = paths.find(entry.hash()); found != paths.end()) {
+        shared.insert(found->second);
+        shares = true;
+      }
+    }
+    if (shares) others.Add(users);
+  }
+  if (shared.empty()) return "";
+  std::vector<std::string> named(shared.begin(), shared.end());
+  std::ranges::stable_partition(named, secrets::IsCredentialPath);
+  named.resize(std::min<size_t>(named.size(), 5));
+  return ToUtf8(absl::StrCat(
+      "of its source, ", Count(std::ssize(shared), "file"), " (", absl::StrJoin(named, ", "),
+      shared.size() > named.size() ? ", ..." : "", ") must stay for ", NameUsers(others)));
 }
 
 absl::StatusOr<v1::Job> FindJobToDelete(db::Connection& db, const v1::Token& caller, int64_t id) {
@@ -50,14 +102,26 @@ void AddSweep(const Sweep& sweep, Response& response) {
 
 }  // namespace
 
-absl::StatusOr<v1::PruneResponse> Prune(DataFolder& data, int64_t finished_by, bool dry_run) {
+absl::StatusOr<v1::PruneResponse> Prune(DataFolder& data, int64_t finished_by, bool dry_run,
+                                        bool unknown) {
   const std::unique_lock only_user(data.blob_mutex());
+  std::set<std::string> old_blobs;
+  if (unknown) {
+    ASSIGN_OR_RETURN(old_blobs, ListBlobsWrittenBy(data.blobs(), finished_by));
+  }
   v1::PruneResponse response;
   Sweep sweep;
   const auto plan = [&](db::Connection& db) { return PlanSweep(data, db, finished_by); };
   // A dry run is the real thing, undone.
   const absl::Status marked = data.database().Write([&](db::Connection& db) {
     PruneRows(db, finished_by, response);
+    if (unknown) {
+      for (const db::LooseFile& file : db::ListLooseFiles(db, INT64_MAX))
+        old_blobs.erase(file.name);
+      for (const std::string& hash : old_blobs) {
+        db::AddLooseFile(db, {db::LooseFile::kBlob, hash, finished_by});
+      }
+    }
     if (dry_run) sweep = plan(db);
     return dry_run ? absl::CancelledError() : absl::OkStatus();
   });
@@ -84,9 +148,11 @@ absl::StatusOr<v1::DeleteResponse> DeleteJob(DataFolder& data, const v1::Token& 
   RETURN_IF_ERROR(data.database().Write([&](db::Connection& db) -> absl::Status {
     ASSIGN_OR_RETURN(const v1::Job job, FindJobToDelete(db, caller, job_id));
     sources = {job.source().manifest(), job.baseline().manifest()};
+    sources.erase("");
     response.set_points(db::CountPointsOfJob(db, job_id));
     if (const std::vector<int64_t> children = db::ChildrenOfJob(db, job_id); !children.empty()) {
-      response.add_remains("its name and job file are also in " + NameUsers({children}));
+      response.add_remains("its name and job file are also in " + NameUsers({children}) +
+                           "; a retry no longer has the cases that it took over from it");
     }
     db::DeleteJob(db, job);
     detail =
@@ -96,8 +162,9 @@ absl::StatusOr<v1::DeleteResponse> DeleteJob(DataFolder& data, const v1::Token& 
   }));
   LogInfo("delete: ", detail, ", by ", caller.name());
   ASSIGN_OR_RETURN(const Sweep sweep, data.database().Get([&](db::Connection& db) {
-    for (const auto& [hash, users] : db::ListSourcesInUse(db)) {
-      if (sources.contains(hash)) response.add_remains("its source stays for " + NameUsers(users));
+    if (const std::string shared = DescribeSharedFiles(data.blobs(), db, sources);
+        !shared.empty()) {
+      response.add_remains(shared);
     }
     return PlanSweep(data, db, /*uploaded_by=*/0, sources);
   }));

@@ -50,8 +50,7 @@ db::SourceUsers SpareWhatIsUsed(const BlobStore& blobs, db::Connection& db, cons
       for (const v1::Manifest::Entry& entry : manifest->entries()) spare(entry.hash());
       continue;
     }
-    std::ranges::copy(users.jobs, std::back_inserter(unreadable.jobs));
-    std::ranges::copy(users.schedules, std::back_inserter(unreadable.schedules));
+    unreadable.Add(users);
   }
   return unreadable;
 }
@@ -62,7 +61,8 @@ std::string NameUsers(const db::SourceUsers& users) {
   constexpr size_t kMostNamed = 5;
   std::vector<std::string> names;
   for (const std::string& name : users.schedules) names.push_back("the schedule " + Quoted(name));
-  for (const int64_t id : users.jobs) names.push_back(absl::StrCat("job ", id));
+  for (const int64_t id : std::set(users.jobs.begin(), users.jobs.end()))
+    names.push_back(absl::StrCat("job ", id));
   if (names.size() > kMostNamed + 1) {
     names[kMostNamed] = absl::StrCat(names.size() - kMostNamed, " more");
     names.resize(kMostNamed + 1);

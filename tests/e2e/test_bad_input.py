@@ -47,7 +47,7 @@ def test_an_oversized_source_is_refused_naming_its_largest_file(server):
         ("run python train.py", "--"),
         ("run --repeat many -- true", "repeat"),
         ("status 99", "there is no job 99"),
-        ("status first", 'an id or "last"'),
+        ("status first", 'an id, a tag or "last"'),
         ("logs --run 5", "there is no run 5"),
         ("results --where model", "NAME=VALUE"),
         ("results --since yesterday", "7d"),

@@ -88,6 +88,20 @@ def test_an_older_database_beside_newer_files_deletes_none_of_them(fleet):
     assert fleet.cli("logs", 1).stdout == logs
 
 
+def test_files_that_the_database_does_not_know_go_when_an_admin_says_so(fleet):
+    fleet.run(LARGE_LOGS.replace("none", "."), "-q")
+    fleet.cli("tag", 1, "kept")
+    used = set(stored_files(fleet))
+    stray = fleet.data / "blobs/00" / ("0" * 64)
+    stray.parent.mkdir(exist_ok=True)
+    stray.write_text("what an upload left")
+    assert fleet.json("prune", "--older-than", "1h", "--unknown")["files"] == 0
+    assert fleet.json("prune", "--older-than", "0", "--unknown", "--dry-run")["files"] == 1
+    assert fleet.json("prune", "--older-than", "0")["files"] == 0 and stray.exists()
+    assert fleet.json("prune", "--older-than", "0", "--unknown")["files"] == 1
+    assert set(stored_files(fleet)) == used and fleet.json("verify")["sound"]
+
+
 def test_verify_and_backup_name_what_is_missing_or_damaged(fleet):
     data = os.urandom(5000).hex()
     fleet.run("{source: none, run: echo sound}")

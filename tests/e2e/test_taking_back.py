@@ -87,18 +87,26 @@ def test_only_its_user_or_an_admin_deletes_or_excludes_a_job_and_not_while_it_ru
     assert "the tag mine went with it" in fleet.cli("delete", "mine", env=one).stderr
 
 
+def test_delete_names_the_files_that_another_source_keeps(fleet):
+    for name in ("notes.txt", "later.txt"):
+        fleet.write(name, f"in {name}")
+        fleet.cli("run", "--", "true")
+    assert "1 file (notes.txt) must stay for job 2" in fleet.cli("delete", 1).stderr
+    assert "note" not in fleet.cli("delete", 2).stderr
+
+
 def test_a_retry_and_a_schedule_outlive_the_jobs_before_them(fleet):
     fleet.run("{variants: {a: {}, b: {}}, repeat: 3, run: test $BENCHLANE_JOB != 1}", code=1)
     fleet.cli("retry", 1, "--wait")
     said = fleet.cli("delete", 1).stderr
-    assert "also in job 2" in said and "source stays for job 2" in said
+    assert "also in job 2" in said and "must stay for job 2" in said
     assert len(fleet.json("compare", 2)) == 1
 
     fleet.write("job.yaml", "{name: nightly, run: 'true'}")
     fleet.cli("schedule", "add", "job.yaml", "--cron", "0 0 29 2 *", "--snapshot")
     for _ in range(2):
         fleet.cli("schedule", "run-now", "nightly", "--wait")
-        assert 'stays for the schedule "nightly"' in fleet.cli("delete", "last").stderr
+        assert 'must stay for the schedule "nightly"' in fleet.cli("delete", "last").stderr
     fleet.cli("schedule", "remove", "nightly")
     fleet.cli("prune", "--older-than", "0")
     assert not list(fleet.data.glob("blobs/*/*"))

@@ -135,6 +135,10 @@ def test_a_slow_commit_is_noticed_confirmed_named_and_announced_once(repo, hook)
     assert (len(repo.json("inquiries")), len(hook.bodies)) == (1, 1)
     assert repo.json("webhook")[0]["last_state"] == "delivered"
 
+    (change,) = repo.json("changes")
+    repo.cli("delete", 3)  # The last good night.
+    assert [one["culprit"] for one in repo.json("changes")] == [change["culprit"]] == [culprit]
+
 
 def test_a_slow_night_that_the_commits_do_not_explain_raises_no_alert(repo, hook):
     repo.cli("schedule", "add", "job.yaml", *NEVER)

@@ -1,6 +1,7 @@
 """Records a data folder as one build's programs write it, and what they then say of it.
 
-Usage: BENCHLANE_BUILD_DIR=BUILD unshare --uts --map-root-user /usr/bin/python3 tests/releases/record.py
+Usage: BENCHLANE_BUILD_DIR=BUILD unshare --uts --map-root-user \\
+           /usr/bin/python3 tests/releases/record.py
 
 It writes schema-N.tar.xz beside itself. Run it once for each new schema, and never again for one
 that was released. The namespace keeps this machine's name out of the record.
