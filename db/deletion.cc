@@ -111,6 +111,9 @@ void DeleteJob(Connection& c, const v1::Job& job) {
   // A job may be named after its command line.
   c.Exec("UPDATE events SET detail = ? WHERE action IN ('submit', 'retry') AND detail = ?",
          absl::StrCat("job ", id), absl::StrCat("job ", id, " (", job.name(), ")"));
+  c.Exec(
+      "UPDATE events SET detail = ?1 WHERE action IN ('tag', 'untag') AND detail GLOB ?1 || ', *'",
+      absl::StrCat("job ", id));
   PurgeUnusedWorkspaces(c, std::move(workspaces));
 }
 

@@ -82,7 +82,7 @@ std::optional<Sighting> FindLogin(absl::string_view text) {
   // Not the tag and digest of docker://python:3.11@sha256:...
   static const LazyRE2 kInUrl = {
       R"((https?|\w)://([^\s/:@"']*)(?::([^\s/@"']*))?@(sha256:|[\w\[]))", RE2::Latin1};
-  const std::optional<Sighting> in_url = Search<4>(text, *kInUrl, [](const auto& group) {
+  std::optional<Sighting> in_url = Search<4>(text, *kInUrl, [](const auto& group) {
     static const LazyRE2 kBlank = {R"((?i).*[$<{*].*|%s|(?:my)?(?:pass(?:word|wd)?|secret|token))"};
     const absl::string_view user = group(2), password = group(3);
     const bool user_is_token = absl::StartsWith(group(1), "http") && user.size() >= 20 &&

@@ -119,6 +119,12 @@ absl::StatusOr<v1::PruneResponse> PruneAndRecord(Backend& backend, const std::st
                            FormatBytes(pruned.bytes()), unknown ? ", with unknown files" : ""));
   }
   if (backend.data.purges() != purges) backend.notifier.NotifyAll();
+  if (!unknown) return pruned;
+  // Secrets are kept only inside a write, so this one excludes them.
+  RETURN_IF_ERROR(backend.data.database().Write([&](db::Connection& db) {
+    backend.coordinator.settings().vault.EraseSpent(db, /*unknown=*/true);
+    return absl::OkStatus();
+  }));
   return pruned;
 }
 

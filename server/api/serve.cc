@@ -129,10 +129,10 @@ absl::Status Serve(ServerOptions options) {
   options.settings.new_token = [] { return RandomHex(16); };
   options.settings.is_private = is_private;
   ASSIGN_OR_RETURN(options.settings.vault, Vault::Open(data->root() / "environments"));
-  ASSIGN_OR_RETURN(const int erased, data->database().Get([&](db::Connection& db) {
-    return options.settings.vault.EraseEnded(db);
+  RETURN_IF_ERROR(data->database().Read([&](db::Connection& db) {
+    options.settings.vault.EraseSpent(db, /*unknown=*/false);
+    return absl::OkStatus();
   }));
-  if (erased > 0) LogInfo("erased ", Count(erased, "file"), " of secrets whose jobs had ended");
   Backend backend(*data, options.settings, options.max_followers);
   std::shared_ptr<grpc::ServerCredentials> credentials = grpc::InsecureServerCredentials();
   if (!is_private) {

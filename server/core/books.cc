@@ -111,7 +111,7 @@ std::string WorkdirOf(const v1::VariantSpec& variant) {
   return variant.workdir().empty() ? "" : (fs::path(variant.workdir()) / "").lexically_normal();
 }
 
-absl::Status KeepVariables(const Settings& settings, const std::string& owner,
+absl::Status KeepVariables(const Settings& settings, const Vault::Owner& owner,
                            const disk::Variables& variables) {
   if (!settings.is_private && (!variables.variables().empty() || variables.has_shell())) {
     return Invalid("only a private server takes the submitter's environment");
@@ -125,7 +125,7 @@ std::shared_ptr<Lane> LoadLane(db::Connection& db, const Settings& settings,
   lane.job = db::GetJob(db, lane.claim.job_id).value_or(v1::Job());
   lane.spec = db::GetCaseSpec(db, record.case_id);
   if (settings.is_private || !lane.job.secrets().empty()) {
-    lane.environment = settings.vault.Read(Vault::OfJob(lane.job.id()));
+    lane.environment = settings.vault.Read(Vault::Of(lane.job));
   }
   if (!lane.spec.from_stage().empty()) lane.workspaces = db::ResumedWorkspaces(db, record.case_id);
   if (lane.workspaces.empty()) {

@@ -107,7 +107,7 @@ std::string WorkdirOf(const v1::VariantSpec& variant);
 std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant);
 
 // Refuses an environment unless the server is private, and otherwise is Vault::Keep.
-absl::Status KeepVariables(const Settings& settings, const std::string& owner,
+absl::Status KeepVariables(const Settings& settings, const Vault::Owner& owner,
                            const disk::Variables& variables);
 
 // A lane with its case, its job and the runs that it has had.

@@ -36,7 +36,7 @@ absl::Status Coordinator::Apply(absl::FunctionRef<absl::Status(Change&)> body) {
     return status;
   }
   unsettled_ = false;
-  for (const int64_t id : touched.ended_jobs) settings_.vault.Erase(Vault::OfJob(id));
+  for (const int64_t id : touched.ended_jobs) settings_.vault.Erase(Vault::FileOfJob(id));
   listener_(touched);
   return status;
 }
@@ -52,7 +52,8 @@ absl::StatusOr<v1::Job> Coordinator::Submit(const Submission& submission) {
       id = db::InsertJob(change.db, job, submission.request_id, submission.definition);
       RETURN_IF_ERROR(change.db.error());
       new_id = id;
-      RETURN_IF_ERROR(KeepVariables(settings_, Vault::OfJob(id), submission.environment));
+      job.set_id(id);
+      RETURN_IF_ERROR(KeepVariables(settings_, Vault::Of(job), submission.environment));
       db::Claim claim{0, id, job.user(), job.priority()};
       for (const db::NewCase& item : submission.cases) {
         claim.case_id = db::InsertCase(change.db, id, item);
@@ -66,7 +67,7 @@ absl::StatusOr<v1::Job> Coordinator::Submit(const Submission& submission) {
     job = db::GetJob(change.db, id).value_or(job);
     return absl::OkStatus();
   });
-  if (!stored.ok() && new_id != 0) settings_.vault.Erase(Vault::OfJob(new_id));
+  if (!stored.ok() && new_id != 0) settings_.vault.Erase(Vault::FileOfJob(new_id));
   RETURN_IF_ERROR(stored);
   return job;
 }

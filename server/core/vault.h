@@ -3,6 +3,7 @@
 #include <string>
 
 #include "benchlane/disk/records.pb.h"
+#include "benchlane/disk/tracking_records.pb.h"
 #include "db/sqlite.h"
 
 namespace benchlane::server {
@@ -17,18 +18,27 @@ class Vault {
   // Makes the folder if need be.
   static absl::StatusOr<Vault> Open(const fs::path& folder);
 
-  static std::string OfJob(int64_t id) { return std::to_string(id); }
-  static std::string OfSchedule(int64_t id) { return "schedule-" + std::to_string(id); }
-  static std::string OfInquiry(int64_t id) { return "inquiry-" + std::to_string(id); }
+  struct Owner {
+    std::string file;
+    // An older copy of the database hands out ids again. This tells two with one id apart.
+    std::string mark;
+  };
+  static Owner Of(const v1::Job& job);
+  static Owner Of(const disk::ScheduleRecord& schedule);
+  static Owner Of(const v1::Inquiry& inquiry);
+  static std::string FileOfJob(int64_t id) { return std::to_string(id); }
+  static std::string FileOfSchedule(int64_t id) { return "schedule-" + std::to_string(id); }
+  static std::string FileOfInquiry(int64_t id) { return "inquiry-" + std::to_string(id); }
 
   // Takes the place of what `owner` had, and returns when that would survive a power cut.
-  absl::Status Keep(const std::string& owner, disk::Variables variables) const;
+  absl::Status Keep(const Owner& owner, disk::Variables variables) const;
   // Empty if there is none.
-  disk::Variables Read(const std::string& owner) const;
-  void Erase(const std::string& owner) const;
+  disk::Variables Read(const Owner& owner) const;
+  void Erase(const std::string& file) const;
 
-  // Erases what a crash left of those that have ended. Returns how many.
-  int EraseEnded(db::Connection& db) const;
+  // Erases what a crash left of those that have ended and, with `unknown`, the files of owners that
+  // the database has never had, which may be a newer one's. No Keep may be under way.
+  void EraseSpent(db::Connection& db, bool unknown) const;
 
  private:
   fs::path folder_;

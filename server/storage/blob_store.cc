@@ -80,7 +80,7 @@ absl::StatusOr<BlobReader> BlobStore::Open(const std::string& hash) const {
 absl::Status BlobStore::Read(const std::string& hash, const ByteSink& sink) const {
   const uint64_t stamp = StampOf(hash);
   absl::Status taken;
-  const absl::Status read = [&]() -> absl::Status {
+  absl::Status read = [&]() -> absl::Status {
     ASSIGN_OR_RETURN(BlobReader reader, Open(hash));
     for (Sha256 hasher; taken.ok();) {
       ASSIGN_OR_RETURN(const std::string piece, reader.Read());

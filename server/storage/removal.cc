@@ -71,7 +71,7 @@ std::string DescribeSharedFiles(const BlobStore& blobs, db::Connection& db,
   }
   if (shared.empty()) return "";
   std::vector<std::string> named(shared.begin(), shared.end());
-  std::ranges::stable_partition(named, secrets::IsCredentialPath);
+  std::stable_partition(named.begin(), named.end(), secrets::IsCredentialPath);
   named.resize(std::min<size_t>(named.size(), 5));
   return ToUtf8(absl::StrCat(
       "of its source, ", Count(std::ssize(shared), "file"), " (", absl::StrJoin(named, ", "),
@@ -151,8 +151,12 @@ absl::StatusOr<v1::DeleteResponse> DeleteJob(DataFolder& data, const v1::Token& 
     sources.erase("");
     response.set_points(db::CountPointsOfJob(db, job_id));
     if (const std::vector<int64_t> children = db::ChildrenOfJob(db, job_id); !children.empty()) {
-      response.add_remains("its name and job file are also in " + NameUsers({children}) +
-                           "; a retry no longer has the cases that it took over from it");
+      const bool retried = std::ranges::any_of(children, [&](int64_t id) {
+        return db::GetJob(db, id).value_or(v1::Job()).origin() == "retry";
+      });
+      response.add_remains(
+          absl::StrCat("its name and job file are also in ", NameUsers({children}),
+                       retried ? "; a retry no longer has the cases that it took over" : ""));
     }
     db::DeleteJob(db, job);
     detail =

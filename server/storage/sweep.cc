@@ -124,7 +124,8 @@ Sweep PlanSweep(DataFolder& data, db::Connection& db, int64_t uploaded_by,
     ++sweep.files;
     sweep.bytes += FileSize(blobs.PathOf(hash));
   }
-  std::ranges::partition(sweep.blobs, [&](const auto& hash) { return !manifests.contains(hash); });
+  std::partition(sweep.blobs.begin(), sweep.blobs.end(),
+                 [&](const auto& hash) { return !manifests.contains(hash); });
   return sweep;
 }
 

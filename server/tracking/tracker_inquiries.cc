@@ -64,7 +64,7 @@ absl::Status Tracker::StoreNewInquiry(db::Connection& db, const std::string& req
   db::InsertInquiry(db, request_id, record);
   RETURN_IF_ERROR(db.error());
   has_inquiries_ = true;
-  return KeepVariables(coordinator_.settings(), Vault::OfInquiry(inquiry.id()), environment);
+  return KeepVariables(coordinator_.settings(), Vault::Of(inquiry), environment);
 }
 
 absl::Status Tracker::SaveInquiry(disk::InquiryRecord& record) {
@@ -84,7 +84,7 @@ absl::Status Tracker::SaveInquiry(disk::InquiryRecord& record) {
     return absl::OkStatus();
   }));
   if (!HasEnded(inquiry)) return absl::OkStatus();
-  vault().Erase(Vault::OfInquiry(inquiry.id()));
+  vault().Erase(Vault::FileOfInquiry(inquiry.id()));
   alerts_.Wake();
   return absl::OkStatus();
 }
@@ -142,7 +142,7 @@ absl::Status Tracker::TendInquiry(int64_t id) {
     v1::Inquiry& inquiry = *record->mutable_inquiry();
     if (!latest) {
       ASSIGN_OR_RETURN(Submission submission, MakeInquiryJob(*record));
-      submission.environment = vault().Read(Vault::OfInquiry(id));
+      submission.environment = vault().Read(Vault::Of(inquiry));
       RETURN_IF_ERROR(coordinator_.Submit(submission).status());
       continue;
     }

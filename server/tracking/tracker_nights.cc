@@ -55,8 +55,8 @@ absl::Status Tracker::ExamineNight(disk::ScheduleRecord& record) {
       }
     }
     if (!inquiry) return absl::OkStatus();
-    return StoreNewInquiry(db, absl::StrCat("night-", night.id()),
-                           vault().Read(Vault::OfSchedule(schedule.id())), *inquiry);
+    return StoreNewInquiry(db, absl::StrCat("night-", night.id()), vault().Read(Vault::Of(record)),
+                           *inquiry);
   }));
   inquiries_.Wake();
   alerts_.Wake();
@@ -80,7 +80,7 @@ absl::Status Tracker::StartNight(disk::ScheduleRecord& record, const std::string
   request.set_request_id(request_id);
   *request.mutable_definition() = record.definition();
   *request.mutable_source() = record.source();
-  const disk::Variables kept = vault().Read(Vault::OfSchedule(schedule.id()));
+  const disk::Variables kept = vault().Read(Vault::Of(record));
   if (coordinator_.settings().is_private && kept.variables().empty()) {
     return Precondition(
         "its shell's environment is gone, as after a restore; add it with --replace");

@@ -144,8 +144,7 @@ absl::StatusOr<v1::Schedule> Tracker::AddSchedule(const v1::Token& caller,
     db::RecordEvent(db, Now(), caller.name(), "schedule add", schedule.name());
     shown = ShowSchedule(db, record);
     RETURN_IF_ERROR(db.error());
-    return KeepVariables(coordinator_.settings(), Vault::OfSchedule(schedule.id()),
-                         job.environment);
+    return KeepVariables(coordinator_.settings(), Vault::Of(record), job.environment);
   }));
   retry_at_ms_.erase(schedule.id());
   has_schedules_ = true;
@@ -192,7 +191,7 @@ absl::StatusOr<v1::Schedule> Tracker::ChangeSchedule(const v1::Token& caller,
     shown = ShowSchedule(db, record);
     return absl::OkStatus();
   }));
-  if (removes) vault().Erase(Vault::OfSchedule(schedule.id()));
+  if (removes) vault().Erase(Vault::FileOfSchedule(schedule.id()));
   schedules_.Wake();
   return shown;
 }

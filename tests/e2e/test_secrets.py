@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import threading
 
 import pytest
@@ -218,6 +219,32 @@ def test_the_flag_adds_to_the_files_secrets_on_a_private_server(box):
     box.run('{secrets: [OTHER], run: echo "$OTHER $MY_SECRET"}', "--secret", "MY_SECRET", env=env)
     assert box.cli("logs").stdout == f"************* {MASK}\n"
     assert files_holding(SECRET, box.root / "home/local/server") == []
+
+
+def test_an_id_that_an_older_database_gives_out_again_gets_nobody_elses_secret(fleet):
+    def swap_in(database, keep_as):
+        fleet.server.kill(signal.SIGTERM)
+        (fleet.data / "benchlane.db").rename(fleet.root / keep_as)
+        shutil.copy(fleet.root / database, fleet.data / "benchlane.db")
+        fleet.server.start()
+        wait_for(lambda: fleet.start_cli("jobs").wait() == 0, "the server")
+
+    def add(name, value):
+        fleet.write("job.yaml", f"{{name: {name}, source: none, secrets: [KEY], run: 'true'}}")
+        fleet.cli("schedule", "add", "job.yaml", "--cron", "0 0 29 2 *", env={"KEY": value})
+
+    fleet.cli("backup", fleet.root / "backup")
+    add("first", "of the first schedule")
+    add("second", SECRET)
+    swap_in("backup/benchlane.db", keep_as="newer.db")
+    add("other", "of another person")
+    fleet.cli("prune", "--older-than", "0")
+    assert len(kept_secrets(fleet)) == 1
+    fleet.cli("prune", "--older-than", "0", "--unknown")
+    assert kept_secrets(fleet) == []
+    fleet.cli("schedule", "run-now", "other", "--wait")
+    swap_in("newer.db", keep_as="older.db")
+    assert "its secret KEY is gone" in fleet.cli("schedule", "run-now", "first", code=2).stderr
 
 
 def test_a_schedule_and_a_bisect_keep_their_own_secrets(fleet):

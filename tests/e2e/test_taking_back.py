@@ -85,6 +85,7 @@ def test_only_its_user_or_an_admin_deletes_or_excludes_a_job_and_not_while_it_ru
     fleet.cli("tag", 1, "mine", "--undo", env=two, code=4)
     fleet.cli("note", 1, "--undo", env=two, code=2)
     assert "the tag mine went with it" in fleet.cli("delete", "mine", env=one).stderr
+    assert "mine" not in fleet.cli("audit").stdout
 
 
 def test_delete_names_the_files_that_another_source_keeps(fleet):
