@@ -16,7 +16,7 @@
 #include "agent/cache_keeper.h"
 #include "agent/executor.h"
 #include "agent/machine.h"
-#include "agent/monitor/words.h"
+#include "agent/monitor/labels.h"
 #include "lib/base/text.h"
 #include "lib/log/log.h"
 #include "lib/spec/visibility.h"
@@ -93,7 +93,7 @@ class Loop {
       monitor_.SetDemand(view.wanted && view.wanted->watched(), !held.empty());
       // The server should know of a failed device before it hears how the run on it ended.
       // The end of an allocation kills the monitor's helper too, and that is no fault of a device.
-      if (!stay_.over() && TakeDevices()) Report(held);
+      if (!allocation_.over() && TakeDevices()) Report(held);
       if (view.wanted) Follow(view, held);
       Report(held);
       if (view.wanted || !held.empty()) last_needed_ = Monotonic();
@@ -117,11 +117,11 @@ class Loop {
     signalfd_siginfo received = {};
     const bool evicted =
         stop_signals_.valid() && read(stop_signals_.get(), &received, sizeof received) > 0;
-    const bool was_over = stay_.over();
-    stay_.Observe(view.wanted.get(), held, evicted, Monotonic());
-    stay_.Report(report_);
-    if (stay_.over() && !was_over) StopRuns();
-    const std::string why = stay_.WhyEnd(view.wanted && view.wanted->shut_down(), held);
+    const bool was_over = allocation_.over();
+    allocation_.Observe(view.wanted.get(), held, evicted, Monotonic());
+    allocation_.Report(report_);
+    if (allocation_.over() && !was_over) StopRuns();
+    const std::string why = allocation_.WhyEnd(view.wanted && view.wanted->shut_down(), held);
     if (!why.empty()) Leave(0, "leaving: " + why);
   }
 
@@ -136,7 +136,7 @@ class Loop {
     link_.SetReadings(devices_->readings);
     v1::Inventory& inventory = *report_.mutable_machine()->mutable_inventory();
     inventory = devices_->inventory;
-    KeepToAllocation(options_.stay, getenv(spec::kCudaVisible) != nullptr,
+    KeepToAllocation(options_.allocation, getenv(spec::kCudaVisible) != nullptr,
                      getenv(spec::kAscendVisible) != nullptr, inventory);
     for (v1::Device& device : *inventory.mutable_devices()) {
       if (device.vendor() == "cpu") {
@@ -160,7 +160,8 @@ class Loop {
   }
 
   void Follow(const ServerLink::View& view, const HeldTasks& held) {
-    if (view.wanted->shut_down() && !stay_.leaving()) Leave(0, "the private server has stopped");
+    if (view.wanted->shut_down() && !allocation_.leaving())
+      Leave(0, "the private server has stopped");
     if (std::exchange(connection_, view.connection) != view.connection) executor_.DoubtOffsets();
     executor_.SetQuiet(view.wanted->quiet());
     // Before any task is staged, so that no source is in use.
@@ -168,26 +169,26 @@ class Loop {
         held, [](const auto& task) { return task.second.phase == Phase::kNew; });
     if (!staging && !view.wanted->quiet()) cache_.Tend(*view.wanted, executor_.WorkspacesInUse());
     for (const Action& action : Reconcile(*view.wanted, held, executor_.lanes())) {
-      if (stay_.Allows(action)) executor_.Perform(action);
+      if (allocation_.Allows(action)) executor_.Perform(action);
     }
   }
 
   [[noreturn]] void BeRefused(const absl::Status& refusal) {
     const bool removed = absl::IsPermissionDenied(refusal);  // Its runs have moved.
-    if (removed || !options_.stay.allocation.empty()) StopRuns();
-    if (removed && stay_.leaving()) Leave(0, "leaving: the server has forgotten it");
+    if (removed || !options_.allocation.id.empty()) StopRuns();
+    if (removed && allocation_.leaving()) Leave(0, "leaving: the server has forgotten it");
     Leave(4, absl::StrCat("cannot serve: ", refusal.message()));
   }
 
   // Whoever made the allocation must be able to tell that it was of no use.
   [[noreturn]] void BeOrphaned() {
-    if (options_.stay.allocation.empty()) Leave(0, "its server has gone");
+    if (options_.allocation.id.empty()) Leave(0, "its server has gone");
     Leave(4, "it had no link to the server for " + FormatSpan(options_.orphan_exit));
   }
 
   const AgentOptions& options_;
   const Fd stop_signals_;
-  Stay stay_{options_.stay, Monotonic()};
+  Allocation allocation_{options_.allocation, Monotonic()};
   StateFolder& state_;
   const Fd wake_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   Workspaces workspaces_;
@@ -204,7 +205,7 @@ class Loop {
 absl::StatusOr<v1::Machine> DescribeMachine(const AgentOptions& options) {
   v1::Machine machine;
   *machine.mutable_host() = DescribeHost();
-  machine.set_allocation(options.stay.allocation);
+  machine.set_allocation(options.allocation.id);
   for (const std::string& label : options.labels) {
     const std::vector<std::string> parts = absl::StrSplit(label, absl::MaxSplits('=', 1));
     if (parts.size() != 2 || parts[0].empty() || !IsUtf8(label)) {
@@ -236,7 +237,7 @@ absl::StatusOr<std::optional<Account>> ChooseAccount(const AgentOptions& options
 absl::Status RunAgent(const AgentOptions& options) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
-  Fd stop_signals = TakeStopSignals(!options.stay.allocation.empty());
+  Fd stop_signals = TakeStopSignals(!options.allocation.id.empty());
   if (!IsUtf8(options.name)) return Invalid("--name is not UTF-8");
   ASSIGN_OR_RETURN(v1::Machine machine, DescribeMachine(options));
   ASSIGN_OR_RETURN(const rpc::Access access, rpc::ReadAccess(options.access));

@@ -5,7 +5,7 @@
 
 #include "agent/devices/discover.h"
 #include "agent/monitor/options.h"
-#include "agent/tasks/stay.h"
+#include "agent/tasks/allocation.h"
 #include "agent/tasks/workspaces.h"
 
 namespace benchlane::agent {
@@ -26,7 +26,7 @@ struct AgentOptions {
   // Runs are held to the CPUs near their devices.
   bool pin = true;
   Retention retention;
-  StayOptions stay;
+  AllocationOptions allocation;
   // Ends the agent after this long with no server and no run.
   absl::Duration orphan_exit = absl::InfiniteDuration();
 };

@@ -2,7 +2,7 @@
 
 #include "agent/agent.h"
 #include "agent/doctor/doctor.h"
-#include "agent/monitor/helper.h"
+#include "agent/monitor/probe_process.h"
 #include "agent/monitor/survey.h"
 #include "agent/supervisor/spawner.h"
 #include "agent/supervisor/supervisor.h"
@@ -81,11 +81,11 @@ void AddAgentFlags(CLI::App& app, AgentOptions& options) {
                 "End after this long with no server and no run (default: never)");
 }
 
-void AddStayFlags(CLI::App& app, StayOptions& options) {
+void AddAllocationFlags(CLI::App& app, AllocationOptions& options) {
   AddSpanOption(app, "--idle-exit", options.idle_exit,
                 "Leave the fleet after this long with no case (default: never)", absl::Seconds(1));
   CLI::Option* allocation =
-      app.add_option("--allocation", options.allocation,
+      app.add_option("--allocation", options.id,
                      "It lives in this allocation of a cluster manager: on SIGTERM its cases move "
                      "elsewhere, and it is forgotten")
           ->check([](const std::string& id) {
@@ -141,7 +141,7 @@ int Main(int argc, char** argv) {
   CLI::App app("Runs a benchlane server's jobs on this machine's devices.", "benchlane-agent");
   app.require_subcommand(0, 1);
   AddAgentFlags(app, options);
-  AddStayFlags(app, options.stay);
+  AddAllocationFlags(app, options.allocation);
   AddDeviceFlags(app, options);
   CLI::App& devices =
       *app.add_subcommand("devices", "Show what this machine offers, and why not more");
@@ -163,7 +163,7 @@ A DURATION is such as 500ms, 90s, 10m or 7d. Exit codes: 1 it cannot start, or d
 something broken; 2 bad usage; 4 the server refused or removed it.)");
   if (const std::optional<int> code = ParseFlags(app, argc, argv)) return *code;
 
-  if (probe.parsed()) return RunHelper(options.discovery);
+  if (probe.parsed()) return RunProbeProcess(options.discovery);
   if (devices.parsed()) return ShowDevices(options, format);
   rpc::InitProcess();
   if (doctor.parsed()) return ShowFindings(options, format);

@@ -7,9 +7,10 @@ target_compile_options(project_options INTERFACE -Wall -Wextra -Wno-missing-fiel
 target_compile_definitions(project_options INTERFACE BENCHLANE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(project_options INTERFACE third_party)
 
-# A library of every .cc file in `folder` but main.cc. Further arguments are what it links.
-function(benchlane_library name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+# A library of every .cc file but main.cc in the list `folders`. Further arguments are what it links.
+function(benchlane_library name folders)
+  list(TRANSFORM folders APPEND /*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS ${folders})
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC project_options ${ARGN})

@@ -100,9 +100,9 @@ v1::Result ReadResult(Rows& row) {
 }  // namespace
 
 void InsertMetrics(Connection& c, int64_t attempt_id,
-                   const std::vector<analysis::MetricValue>& metrics) {
+                   const std::vector<metrics::MetricValue>& metrics) {
   int64_t position = c.Int("SELECT count(*) FROM metrics WHERE attempt_id = ?", attempt_id);
-  for (const analysis::MetricValue& metric : metrics) {
+  for (const metrics::MetricValue& metric : metrics) {
     c.Exec("INSERT OR IGNORE INTO metrics VALUES (?, ?, ?, ?, ?, ?, ?, ?)", attempt_id, position++,
            metric.name, metric.value, metric.unit, metric.better, metric.across, metric.tick);
     disk::Steps steps;
@@ -112,14 +112,14 @@ void InsertMetrics(Connection& c, int64_t attempt_id,
 }
 
 void ReplaceMetrics(Connection& c, int64_t attempt_id,
-                    const std::vector<analysis::MetricValue>& metrics) {
+                    const std::vector<metrics::MetricValue>& metrics) {
   c.Exec("DELETE FROM metrics WHERE attempt_id = ?", attempt_id);
   c.Exec("DELETE FROM steps WHERE attempt_id = ?", attempt_id);
   InsertMetrics(c, attempt_id, metrics);
 }
 
-std::vector<analysis::MetricValue> MetricsOfAttempt(Connection& c, int64_t attempt_id) {
-  std::vector<analysis::MetricValue> metrics;
+std::vector<metrics::MetricValue> MetricsOfAttempt(Connection& c, int64_t attempt_id) {
+  std::vector<metrics::MetricValue> metrics;
   Rows row = c.Query(
       "SELECT name, value, unit, better, across, tick FROM metrics WHERE attempt_id = ? "
       "ORDER BY position",

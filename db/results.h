@@ -7,19 +7,19 @@
 #include "benchlane/disk/records.pb.h"
 #include "benchlane/v1/user_service.pb.h"
 #include "db/sqlite.h"
-#include "lib/analysis/metrics.h"
+#include "lib/metrics/metrics.h"
 
 namespace benchlane::db {
 
 // After those that the attempt has. One whose name it has already is left out.
 void InsertMetrics(Connection& c, int64_t attempt_id,
-                   const std::vector<analysis::MetricValue>& metrics);
+                   const std::vector<metrics::MetricValue>& metrics);
 
 void ReplaceMetrics(Connection& c, int64_t attempt_id,
-                    const std::vector<analysis::MetricValue>& metrics);
+                    const std::vector<metrics::MetricValue>& metrics);
 
 // Without their steps.
-std::vector<analysis::MetricValue> MetricsOfAttempt(Connection& c, int64_t attempt_id);
+std::vector<metrics::MetricValue> MetricsOfAttempt(Connection& c, int64_t attempt_id);
 
 // Of the run's latest attempt.
 std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::string& metric);

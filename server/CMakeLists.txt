@@ -1,7 +1,8 @@
-benchlane_library(server_core core db spec analysis log pool_messages)
-benchlane_library(server_storage storage server_core source trace)
-benchlane_library(server_tracking tracking server_storage CURL::libcurl nlohmann_json::nlohmann_json)
-benchlane_library(server_history history db analysis secrets)
+benchlane_library(server_coordinator "coordinator;fleet;scheduling" db spec verdict log pool_messages)
+benchlane_library(server_storage "ingest;storage" server_coordinator source trace)
+benchlane_library(server_tracking "alerts;inquiries;schedules" server_storage
+                  CURL::libcurl nlohmann_json::nlohmann_json)
+benchlane_library(server_history history db verdict secrets)
 benchlane_library(server_api api server_tracking server_history rpc history_service tracking_service
                   source_service pool_service health_proto prometheus-cpp::pull ${LIBRARY_reflection})
 benchlane_program(benchlane-server server_api CLI11::CLI11)

@@ -8,8 +8,8 @@
 #include "absl/strings/strip.h"
 #include "agent/devices/topology.h"
 #include "agent/monitor/ancestry.h"
-#include "agent/monitor/roster.h"
-#include "agent/monitor/words.h"
+#include "agent/monitor/inventory.h"
+#include "agent/monitor/labels.h"
 #include "lib/base/text.h"
 
 namespace benchlane::agent {
@@ -56,43 +56,46 @@ std::string NotesOn(const v1::Inventory& inventory, absl::string_view vendor) {
   return absl::StrJoin(notes, "; ");
 }
 
-Finding CheckDriver(const fs::path& root, const Vendor& vendor, const Survey& survey) {
+CheckResult CheckDriver(const fs::path& root, const Vendor& vendor, const Survey& survey) {
   const std::string check = absl::StrCat(vendor.name, "_driver");
   const std::vector<v1::Device> found = DevicesOf(survey.sweep.inventory(), vendor.name);
   const std::string notes = NotesOn(survey.inventory, vendor.name);
   if (found.empty()) {
     const int on_bus = CountOnBus(root, vendor);
-    if (on_bus == 0) return {Finding::kSkipped, check, notes};
-    return {Finding::kBroken, check, absl::StrCat(on_bus, " on the PCI bus, but ", notes),
+    if (on_bus == 0) return {CheckResult::kSkipped, check, notes};
+    return {CheckResult::kBroken, check, absl::StrCat(on_bus, " on the PCI bus, but ", notes),
             vendor.advice};
   }
   const std::string text =
       absl::StrCat(Count(std::ssize(found), "device"),
                    found[0].driver().empty() ? "" : ", driver " + found[0].driver(),
                    notes.empty() ? "" : "; ", notes);
-  if (NotesOn(survey.sweep.inventory(), vendor.name).empty()) return {Finding::kOk, check, text};
-  return {Finding::kWarning, check, text, vendor.advice};
+  if (NotesOn(survey.sweep.inventory(), vendor.name).empty())
+    return {CheckResult::kOk, check, text};
+  return {CheckResult::kWarning, check, text, vendor.advice};
 }
 
-Finding ExplainProblem(const v1::Device& device) {
+CheckResult ExplainProblem(const v1::Device& device) {
   const std::string text = absl::StrCat(DeviceName(device), ": ", device.problem());
   const auto says = [&](const char* words) { return absl::StrContains(device.problem(), words); };
   if (device.in_use()) {
-    return {Finding::kWarning, "in_use", text, "end it, or allow it with --ignore-process NAME"};
+    return {CheckResult::kWarning, "in_use", text,
+            "end it, or allow it with --ignore-process NAME"};
   }
   if (says("memory is in use")) {
-    return {Finding::kWarning, "in_use", text,
+    return {CheckResult::kWarning, "in_use", text,
             "look for its user from the host, or allow it with --idle-memory SIZE"};
   }
   if (says("MIG")) {
-    return {Finding::kBroken, "mig", text,
+    return {CheckResult::kBroken, "mig", text,
             absl::StrCat("nvidia-smi -i ", device.index(), " -mig 0")};
   }
   if (says("compute mode")) {
-    return {Finding::kBroken, "compute_mode", text,
+    return {CheckResult::kBroken, "compute_mode", text,
             absl::StrCat("nvidia-smi -i ", device.index(), " -c DEFAULT")};
   }
-  return {Finding::kBroken, "health", text, "see the kernel's log, and reset the device or reboot"};
+  return {CheckResult::kBroken, "health", text,
+          "see the kernel's log, and reset the device or reboot"};
 }
 
 // `is_amiss` gives nothing for a device that does not tell.
@@ -143,7 +146,7 @@ constexpr SampleRule kSampleRules[] = {
      "throttled now, so its runs would be set aside", "check its cooling and power supply"},
 };
 
-void ApplyRule(const SampleRule& rule, const Survey& survey, Findings& findings) {
+void ApplyRule(const SampleRule& rule, const Survey& survey, CheckResults& results) {
   bool known = false;
   std::vector<std::string> amiss;
   for (const watch::DeviceSample& sample : survey.sweep.devices()) {
@@ -154,10 +157,10 @@ void ApplyRule(const SampleRule& rule, const Survey& survey, Findings& findings)
     if (*verdict) amiss.push_back(DeviceName(*device));
   }
   if (!amiss.empty()) {
-    findings.push_back({Finding::kWarning, rule.check,
-                        absl::StrCat(absl::StrJoin(amiss, ", "), ": ", rule.amiss), rule.advice});
+    results.push_back({CheckResult::kWarning, rule.check,
+                       absl::StrCat(absl::StrJoin(amiss, ", "), ": ", rule.amiss), rule.advice});
   } else if (known) {
-    findings.push_back({Finding::kOk, rule.check, rule.fine});
+    results.push_back({CheckResult::kOk, rule.check, rule.fine});
   }
 }
 
@@ -173,45 +176,45 @@ std::map<int, std::string> DescribeChips(const v1::Inventory& inventory) {
 
 }  // namespace
 
-void CheckDevices(const fs::path& root, const Survey& survey, Findings& findings) {
+void CheckDevices(const fs::path& root, const Survey& survey, CheckResults& results) {
   if (!survey.lapse.ok()) {
-    return findings.push_back({Finding::kBroken, "drivers", std::string(survey.lapse.message()),
-                               "see the kernel's log, and reload the driver or reboot"});
+    return results.push_back({CheckResult::kBroken, "drivers", std::string(survey.lapse.message()),
+                              "see the kernel's log, and reload the driver or reboot"});
   }
-  for (const Vendor& vendor : kVendors) findings.push_back(CheckDriver(root, vendor, survey));
+  for (const Vendor& vendor : kVendors) results.push_back(CheckDriver(root, vendor, survey));
   for (const v1::Device& device : survey.inventory.devices()) {
-    if (!device.problem().empty()) findings.push_back(ExplainProblem(device));
+    if (!device.problem().empty()) results.push_back(ExplainProblem(device));
   }
   if (!survey.sweep.devices().empty() && !HasHostPids(root / "proc")) {
-    findings.push_back({Finding::kWarning, "pid_namespace",
-                        "not the host's, so an intruder may go unnoticed during a run",
-                        "run the agent on the host, or its container with --pid=host"});
+    results.push_back({CheckResult::kWarning, "pid_namespace",
+                       "not the host's, so an intruder may go unnoticed during a run",
+                       "run the agent on the host, or its container with --pid=host"});
   }
-  for (const SampleRule& rule : kSampleRules) ApplyRule(rule, survey, findings);
+  for (const SampleRule& rule : kSampleRules) ApplyRule(rule, survey, results);
 }
 
 void CompareAscendSources(const v1::Inventory& dcmi, const v1::Inventory& npu_smi,
-                          Findings& findings) {
+                          CheckResults& results) {
   std::map<int, std::string> ours = DescribeChips(dcmi);
   std::map<int, std::string> theirs = DescribeChips(npu_smi);
   const char* check = "dcmi_against_npu_smi";
   if (ours.empty() && theirs.empty()) return;
   if (ours.empty() || theirs.empty()) {
-    return findings.push_back({Finding::kWarning, check,
-                               "not compared: " + NotesOn(ours.empty() ? dcmi : npu_smi, "ascend"),
-                               "put npu-smi on PATH and libdcmi.so on the library path"});
+    return results.push_back({CheckResult::kWarning, check,
+                              "not compared: " + NotesOn(ours.empty() ? dcmi : npu_smi, "ascend"),
+                              "put npu-smi on PATH and libdcmi.so on the library path"});
   }
   if (ours == theirs) {
-    return findings.push_back(
-        {Finding::kOk, check, "they agree on " + Count(std::ssize(ours), "chip")});
+    return results.push_back(
+        {CheckResult::kOk, check, "they agree on " + Count(std::ssize(ours), "chip")});
   }
   for (const auto& [id, chip] : ours) theirs.try_emplace(id, "missing");
   for (const auto& [id, chip] : theirs) ours.try_emplace(id, "missing");
   const auto [one, other] = std::ranges::mismatch(ours, theirs);
-  findings.push_back({Finding::kBroken, check,
-                      absl::StrCat("logic id ", one->first, " is ", one->second, " to DCMI, but ",
-                                   other->second, " to npu-smi"),
-                      "start the agent with --ascend npu-smi, and report this as a bug"});
+  results.push_back({CheckResult::kBroken, check,
+                     absl::StrCat("logic id ", one->first, " is ", one->second, " to DCMI, but ",
+                                  other->second, " to npu-smi"),
+                     "start the agent with --ascend npu-smi, and report this as a bug"});
 }
 
 }  // namespace benchlane::agent

@@ -17,12 +17,12 @@ namespace {
 constexpr absl::Duration kServerPatience = absl::Seconds(10);
 constexpr char kCopyIt[] = "copy agent.access from the server's data folder";
 
-Finding NoServer(absl::string_view text, const char* advice) {
-  return {Finding::kBroken, "server", Printable(text), advice};
+CheckResult NoServer(absl::string_view text, const char* advice) {
+  return {CheckResult::kBroken, "server", Printable(text), advice};
 }
 
 // Hello takes a token of any role and leaves no trace.
-Finding CheckServer(const rpc::Access& access) {
+CheckResult CheckServer(const rpc::Access& access) {
   v1::HelloRequest request;
   request.set_protocol(kProtocol);
   request.set_version(BENCHLANE_VERSION);
@@ -47,19 +47,19 @@ Finding CheckServer(const rpc::Access& access) {
     return NoServer("the server (" + hello.version() + ") is older than this agent",
                     "upgrade the server first");
   }
-  return {Finding::kOk, "server",
+  return {CheckResult::kOk, "server",
           Printable(absl::StrCat(access.address, ", version ", hello.version()))};
 }
 
-void CheckAccess(const fs::path& file, Findings& findings) {
-  if (file.empty()) return findings.push_back({Finding::kSkipped, "server", "needs --access"});
+void CheckAccess(const fs::path& file, CheckResults& results) {
+  if (file.empty()) return results.push_back({CheckResult::kSkipped, "server", "needs --access"});
   const absl::StatusOr<rpc::Access> access = rpc::ReadAccess(file);
-  if (!access.ok()) return findings.push_back(NoServer(access.status().message(), kCopyIt));
-  findings.push_back(CheckServer(*access));
+  if (!access.ok()) return results.push_back(NoServer(access.status().message(), kCopyIt));
+  results.push_back(CheckServer(*access));
   if (struct stat info = {};
       stat(file.c_str(), &info) == 0 && S_ISREG(info.st_mode) && (info.st_mode & 077) != 0) {
-    findings.push_back({Finding::kWarning, "access_file", "other users can read the token",
-                        "chmod 600 " + Printable(file.native())});
+    results.push_back({CheckResult::kWarning, "access_file", "other users can read the token",
+                       "chmod 600 " + Printable(file.native())});
   }
 }
 
@@ -74,45 +74,45 @@ v1::Inventory FindAscendBy(const char* way, const AgentOptions& options) {
 
 }  // namespace
 
-absl::StatusOr<Findings> Examine(const AgentOptions& options) {
+absl::StatusOr<CheckResults> Examine(const AgentOptions& options) {
   std::optional<Account> account;
   if (!options.user.empty()) {
     ASSIGN_OR_RETURN(account, LookUpAccount(options.user));
   }
   const fs::path& root = options.discovery.host_root;
-  Findings findings;
+  CheckResults results;
   const Survey survey = SurveyMachine(options.discovery, options.monitor);
-  CheckDevices(root, survey, findings);
+  CheckDevices(root, survey, results);
   if (std::ranges::count(survey.sweep.inventory().devices(), "ascend", &v1::Device::vendor) != 0) {
-    CompareAscendSources(FindAscendBy("dcmi", options), FindAscendBy("npu-smi", options), findings);
+    CompareAscendSources(FindAscendBy("dcmi", options), FindAscendBy("npu-smi", options), results);
   }
   {
     const ActAs user(account);
-    CheckDeviceFiles(root, account ? "user " + account->name : "this user", findings);
+    CheckDeviceFiles(root, account ? "user " + account->name : "this user", results);
   }
-  CheckAccess(options.access, findings);
+  CheckAccess(options.access, results);
   if (options.state.empty()) {
-    findings.push_back({Finding::kSkipped, "disk", "needs --state"});
+    results.push_back({CheckResult::kSkipped, "disk", "needs --state"});
   } else {
-    CheckStateFolder(options.state, findings);
+    CheckStateFolder(options.state, results);
   }
-  CheckHostNoise(root, static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), findings);
-  return findings;
+  CheckHostNoise(root, static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), results);
+  return results;
 }
 
-Listing FindingTable(const Findings& findings) {
+Listing ResultTable(const CheckResults& results) {
   constexpr const char* kLevels[] = {"ok", "skipped", "warning", "broken"};
-  const auto record = [&](const Finding& finding) {
-    return Json{{"check", finding.check},
-                {"status", kLevels[finding.level]},
-                {"finding", finding.text},
-                {"advice", TextJson(finding.advice)}};
+  const auto record = [&](const CheckResult& result) {
+    return Json{{"check", result.check},
+                {"status", kLevels[result.level]},
+                {"finding", result.text},
+                {"advice", TextJson(result.advice)}};
   };
   Listing listing{.example = record({}), .table = {{"check", "status", "finding"}}};
-  for (const Finding& finding : findings) {
-    listing.records.push_back(record(finding));
-    listing.table.rows.push_back({finding.check, kLevels[finding.level], finding.text});
-    if (!finding.advice.empty()) listing.table.rows.push_back({"", "", "-> " + finding.advice});
+  for (const CheckResult& result : results) {
+    listing.records.push_back(record(result));
+    listing.table.rows.push_back({result.check, kLevels[result.level], result.text});
+    if (!result.advice.empty()) listing.table.rows.push_back({"", "", "-> " + result.advice});
   }
   return listing;
 }

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "agent/monitor/words.h"
+#include "agent/monitor/labels.h"
 
 namespace benchlane::agent {
 

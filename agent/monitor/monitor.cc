@@ -28,9 +28,9 @@ Monitor::Monitor(const DiscoveryOptions& discovery, const MonitorOptions& option
                  std::function<void()> wake)
     : options_(options),
       wake_(std::move(wake)),
-      helper_(discovery),
-      roster_(discovery, options.tolerance, CurrentEnvironment()),
-      view_(std::make_shared<View>(View{roster_.inventory()})) {}
+      probe_(discovery),
+      inventory_(discovery, options.tolerance, CurrentEnvironment()),
+      view_(std::make_shared<View>(View{inventory_.inventory()})) {}
 
 Monitor::~Monitor() {
   {
@@ -103,7 +103,7 @@ absl::Duration Monitor::Period() const {
 }
 
 absl::Duration Monitor::Patience() const {
-  if (!helper_.running()) return options_.opening_patience();
+  if (!probe_.running()) return options_.opening_patience();
   return options_.patience + (IsSlow() ? kSlowPatience : absl::ZeroDuration());
 }
 
@@ -127,14 +127,15 @@ bool Monitor::IsTimeToRelist() const {
   const absl::Duration now = Monotonic();
   const absl::Duration unit = options_.period;
   return tasks_.empty() && now - busy_at_ >= kQuietBeforeRelisting * unit &&
-         now - listed_at_ >= (roster_.has_missing() ? kRelistingWhileMissing : kRelisting) * unit;
+         now - listed_at_ >=
+             (inventory_.has_missing() ? kRelistingWhileMissing : kRelisting) * unit;
 }
 
 watch::Request Monitor::MakeRequest() const {
   watch::Request request;
-  request.mutable_skip()->Assign(roster_.hidden().begin(), roster_.hidden().end());
+  request.mutable_skip()->Assign(inventory_.hidden().begin(), inventory_.hidden().end());
   std::set<std::string> activity;
-  for (const v1::Device& device : roster_.inventory().devices()) {
+  for (const v1::Device& device : inventory_.inventory().devices()) {
     if (watched_) activity.insert(device.id());
   }
   for (const auto& [folder, task] : tasks_) {
@@ -150,17 +151,17 @@ watch::Request Monitor::MakeRequest() const {
 void Monitor::Look(std::unique_lock<std::mutex>& lock) {
   urgent_ = false;
   looked_at_ = Monotonic();
-  helper_.Reap();
+  probe_.Reap();
   if (IsTimeToRelist()) {
-    helper_.Stop();
-  } else if (latest_ && !roster_.has_accelerators() && tasks_.empty()) {
+    probe_.Stop();
+  } else if (latest_ && !inventory_.has_accelerators() && tasks_.empty()) {
     return;
   }
   const Tasks before = tasks_;
   const watch::Request request = MakeRequest();
   const absl::Duration patience = Patience();
   lock.unlock();
-  absl::StatusOr<watch::Sweep> sweep = helper_.Ask(request, patience);
+  absl::StatusOr<watch::Sweep> sweep = probe_.Ask(request, patience);
   lock.lock();
   if (sweep.ok()) {
     NoticeFaults(*sweep);
@@ -177,7 +178,7 @@ void Monitor::Look(std::unique_lock<std::mutex>& lock) {
   for (auto& [folder, task] : tasks_) Record(folder, task);
   if (std::erase_if(tasks_, is_closed) != 0) wake_();
   Publish();
-  if (!roster_.has_accelerators()) helper_.Stop();
+  if (!inventory_.has_accelerators()) probe_.Stop();
 }
 
 // When a device fails or recovers the others' indices may shift, and only a new helper would see
@@ -195,11 +196,12 @@ void Monitor::NoticeFaults(const watch::Sweep& sweep) {
     listed_at_ = Monotonic();
     return;
   }
-  std::erase_if(faulty_when_listed_, [&](const auto& id) { return roster_.hidden().contains(id); });
+  std::erase_if(faulty_when_listed_,
+                [&](const auto& id) { return inventory_.hidden().contains(id); });
   // Only a recovery waits, which is enough to slow a device that keeps coming and going.
   if (!std::ranges::includes(faulty_when_listed_, faulty) ||
       (faulty != faulty_when_listed_ && Monotonic() - listed_at_ >= kShortestListing * Period())) {
-    helper_.Stop();
+    probe_.Stop();
     urgent_ = true;
   }
 }
@@ -216,14 +218,14 @@ void Monitor::Absorb(watch::Sweep sweep, const Tasks& before) {
       }
     }
   }
-  roster_.Absorb(holders, sweep);
+  inventory_.Absorb(holders, sweep);
   latest_ = std::move(sweep);
   lapse_.clear();
   if (Monotonic() - listed_at_ > kLongestBackOff * options_.period) back_off_ = {};
 }
 
 void Monitor::Lapse(const std::string& why) {
-  roster_.Lapse(why);
+  inventory_.Lapse(why);
   latest_.reset();
   lapse_ = why;
   looked_at_ = Monotonic();
@@ -233,7 +235,7 @@ void Monitor::Lapse(const std::string& why) {
 void Monitor::Record(const std::string& folder, Followed& task) const {
   watch::Entry entry;
   entry.set_lapse(lapse_);
-  if (latest_) entry = roster_.EntryFor(folder, task.device_ids, *latest_);
+  if (latest_) entry = inventory_.EntryFor(folder, task.device_ids, *latest_);
   entry.set_period_ns(absl::ToInt64Nanoseconds(Period()));
   AppendToJournal(TaskFolder(folder), entry);
   task.faulted |= std::ranges::any_of(entry.sweep().devices(),
@@ -241,8 +243,8 @@ void Monitor::Record(const std::string& folder, Followed& task) const {
 }
 
 void Monitor::Publish() {
-  View view{roster_.inventory()};
-  view.relisting = latest_ && roster_.has_accelerators() && !helper_.running();
+  View view{inventory_.inventory()};
+  view.relisting = latest_ && inventory_.has_accelerators() && !probe_.running();
   if (latest_) {
     for (const watch::DeviceSample& sample : latest_->devices()) {
       if (sample.health().empty()) continue;

@@ -9,8 +9,8 @@
 #include <thread>
 #include <vector>
 
-#include "agent/monitor/helper.h"
-#include "agent/monitor/roster.h"
+#include "agent/monitor/inventory.h"
+#include "agent/monitor/probe_process.h"
 #include "agent/supervisor/task_folder.h"
 
 namespace benchlane::agent {
@@ -83,11 +83,11 @@ class Monitor {
 
   const MonitorOptions options_;
   const std::function<void()> wake_;
-  Helper helper_;  // The thread's own.
+  ProbeProcess probe_;  // The thread's own.
 
   std::mutex mutex_;  // Guards all below.
   std::condition_variable changed_;
-  Roster roster_;
+  DeviceInventory inventory_;
   Tasks tasks_;
   std::shared_ptr<const View> view_;
   // Absent during a lapse.

@@ -17,7 +17,7 @@ constexpr size_t kTimelineBytes = 896 << 10;
 Summary::Summary(TaskFacts task) : task_(std::move(task)), timeline_(kTimelineBytes) {
   for (const v1::Device& device : task_.devices) {
     watched_.push_back(
-        {device, Tally(task_.command.value_or(Span())), Incidents(device, task_.command)});
+        {device, DeviceUsage(task_.command.value_or(Span())), Incidents(device, task_.command)});
   }
 }
 
@@ -29,7 +29,7 @@ void Summary::Add(const watch::Entry& entry) {
     const auto watched = std::ranges::find(watched_, sample.reading().device_id(),
                                            [](const Watched& each) { return each.device.id(); });
     if (watched == watched_.end()) continue;
-    watched->tally.Add(sample, entry.period_ns());
+    watched->usage.Add(sample, entry.period_ns());
     watched->incidents.Add(sample, entry.period_ns());
     if (!sample.meter().empty()) {
       watched->meter = sample.meter();
@@ -46,7 +46,7 @@ void Summary::Add(const watch::Entry& entry) {
 }
 
 v1::DeviceUse Summary::UseOf(const Watched& watched) const {
-  v1::DeviceUse use = watched.tally.Use();
+  v1::DeviceUse use = watched.usage.Use();
   use.set_device_id(watched.device.id());
   // An Ascend chip says 0 while it is profiled, which a run of any kind may do.
   if (watched.device.vendor() == "ascend" && (task_.profiled || use.mean_utilisation_pct() == 0)) {
@@ -59,7 +59,7 @@ v1::DeviceUse Summary::UseOf(const Watched& watched) const {
     use.clear_energy_estimated();
   } else if (!use.has_energy_j()) {
     use.set_energy_shared(std::ranges::any_of(watched_, [&](const Watched& other) {
-      return other.meter == watched.meter && other.tally.Use().has_energy_j();
+      return other.meter == watched.meter && other.usage.Use().has_energy_j();
     }));
   }
   return use;
@@ -69,7 +69,7 @@ void Summary::AddNotes(watch::Findings& findings) const {
   int64_t unwatched = 0;
   std::set<std::string> blind_spots;
   for (const Watched& watched : watched_) {
-    unwatched = std::max(unwatched, watched.tally.UnwatchedNs());
+    unwatched = std::max(unwatched, watched.usage.UnwatchedNs());
     blind_spots.insert(watched.incidents.BlindSpot());
   }
   blind_spots.erase("");

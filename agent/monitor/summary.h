@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "agent/monitor/device_usage.h"
 #include "agent/monitor/incidents.h"
-#include "agent/monitor/tally.h"
 #include "agent/monitor/timeline.h"
 
 namespace benchlane::agent {
@@ -29,7 +29,7 @@ class Summary {
  private:
   struct Watched {
     v1::Device device;
-    Tally tally;
+    DeviceUsage usage;
     Incidents incidents;
     std::string meter;
     int chips_on_meter = 1;

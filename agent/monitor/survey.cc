@@ -1,22 +1,23 @@
 #include "agent/monitor/survey.h"
 
-#include "agent/monitor/helper.h"
-#include "agent/monitor/roster.h"
+#include "agent/monitor/inventory.h"
+#include "agent/monitor/probe_process.h"
 #include "lib/base/text.h"
 
 namespace benchlane::agent {
 
 Survey SurveyMachine(const DiscoveryOptions& discovery, const MonitorOptions& options) {
-  Roster roster(discovery, options.tolerance, CurrentEnvironment());
+  DeviceInventory inventory(discovery, options.tolerance, CurrentEnvironment());
   watch::Request request;
   request.set_settings(true);
-  absl::StatusOr<watch::Sweep> sweep = Helper(discovery).Ask(request, options.opening_patience());
+  absl::StatusOr<watch::Sweep> sweep =
+      ProbeProcess(discovery).Ask(request, options.opening_patience());
   if (!sweep.ok()) {
-    roster.Lapse(ToUtf8(sweep.status().message()));
-    return {.inventory = roster.inventory(), .lapse = sweep.status()};
+    inventory.Lapse(ToUtf8(sweep.status().message()));
+    return {.inventory = inventory.inventory(), .lapse = sweep.status()};
   }
-  roster.Absorb({}, *sweep);
-  Survey survey{roster.inventory(), *std::move(sweep)};
+  inventory.Absorb({}, *sweep);
+  Survey survey{inventory.inventory(), *std::move(sweep)};
   for (v1::Device& device : *survey.inventory.mutable_devices()) {
     const v1::Device* found = FindDevice(survey.sweep.inventory(), device.id());
     if (found != nullptr && found->has_memory_used_mb()) {

@@ -1,8 +1,8 @@
 #include "absl/time/clock.h"
 #include "client/commands/command.h"
-#include "client/view/fleet.h"
-#include "client/view/terminal.h"
-#include "client/view/words.h"
+#include "client/print/fleet.h"
+#include "client/print/labels.h"
+#include "client/print/terminal.h"
 
 namespace benchlane::client {
 namespace {

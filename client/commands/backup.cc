@@ -2,7 +2,7 @@
 #include <set>
 
 #include "client/commands/command.h"
-#include "client/view/inspection.h"
+#include "client/print/inspection.h"
 #include "lib/base/hash.h"
 
 namespace benchlane::client {

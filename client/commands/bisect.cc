@@ -2,7 +2,7 @@
 #include "benchlane/v1/tracking.grpc.pb.h"
 #include "client/commands/command.h"
 #include "client/link/submit.h"
-#include "client/view/inquiry.h"
+#include "client/print/inquiry.h"
 #include "lib/source/git.h"
 
 namespace benchlane::client {

@@ -1,5 +1,5 @@
 #include "client/commands/command.h"
-#include "client/view/words.h"
+#include "client/print/labels.h"
 
 namespace benchlane::client {
 namespace {

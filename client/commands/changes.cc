@@ -1,4 +1,4 @@
-#include "lib/analysis/changes.h"
+#include "lib/stats/change_points.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,9 +8,9 @@
 #include "benchlane/v1/history.grpc.pb.h"
 #include "client/commands/command.h"
 #include "client/commands/history_flags.h"
-#include "client/history/change_view.h"
-#include "client/history/fetch.h"
-#include "client/history/import_files.h"
+#include "client/print/history/change_view.h"
+#include "client/print/history/fetch.h"
+#include "client/print/history/import_files.h"
 #include "lib/import/column.h"
 
 namespace benchlane::client {
@@ -30,7 +30,7 @@ struct ChangesOptions {
 };
 
 absl::StatusOr<double> ParseMinSize(const std::string& text) {
-  if (text.empty()) return analysis::kDefaultLeastShare;
+  if (text.empty()) return stats::kDefaultLeastShare;
   absl::string_view number = text;
   double percent = 0;
   if ((absl::ConsumeSuffix(&number, "%") || text == "0") && absl::SimpleAtod(number, &percent) &&
@@ -68,7 +68,7 @@ absl::StatusOr<int> ChangesInFile(const ChangesOptions& options,
   }
   if (values.empty()) return 1;
   std::vector<v1::Change> changes;
-  for (const auto& step : analysis::FindChanges(values, request.least_share()).changes) {
+  for (const auto& step : stats::FindChanges(values, request.least_share()).changes) {
     v1::Change& change = changes.emplace_back();
     *change.mutable_series() = column.series;
     *change.mutable_before() = points[rows[step.index - 1]];

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "client/compare/verdicts.h"
 #include "client/link/console.h"
 #include "client/link/job_request.h"
 #include "client/link/queries.h"
+#include "client/print/compare/verdicts.h"
 #include "lib/cli/flags.h"
 #include "lib/format/format_flag.h"
 

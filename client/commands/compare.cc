@@ -1,12 +1,12 @@
 #include <algorithm>
 
 #include "client/commands/command.h"
-#include "client/compare/differences.h"
-#include "client/compare/overhead_table.h"
-#include "client/compare/profile_diffs.h"
-#include "client/compare/verdict_table.h"
-#include "client/view/report.h"
-#include "client/view/words.h"
+#include "client/layouts/overhead.h"
+#include "client/print/compare/differences.h"
+#include "client/print/compare/profile_diffs.h"
+#include "client/print/compare/verdict_table.h"
+#include "client/print/failures.h"
+#include "client/print/labels.h"
 #include "lib/spec/comparison.h"
 
 namespace benchlane::client {
@@ -39,7 +39,7 @@ absl::StatusOr<JobData> FetchJobData(Session& session, const std::string& which)
 }
 
 absl::Status PrintOverhead(const std::vector<VerdictRow>& rows) {
-  ASSIGN_OR_RETURN(const std::vector<analysis::OverheadRow> table, OverheadOfJob(rows));
+  ASSIGN_OR_RETURN(const std::vector<metrics::OverheadRow> table, OverheadOfJob(rows));
   for (size_t i = 0; i < rows.size(); ++i) {
     if (rows[i].none) Say(table[i].model, " has no result: ", rows[i].none->reason);
   }

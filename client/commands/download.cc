@@ -1,8 +1,8 @@
 #include "client/commands/command.h"
 #include "client/link/queries.h"
 #include "client/link/saved_file.h"
-#include "client/view/model_json.h"
-#include "client/view/words.h"
+#include "client/print/labels.h"
+#include "client/print/model_json.h"
 
 namespace benchlane::client {
 namespace {

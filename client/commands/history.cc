@@ -5,8 +5,8 @@
 #include "absl/strings/str_join.h"
 #include "client/commands/command.h"
 #include "client/commands/history_flags.h"
-#include "client/history/fetch.h"
-#include "client/history/series_view.h"
+#include "client/print/history/fetch.h"
+#include "client/print/history/series_view.h"
 
 namespace benchlane::client {
 namespace {

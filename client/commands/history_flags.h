@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "client/history/selection.h"
+#include "client/print/history/selection.h"
 #include "lib/import/layout.h"
 
 // Flags that history, changes and import have in common.

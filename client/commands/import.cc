@@ -4,10 +4,10 @@
 #include "benchlane/v1/history.grpc.pb.h"
 #include "client/commands/command.h"
 #include "client/commands/history_flags.h"
-#include "client/history/import_files.h"
-#include "client/history/series_view.h"
-#include "client/view/model_json.h"
-#include "client/view/words.h"
+#include "client/print/history/import_files.h"
+#include "client/print/history/series_view.h"
+#include "client/print/labels.h"
+#include "client/print/model_json.h"
 
 namespace benchlane::client {
 namespace {

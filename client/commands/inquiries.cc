@@ -1,6 +1,6 @@
 #include "benchlane/v1/tracking.grpc.pb.h"
 #include "client/commands/command.h"
-#include "client/view/inquiry.h"
+#include "client/print/inquiry.h"
 
 namespace benchlane::client {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "client/commands/command.h"
 #include "client/link/home.h"
-#include "client/view/words.h"
+#include "client/print/labels.h"
 
 namespace benchlane::client {
 namespace {

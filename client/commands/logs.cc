@@ -3,8 +3,8 @@
 
 #include "client/commands/command.h"
 #include "client/link/queries.h"
-#include "client/view/log_follower.h"
-#include "client/view/words.h"
+#include "client/print/labels.h"
+#include "client/print/log_follower.h"
 #include "lib/spec/lane.h"
 
 namespace benchlane::client {

@@ -1,5 +1,5 @@
 #include "client/commands/command.h"
-#include "client/compare/parity_table.h"
+#include "client/print/compare/parity_table.h"
 
 namespace benchlane::client {
 namespace {

@@ -1,9 +1,9 @@
 #include <optional>
 
 #include "client/commands/command.h"
-#include "client/compare/overhead_table.h"
-#include "client/view/words.h"
-#include "lib/analysis/metrics.h"
+#include "client/layouts/overhead.h"
+#include "client/print/labels.h"
+#include "lib/metrics/metrics.h"
 #include "lib/spec/job.h"
 
 namespace benchlane::client {
@@ -50,11 +50,11 @@ absl::StatusOr<ParseRules> ChooseRules(const ParseOptions& options) {
   return chosen;
 }
 
-absl::StatusOr<int> ParseOverhead(const std::string& name, const analysis::ByteSource& log) {
-  ASSIGN_OR_RETURN(const analysis::OverheadLog sweep, analysis::ReadOverheadLog(log));
+absl::StatusOr<int> ParseOverhead(const std::string& name, const metrics::ByteSource& log) {
+  ASSIGN_OR_RETURN(const metrics::OverheadLog sweep, metrics::ReadOverheadLog(log));
   if (!sweep.rows.empty()) RETURN_IF_ERROR(Print(RenderOverhead(sweep.rows)));
   for (const std::string& warning : sweep.warnings) Say("note: ", warning);
-  for (const analysis::OverheadRow& row : sweep.rows) {
+  for (const metrics::OverheadRow& row : sweep.rows) {
     if (row.plain_ms && row.dcgm_ms) return 0;
   }
   Say("benchlane: ", name, ": no model has a time both without and with DCGM");
@@ -73,13 +73,13 @@ absl::StatusOr<int> ParseCommand(const ParseOptions& options) {
     if (options.skip && averages) rule.set_skip(*options.skip);
   }
   ASSIGN_OR_RETURN(
-      const analysis::Reading reading,
-      analysis::ReadMetrics(chosen.rules, {log, {}, options.devices.value_or(chosen.devices)}));
+      const metrics::MetricSet reading,
+      metrics::ReadMetrics(chosen.rules, {log, {}, options.devices.value_or(chosen.devices)}));
 
   Json values = Json::object();
   Listing listing{.example = {{"metric", ""}, {"value", 0}, {"unit", ""}, {"records", 0}},
                   .table = {{"metric", "value", "unit", "records"}}};
-  for (const analysis::MetricValue& metric : reading.metrics) {
+  for (const metrics::MetricValue& metric : reading.metrics) {
     values[metric.name] = JsonNumber(metric.value);
     listing.records.push_back({{"metric", metric.name},
                                {"value", JsonNumber(metric.value)},

@@ -4,13 +4,13 @@
 
 #include "absl/strings/str_join.h"
 #include "client/commands/command.h"
-#include "client/compare/diff_sides.h"
-#include "client/profile/files.h"
-#include "client/profile/layouts.h"
-#include "client/profile/records.h"
-#include "client/profile/stored.h"
-#include "client/profile/tables.h"
-#include "client/view/words.h"
+#include "client/layouts/profiles.h"
+#include "client/print/compare/diff_sides.h"
+#include "client/print/labels.h"
+#include "client/print/profile/files.h"
+#include "client/print/profile/records.h"
+#include "client/print/profile/stored.h"
+#include "client/print/profile/tables.h"
 #include "lib/trace/torchexpert.h"
 
 namespace benchlane::client {

@@ -2,8 +2,8 @@
 
 #include "absl/time/clock.h"
 #include "client/commands/command.h"
-#include "client/history/selection.h"
 #include "client/link/saved_file.h"
+#include "client/print/history/selection.h"
 #include "client/report/best_logs.h"
 #include "client/report/formats.h"
 #include "client/report/gather.h"

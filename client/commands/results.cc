@@ -5,12 +5,12 @@
 
 #include "absl/strings/str_join.h"
 #include "client/commands/command.h"
-#include "client/history/selection.h"
-#include "client/view/model_json.h"
-#include "client/view/report.h"
-#include "client/view/result_table.h"
-#include "client/view/words.h"
-#include "lib/analysis/where.h"
+#include "client/print/failures.h"
+#include "client/print/history/selection.h"
+#include "client/print/labels.h"
+#include "client/print/model_json.h"
+#include "client/print/result_table.h"
+#include "lib/metrics/where.h"
 
 namespace benchlane::client {
 namespace {
@@ -104,7 +104,7 @@ absl::StatusOr<std::vector<v1::Case>> FindFailures(Session& session, std::vector
     ASSIGN_OR_RETURN(const std::vector<v1::Case> cases, FetchCases(session, job.id(), true));
     std::ranges::copy_if(cases, std::back_inserter(failures), [&](const v1::Case& item) {
       return item.finished_at_ms() >= query.since_ms() &&
-             analysis::MatchesWhere(item.params(), query.where());
+             metrics::MatchesWhere(item.params(), query.where());
     });
   }
   return failures;

@@ -1,9 +1,9 @@
 #include <optional>
 
 #include "client/commands/command.h"
-#include "client/compare/outcome.h"
 #include "client/link/submit.h"
-#include "client/view/job_id.h"
+#include "client/print/compare/outcome.h"
+#include "client/print/job_id.h"
 
 namespace benchlane::client {
 namespace {

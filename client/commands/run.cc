@@ -1,8 +1,8 @@
 #include "client/commands/command.h"
-#include "client/compare/outcome.h"
 #include "client/link/submit.h"
-#include "client/view/dry_run.h"
-#include "client/view/source_files.h"
+#include "client/print/compare/outcome.h"
+#include "client/print/dry_run.h"
+#include "client/print/source_files.h"
 
 namespace benchlane::client {
 namespace {

@@ -1,7 +1,7 @@
 #include "absl/strings/str_join.h"
 #include "client/commands/command.h"
-#include "client/view/model_json.h"
-#include "client/view/words.h"
+#include "client/print/labels.h"
+#include "client/print/model_json.h"
 #include "lib/rpc/names.h"
 
 namespace benchlane::client {

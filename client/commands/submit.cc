@@ -1,6 +1,6 @@
 #include "client/link/submit.h"
 #include "client/commands/command.h"
-#include "client/view/job_id.h"
+#include "client/print/job_id.h"
 
 namespace benchlane::client {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "absl/strings/str_format.h"
 #include "client/commands/command.h"
-#include "client/view/readings.h"
-#include "client/view/report.h"
-#include "client/view/result_table.h"
-#include "client/view/words.h"
+#include "client/print/failures.h"
+#include "client/print/labels.h"
+#include "client/print/readings.h"
+#include "client/print/result_table.h"
 
 namespace benchlane::client {
 namespace {

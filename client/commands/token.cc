@@ -2,8 +2,8 @@
 
 #include "absl/strings/ascii.h"
 #include "client/commands/command.h"
-#include "client/view/model_json.h"
-#include "client/view/words.h"
+#include "client/print/labels.h"
+#include "client/print/model_json.h"
 #include "lib/rpc/names.h"
 
 namespace benchlane::client {

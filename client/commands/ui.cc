@@ -3,7 +3,7 @@
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "client/commands/command.h"
-#include "client/history/fetch.h"
+#include "client/print/history/fetch.h"
 #include "client/ui/api.h"
 #include "client/ui/http/guard.h"
 #include "client/ui/http/listener.h"

@@ -1,7 +1,7 @@
 #include "client/commands/command.h"
-#include "client/view/inspection.h"
-#include "client/view/progress.h"
-#include "client/view/terminal.h"
+#include "client/print/inspection.h"
+#include "client/print/progress.h"
+#include "client/print/terminal.h"
 
 namespace benchlane::client {
 namespace {

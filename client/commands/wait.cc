@@ -1,6 +1,6 @@
 #include "client/commands/command.h"
-#include "client/compare/outcome.h"
 #include "client/link/queries.h"
+#include "client/print/compare/outcome.h"
 
 namespace benchlane::client {
 namespace {

@@ -3,8 +3,8 @@
 #include "absl/strings/ascii.h"
 #include "benchlane/v1/tracking.grpc.pb.h"
 #include "client/commands/command.h"
-#include "client/view/model_json.h"
-#include "client/view/words.h"
+#include "client/print/labels.h"
+#include "client/print/model_json.h"
 
 namespace benchlane::client {
 namespace {

@@ -1,7 +1,7 @@
 #include "client/link/gate.h"
 
-#include "lib/analysis/judged_metric.h"
 #include "lib/base/status.h"
+#include "lib/verdict/judged_metrics.h"
 
 namespace benchlane::client {
 
@@ -10,7 +10,7 @@ absl::Status CheckGate(const v1::CaseSpec& spec, Gate gate) {
   if (spec.variants_size() < 2) {
     return Invalid("--gate needs a comparison: give the job `variants`, or use --against REF");
   }
-  RETURN_IF_ERROR(analysis::CheckGateHasAMetric(spec));
+  RETURN_IF_ERROR(verdict::CheckGateHasAMetric(spec));
   if (gate == Gate::kStrict || spec.repeat() > 1) return absl::OkStatus();
   return Invalid("--gate could never close on one pair of runs; raise `repeat`, or make it auto");
 }

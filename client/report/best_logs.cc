@@ -8,10 +8,10 @@
 #include "client/link/queries.h"
 #include "client/link/saved_file.h"
 #include "client/report/captions.h"
-#include "lib/analysis/judged_metric.h"
-#include "lib/analysis/metrics.h"
 #include "lib/base/glob.h"
+#include "lib/metrics/metrics.h"
 #include "lib/spec/lane.h"
+#include "lib/verdict/judged_metrics.h"
 
 namespace benchlane::client {
 namespace {
@@ -49,8 +49,8 @@ absl::StatusOr<JobOfRuns*> FetchJobOfRuns(LogSaver& saver, int64_t id) {
   return &job;
 }
 
-analysis::ByteSource RunBytes(Session& session, int64_t run_id, int node,
-                              const std::string& artifact) {
+metrics::ByteSource RunBytes(Session& session, int64_t run_id, int node,
+                             const std::string& artifact) {
   v1::ReadOutputRequest request;
   request.set_run_id(run_id);
   request.set_node_rank(node);
@@ -59,12 +59,12 @@ analysis::ByteSource RunBytes(Session& session, int64_t run_id, int node,
 }
 
 // The returned files that the rule read: where it took the least or the greatest, only that one.
-absl::StatusOr<std::vector<analysis::ReturnedFile>> FilesBehind(Session& session, int64_t run_id,
-                                                                int node, const v1::CaseSpec& spec,
-                                                                const v1::MetricRule& rule) {
+absl::StatusOr<std::vector<metrics::ReturnedFile>> FilesBehind(Session& session, int64_t run_id,
+                                                               int node, const v1::CaseSpec& spec,
+                                                               const v1::MetricRule& rule) {
   ASSIGN_OR_RETURN(const v1::RunDetail detail, FetchRun(session, run_id));
   const Glob from(rule.from());
-  std::vector<analysis::ReturnedFile> files;
+  std::vector<metrics::ReturnedFile> files;
   for (const v1::Artifact& artifact : detail.artifacts()) {
     if (artifact.node_rank() != node || !from.Matches(artifact.name())) continue;
     files.push_back({artifact.name(), RunBytes(session, run_id, node, artifact.name())});
@@ -80,13 +80,13 @@ absl::StatusOr<std::vector<analysis::ReturnedFile>> FilesBehind(Session& session
   for (v1::MetricRule& each : rules) {
     if (std::ranges::count(rules, each.minus(), &v1::MetricRule::name) == 0) each.clear_minus();
   }
-  std::multimap<double, const analysis::ReturnedFile*> ranked;
-  for (const analysis::ReturnedFile& file : files) {
+  std::multimap<double, const metrics::ReturnedFile*> ranked;
+  for (const metrics::ReturnedFile& file : files) {
     ASSIGN_OR_RETURN(
-        const analysis::Reading reading,
-        analysis::ReadMetrics(rules, {[](const ByteSink&) { return absl::OkStatus(); }, {file}}));
+        const metrics::MetricSet reading,
+        metrics::ReadMetrics(rules, {[](const ByteSink&) { return absl::OkStatus(); }, {file}}));
     const auto metric =
-        std::ranges::find(reading.metrics, rule.name(), &analysis::MetricValue::name);
+        std::ranges::find(reading.metrics, rule.name(), &metrics::MetricValue::name);
     if (metric == reading.metrics.end() || std::isnan(metric->value)) return files;
     ranked.emplace(least ? metric->value : -metric->value, &file);
   }
@@ -98,14 +98,14 @@ absl::Status SaveLogsOfRun(LogSaver& saver, const Line& line, const v1::CaseSpec
   const auto rule = std::ranges::find(spec.metrics(), line.series.metric(), &v1::MetricRule::name);
   const bool declared = rule != spec.metrics().end();
   const int node = declared ? spec::NodeOf(*rule, spec::NodeCount(spec.resources())) : 0;
-  std::vector<analysis::ReturnedFile> files;
+  std::vector<metrics::ReturnedFile> files;
   if (declared && !rule->from().empty()) {
     ASSIGN_OR_RETURN(files, FilesBehind(saver.session, run.run_id, node, spec, *rule));
   }
   files.push_back({"", RunBytes(saver.session, run.run_id, node, "")});
   const std::string stem = absl::StrCat("logs/", SafeName(line.label),
                                         line.label.empty() ? "" : ".", "run-", run.run_id);
-  for (const analysis::ReturnedFile& file : files) {
+  for (const metrics::ReturnedFile& file : files) {
     const std::string own =
         file.name.empty() ? "" : "." + SafeName(std::string(absl::StripSuffix(file.name, ".log")));
     std::string path = stem + own + ".log";
@@ -148,9 +148,10 @@ absl::StatusOr<Line*> JudgedLine(LogSaver& saver, const std::vector<Line*>& line
           ->second;
   if (latest.case_number() == 0) return lines[0];
   ASSIGN_OR_RETURN(JobOfRuns* const job, FetchJobOfRuns(saver, latest.job_id()));
-  const auto judged = named(analysis::JudgedMetric(
-      job->specs[latest.case_number()],
-      [&](const std::string& metric) { return named(metric) != lines.end(); }));
+  const auto judged =
+      named(verdict::JudgedMetric(job->specs[latest.case_number()], [&](const std::string& metric) {
+        return named(metric) != lines.end();
+      }));
   return judged == lines.end() ? lines[0] : *judged;
 }
 

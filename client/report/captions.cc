@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/history/change_view.h"
-#include "client/history/series_view.h"
-#include "client/view/words.h"
+#include "client/print/history/change_view.h"
+#include "client/print/history/series_view.h"
+#include "client/print/labels.h"
 #include "lib/base/text.h"
 #include "lib/rpc/names.h"
 

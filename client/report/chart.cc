@@ -6,10 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "client/history/change_view.h"
-#include "client/history/series_view.h"
+#include "client/print/history/change_view.h"
+#include "client/print/history/series_view.h"
+#include "client/print/labels.h"
 #include "client/report/captions.h"
-#include "client/view/words.h"
 #include "lib/base/text.h"
 
 namespace benchlane::client {

@@ -1,9 +1,9 @@
-#include "client/history/change_view.h"
-#include "client/history/series_view.h"
+#include "client/print/history/change_view.h"
+#include "client/print/history/series_view.h"
+#include "client/print/labels.h"
+#include "client/print/model_json.h"
 #include "client/report/captions.h"
 #include "client/report/formats.h"
-#include "client/view/model_json.h"
-#include "client/view/words.h"
 #include "lib/rpc/names.h"
 
 namespace benchlane::client {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "client/history/fetch.h"
 #include "client/link/queries.h"
-#include "client/view/words.h"
-#include "lib/analysis/where.h"
+#include "client/print/history/fetch.h"
+#include "client/print/labels.h"
 #include "lib/base/text.h"
+#include "lib/metrics/where.h"
 
 namespace benchlane::client {
 namespace {
@@ -49,7 +49,7 @@ absl::StatusOr<TrendRecords> GatherTrend(Session& session, v1::ListSeriesRequest
     ASSIGN_OR_RETURN(std::vector<v1::Case> cases,
                      FetchCases(session, job.id(), /*unsuccessful=*/true));
     std::erase_if(cases, [&](const v1::Case& item) {
-      return item.finished_at_ms() == 0 || !analysis::MatchesWhere(item.params(), query.where());
+      return item.finished_at_ms() == 0 || !metrics::MatchesWhere(item.params(), query.where());
     });
     records.unsuccessful[job.id()] = std::move(cases);
   }

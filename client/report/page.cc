@@ -3,18 +3,18 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/print/labels.h"
 #include "client/report/captions.h"
 #include "client/report/chart.h"
 #include "client/report/formats.h"
-#include "client/view/words.h"
 #include "lib/base/text.h"
 
 namespace benchlane::client {
 namespace {
 
 constexpr std::pair<const char*, const char*> kStyleSheets[] = {
-#include "client/history/change_view.h"
-#include "client/history/series_view.h"
+#include "client/print/history/change_view.h"
+#include "client/print/history/series_view.h"
 #include "report_style.inc"
 };
 

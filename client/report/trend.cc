@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "client/history/series_view.h"
+#include "client/print/history/series_view.h"
+#include "client/print/labels.h"
 #include "client/report/captions.h"
-#include "client/view/words.h"
 
 namespace benchlane::client {
 namespace {

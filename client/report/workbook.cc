@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "absl/strings/str_join.h"
-#include "client/history/change_view.h"
+#include "client/print/history/change_view.h"
+#include "client/print/labels.h"
 #include "client/report/captions.h"
 #include "client/report/chart.h"
 #include "client/report/formats.h"
-#include "client/view/words.h"
 #include "lib/base/hash.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"

@@ -1,10 +1,10 @@
-#include "client/compare/differences.h"
-#include "client/compare/parity_table.h"
-#include "client/compare/profile_diffs.h"
-#include "client/compare/verdict_table.h"
+#include "client/print/compare/differences.h"
+#include "client/print/compare/parity_table.h"
+#include "client/print/compare/profile_diffs.h"
+#include "client/print/compare/verdict_table.h"
+#include "client/print/labels.h"
 #include "client/ui/api.h"
 #include "client/ui/curve.h"
-#include "client/view/words.h"
 
 namespace benchlane::client::ui {
 namespace {
@@ -35,11 +35,11 @@ absl::StatusOr<JobData> JobDataOfQuery(Session& session, const Query& query) {
 
 // The repeat that a parity's first step is from, and that step. The first repeat if all match.
 std::pair<size_t, std::optional<int64_t>> FirstDivergence(
-    const std::vector<analysis::Steps>& baseline, const std::vector<analysis::Steps>& side,
+    const std::vector<verdict::Steps>& baseline, const std::vector<verdict::Steps>& side,
     const v1::ParityRule& rule) {
-  const std::optional<int64_t> step = analysis::CheckParity(baseline, side, rule).first_step;
+  const std::optional<int64_t> step = verdict::CheckParity(baseline, side, rule).first_step;
   for (size_t i = 0; step && i < std::min(baseline.size(), side.size()); ++i) {
-    if (analysis::CheckParity({baseline[i]}, {side[i]}, rule).first_step == step) return {i, step};
+    if (verdict::CheckParity({baseline[i]}, {side[i]}, rule).first_step == step) return {i, step};
   }
   return {0, step};
 }
@@ -107,7 +107,7 @@ absl::StatusOr<Json> CurvesData(Session& session, const Query& query) {
   for (const auto& [name, repeats] :
        {std::pair{match->baseline_name, &baseline}, {match->side_name, &side}}) {
     answer["curves"].emplace_back(CurveJson(
-        repeat < repeats->size() ? (*repeats)[repeat] : analysis::Steps(), step))["name"] = name;
+        repeat < repeats->size() ? (*repeats)[repeat] : verdict::Steps(), step))["name"] = name;
   }
   return answer;
 }

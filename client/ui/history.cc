@@ -4,13 +4,13 @@
 
 #include "absl/strings/numbers.h"
 #include "benchlane/v1/history.grpc.pb.h"
-#include "client/history/change_view.h"
-#include "client/history/fetch.h"
-#include "client/history/selection.h"
-#include "client/history/series_view.h"
+#include "client/print/history/change_view.h"
+#include "client/print/history/fetch.h"
+#include "client/print/history/selection.h"
+#include "client/print/history/series_view.h"
+#include "client/print/labels.h"
+#include "client/print/model_json.h"
 #include "client/ui/api.h"
-#include "client/view/model_json.h"
-#include "client/view/words.h"
 
 namespace benchlane::client::ui {
 namespace {

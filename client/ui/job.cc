@@ -1,10 +1,10 @@
 #include <map>
 
 #include "client/link/queries.h"
+#include "client/print/labels.h"
+#include "client/print/model_json.h"
+#include "client/print/result_table.h"
 #include "client/ui/api.h"
-#include "client/view/model_json.h"
-#include "client/view/result_table.h"
-#include "client/view/words.h"
 #include "lib/rpc/names.h"
 
 namespace benchlane::client::ui {

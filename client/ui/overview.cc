@@ -1,8 +1,8 @@
 #include "absl/strings/ascii.h"
+#include "client/print/fleet.h"
+#include "client/print/labels.h"
+#include "client/print/model_json.h"
 #include "client/ui/api.h"
-#include "client/view/fleet.h"
-#include "client/view/model_json.h"
-#include "client/view/words.h"
 #include "lib/base/text.h"
 
 namespace benchlane::client::ui {

@@ -1,10 +1,10 @@
-#include "client/compare/profile_diffs.h"
 #include "client/link/queries.h"
-#include "client/profile/records.h"
-#include "client/profile/stored.h"
+#include "client/print/compare/profile_diffs.h"
+#include "client/print/labels.h"
+#include "client/print/model_json.h"
+#include "client/print/profile/records.h"
+#include "client/print/profile/stored.h"
 #include "client/ui/api.h"
-#include "client/view/model_json.h"
-#include "client/view/words.h"
 
 namespace benchlane::client::ui {
 namespace {

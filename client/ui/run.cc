@@ -1,9 +1,9 @@
 #include "client/link/queries.h"
+#include "client/print/labels.h"
+#include "client/print/model_json.h"
+#include "client/print/readings.h"
 #include "client/ui/api.h"
 #include "client/ui/curve.h"
-#include "client/view/model_json.h"
-#include "client/view/readings.h"
-#include "client/view/words.h"
 
 namespace benchlane::client::ui {
 namespace {

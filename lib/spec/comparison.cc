@@ -5,9 +5,9 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
-#include "lib/analysis/names.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/names.h"
 
 namespace benchlane::spec {
 namespace {
@@ -48,11 +48,11 @@ absl::StatusOr<std::string> ReadComparedMetric(const Node& field,
                                                const std::vector<DeclaredMetric>& metrics,
                                                Scope& scope) {
   ASSIGN_OR_RETURN(std::string name, scope.Label(field));
-  if (analysis::IsBuiltInMetric(name)) return name;
+  if (metrics::IsBuiltInMetric(name)) return name;
   const std::string fix = absl::StrCat("metrics: {", name, ": {better: higher}}, or lower");
   const DeclaredMetric* metric = FindMetric(metrics, name);
   if (metric == nullptr) {
-    if (analysis::IsDeviceCost(name)) return name;
+    if (metrics::IsDeviceCost(name)) return name;
     std::vector<std::string> known = MetricNames(metrics);
     known.insert(known.end(), {"wall_time", "peak_rss", "energy", "device_memory"});
     const std::string closest = DidYouMean(name, known);
@@ -69,7 +69,7 @@ absl::StatusOr<std::string> ReadParityMetric(const Node& field,
                                              const std::vector<DeclaredMetric>& metrics,
                                              Scope& scope) {
   ASSIGN_OR_RETURN(std::string name, scope.Text(field));
-  if (!analysis::IsMetricName(name) || analysis::IsBuiltInMetric(name)) {
+  if (!metrics::IsMetricName(name) || metrics::IsBuiltInMetric(name)) {
     return field.where.Error("parity cannot follow ", Quoted(name),
                              "; name a metric that the command computes, such as its loss");
   }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "lib/analysis/names.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/names.h"
 #include "lib/spec/comparison.h"
 #include "lib/spec/layers.h"
 #include "lib/spec/limits.h"
@@ -21,9 +21,9 @@ const v1::MetricRule* ReportedRule(const v1::CaseSpec& spec, const std::string& 
 
 bool CanStillBeCompared(const v1::CaseSpec& spec) {
   const std::string& name = spec.compare().metric();
-  if (name.empty() || analysis::IsBuiltInMetric(name)) return true;
+  if (name.empty() || metrics::IsBuiltInMetric(name)) return true;
   const v1::MetricRule* rule = ReportedRule(spec, name);
-  return rule == nullptr ? analysis::IsDeviceCost(name) : rule->better() != v1::BETTER_UNSPECIFIED;
+  return rule == nullptr ? metrics::IsDeviceCost(name) : rule->better() != v1::BETTER_UNSPECIFIED;
 }
 
 absl::Status ReplaceCaseMetrics(const Node& job, const std::vector<DeclaredMetric>& metrics,

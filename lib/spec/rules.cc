@@ -7,10 +7,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "lib/analysis/limits.h"
-#include "lib/analysis/names.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/limits.h"
+#include "lib/metrics/names.h"
 #include "lib/spec/lane.h"
 #include "lib/spec/layers.h"
 #include "lib/spec/limits.h"
@@ -45,13 +45,13 @@ absl::Status CheckPattern(const Node& pattern) {
 }
 
 absl::Status CheckMetric(const Node& metric) {
-  if (!analysis::IsMetricName(metric.key)) {
+  if (!metrics::IsMetricName(metric.key)) {
     return metric.where.Error(Quoted(metric.key), " cannot name a metric; use 1 to ",
-                              analysis::kMaxMetricNameBytes, " bytes of printable text");
+                              metrics::kMaxMetricNameBytes, " bytes of printable text");
   }
   RETURN_IF_ERROR(ExpectKeys(metric, kMetricKeys));
   for (const Node& field : metric.children()) {
-    if (analysis::IsBuiltInMetric(metric.key) && field.key != "better" && field.key != "across") {
+    if (metrics::IsBuiltInMetric(metric.key) && field.key != "better" && field.key != "across") {
       return field.where.Error("benchlane measures ", Quoted(metric.key), " itself, so it takes ",
                                R"(only "better" and "across"; give your metric another name)");
     }
@@ -76,7 +76,7 @@ absl::Status CheckMinus(const DeclaredMetric& metric, const std::vector<Declared
   const Node* minus = metric.node.Find("minus");
   for (size_t length = 0; minus != nullptr; ++length) {
     RETURN_IF_ERROR(ExpectScalar(*minus));
-    if (analysis::IsBuiltInMetric(minus->text)) {
+    if (metrics::IsBuiltInMetric(minus->text)) {
       return minus->where.Error(Quoted(minus->text), " cannot be subtracted; name a metric that ",
                                 "the command prints");
     }
@@ -153,7 +153,7 @@ absl::Status ReadRuleField(const Node& field, Scope& scope, v1::MetricRule& rule
     ASSIGN_OR_RETURN(const size_t choice, scope.Choice(field, key, {"higher", "lower"}));
     rule.set_better(choice == 0 ? v1::BETTER_HIGHER : v1::BETTER_LOWER);
   } else if (key == "skip" || key == "min_count" || key == "max_count") {
-    ASSIGN_OR_RETURN(const int count, scope.Integer(field, 0, analysis::kMaxStepsPerMetric));
+    ASSIGN_OR_RETURN(const int count, scope.Integer(field, 0, metrics::kMaxStepsPerMetric));
     if (key == "skip") rule.set_skip(count);
     if (key == "min_count") rule.set_min_count(count);
     if (key == "max_count") rule.set_max_count(count);

@@ -78,7 +78,7 @@ absl::Status KernelCsv::Finish() {
   return absl::OkStatus();
 }
 
-void KernelCsv::ReadLine(const analysis::Line& line) {
+void KernelCsv::ReadLine(const metrics::Line& line) {
   if (status_.ok() && !line.continued) status_ = columns_ ? ReadRow(line) : ReadHeader(line.text);
 }
 
@@ -111,7 +111,7 @@ absl::Status KernelCsv::ReadHeader(absl::string_view text) {
   return NoHeader();
 }
 
-absl::Status KernelCsv::ReadRow(const analysis::Line& line) {
+absl::Status KernelCsv::ReadRow(const metrics::Line& line) {
   const Columns& columns = *columns_;
   const bool closed = SplitRow(line.text, columns.separator, fields_);
   if (std::ranges::all_of(fields_, &std::string::empty)) return absl::OkStatus();

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "lib/analysis/lines.h"
+#include "lib/metrics/lines.h"
 #include "lib/trace/recording.h"
 
 namespace benchlane::trace {
@@ -30,12 +30,12 @@ class KernelCsv {
     std::optional<size_t> core, step, device;
   };
 
-  void ReadLine(const analysis::Line& line);
+  void ReadLine(const metrics::Line& line);
   absl::Status ReadHeader(absl::string_view text);
-  absl::Status ReadRow(const analysis::Line& line);
+  absl::Status ReadRow(const metrics::Line& line);
 
   Recording& recording_;
-  analysis::LineSplitter lines_{[this](const analysis::Line& line) { ReadLine(line); }};
+  metrics::LineSplitter lines_{[this](const metrics::Line& line) { ReadLine(line); }};
   absl::Status status_;
   std::optional<Columns> columns_;
   std::vector<std::string> fields_;

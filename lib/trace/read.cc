@@ -83,7 +83,7 @@ class TraceText {
   std::optional<KernelCsv> csv_;
 };
 
-absl::Status Record(const analysis::ByteSource& source, int64_t& bytes_left, Recording& recording) {
+absl::Status Record(const metrics::ByteSource& source, int64_t& bytes_left, Recording& recording) {
   TraceText text(recording, bytes_left);
   Head text_head([&](absl::string_view bytes) { return text.Add(bytes); });
   const ByteSink to_text = [&](absl::string_view bytes) { return text_head.Add(bytes); };
@@ -115,12 +115,12 @@ absl::Status Record(const analysis::ByteSource& source, int64_t& bytes_left, Rec
 
 }  // namespace
 
-absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source) {
+absl::StatusOr<v1::Profile> ReadTrace(const metrics::ByteSource& source) {
   int64_t bytes_left = kMaxTraceBytes;
   return ReadTrace(source, bytes_left);
 }
 
-absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source, int64_t& bytes_left) {
+absl::StatusOr<v1::Profile> ReadTrace(const metrics::ByteSource& source, int64_t& bytes_left) {
   Recording recording;
   RETURN_IF_ERROR(Record(source, bytes_left, recording));
   ASSIGN_OR_RETURN(v1::Profile profile, Summarise(recording));

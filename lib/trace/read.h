@@ -2,7 +2,7 @@
 
 #include "absl/status/statusor.h"
 #include "benchlane/v1/profile.pb.h"
-#include "lib/analysis/metrics.h"
+#include "lib/metrics/metrics.h"
 
 namespace benchlane::trace {
 
@@ -11,10 +11,10 @@ namespace benchlane::trace {
 //
 // NOT_FOUND: it is no trace. INVALID_ARGUMENT: it may be one, but cannot be used, and the message
 // says why. DATA_LOSS: the source failed, and the message is its own.
-absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source);
+absl::StatusOr<v1::Profile> ReadTrace(const metrics::ByteSource& source);
 
 // The same, for files that share one limit on their uncompressed bytes.
-absl::StatusOr<v1::Profile> ReadTrace(const analysis::ByteSource& source, int64_t& bytes_left);
+absl::StatusOr<v1::Profile> ReadTrace(const metrics::ByteSource& source, int64_t& bytes_left);
 
 // Whether the file is nothing to speak of where it lies among traces. One that is empty, or shows
 // "traceEvents" or "deviceProperties", may be what is left of a rank's trace, so it never is.

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "lib/trace/kernel_totals.h"
 #include "lib/trace/span_sorter.h"
-#include "lib/trace/tally.h"
 
 namespace benchlane::trace {
 

@@ -5,11 +5,11 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/trace/ascend.h"
+#include "lib/trace/kernel_totals.h"
 #include "lib/trace/names.h"
 #include "lib/trace/nanoseconds.h"
 #include "lib/trace/profile.h"
 #include "lib/trace/self_time.h"
-#include "lib/trace/tally.h"
 #include "lib/trace/timeline.h"
 
 namespace benchlane::trace {

@@ -34,7 +34,7 @@ class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
   }
 
  private:
-  absl::StatusOr<Step> Produce(v1::SyncResponse& wanted) override {
+  absl::StatusOr<PumpAction> Produce(v1::SyncResponse& wanted) override {
     const bool dismiss = backend_.closing && backend_.coordinator.settings().is_private;
     if (backend_.closing && (!dismiss || dismissed_ || sent_.empty())) {
       return absl::UnavailableError("the server is stopping");
@@ -49,14 +49,14 @@ class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
     if (request) {
       RETURN_IF_ERROR(backend_.coordinator.Sync(agent_id_, session_, *request));
     } else if (sent_.empty()) {
-      return Step::kWait;
+      return PumpAction::kWait;
     }
     ASSIGN_OR_RETURN(wanted, backend_.coordinator.Wanted(agent_id_, session_));
     wanted.set_purges(backend_.data.purges());
     dismissed_ = dismiss;
     if (dismiss) wanted.set_shut_down(true);
     const std::string before = std::exchange(sent_, wanted.SerializeAsString());
-    return before == sent_ ? Step::kWait : Step::kSend;
+    return before == sent_ ? PumpAction::kWait : PumpAction::kSend;
   }
 
   Backend& backend_;
@@ -149,7 +149,7 @@ class AgentService final
   grpc::Status Append(grpc::ServerContext* context, const v1::AppendRequest* request,
                       v1::AppendResponse* response) override {
     return AsAgent(*context, [&](const std::string& agent_id) -> absl::Status {
-      ASSIGN_OR_RETURN(const int64_t size, backend_.intake.Append(agent_id, *request));
+      ASSIGN_OR_RETURN(const int64_t size, backend_.uploads.Append(agent_id, *request));
       response->set_size(size);
       return absl::OkStatus();
     });
@@ -168,7 +168,7 @@ class AgentService final
   grpc::Status Finish(grpc::ServerContext* context, const v1::FinishRequest* request,
                       v1::FinishResponse*) override {
     return AsAgent(*context, [&](const std::string& agent_id) {
-      return backend_.intake.Finish(agent_id, *request);
+      return backend_.uploads.Finish(agent_id, *request);
     });
   }
 

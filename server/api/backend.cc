@@ -11,7 +11,8 @@ Backend::Backend(DataFolder& folder, Settings settings, int most_followers)
                     for (const int64_t id : touched.jobs) notifier.Notify(JobTopic(id));
                     if (!touched.ended_jobs.empty()) tracker.NoteJobEnded();
                   }),
-      intake(folder, coordinator, [this](int64_t task_id) { notifier.Notify(TaskTopic(task_id)); }),
+      uploads(folder, coordinator,
+              [this](int64_t task_id) { notifier.Notify(TaskTopic(task_id)); }),
       mirrors(folder.git_mirrors()),
       tracker(folder, coordinator, mirrors),
       max_followers(most_followers) {}

@@ -5,11 +5,11 @@
 
 #include "lib/base/work_pool.h"
 #include "lib/rpc/access.h"
+#include "server/alerts/tracker.h"
 #include "server/api/notifier.h"
-#include "server/core/coordinator.h"
+#include "server/coordinator/coordinator.h"
 #include "server/history/change_cache.h"
-#include "server/storage/intake.h"
-#include "server/tracking/tracker.h"
+#include "server/ingest/uploads.h"
 
 namespace benchlane::server {
 
@@ -20,7 +20,7 @@ struct Backend {
   DataFolder& data;
   Notifier notifier;
   Coordinator coordinator;
-  Intake intake;
+  Uploads uploads;
   Mirrors mirrors;
   ChangeCache changes;
   Tracker tracker;

@@ -3,10 +3,10 @@
 #include "lib/base/status.h"
 #include "lib/spec/secrets.h"
 #include "server/api/calls.h"
-#include "server/core/releases.h"
+#include "server/coordinator/releases.h"
 #include "server/history/remarks.h"
+#include "server/ingest/reparse.h"
 #include "server/storage/removal.h"
-#include "server/storage/reparse.h"
 #include "server/storage/sources.h"
 
 namespace benchlane::server {
@@ -69,7 +69,7 @@ absl::StatusOr<v1::Job> Handle(const Call& call, const v1::CancelRequest& reques
 }
 
 absl::StatusOr<v1::ReparseResponse> Handle(const Call& call, const v1::ReparseRequest& request) {
-  return Reparse(call.backend.data, call.backend.intake, call.caller, request, call.now());
+  return Reparse(call.backend.data, call.backend.uploads, call.caller, request, call.now());
 }
 
 absl::StatusOr<v1::DeleteResponse> Handle(const Call& call, const v1::DeleteRequest& request) {

@@ -25,7 +25,7 @@ class FleetGauges : public prometheus::Collectable {
  public:
   explicit FleetGauges(Coordinator& coordinator) : coordinator_(coordinator) {}
 
-  // Nothing while the books cannot be read: a gap is truer than zeros.
+  // Nothing while the state cannot be read: a gap is truer than zeros.
   std::vector<prometheus::MetricFamily> Collect() const override {
     const absl::StatusOr<Coordinator::Load> load = coordinator_.CurrentLoad();
     const absl::StatusOr<std::vector<v1::Agent>> fleet = coordinator_.ListAgents();

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "server/core/coordinator.h"
+#include "server/coordinator/coordinator.h"
 
 namespace benchlane::server {
 

@@ -22,7 +22,7 @@ inline std::string SecretOf(const grpc::ServerContextBase& context) {
   return std::string(absl::StripPrefix({header->second.data(), header->second.size()}, "Bearer "));
 }
 
-enum class Step { kSend, kWait, kEnd };
+enum class PumpAction { kSend, kWait, kEnd };
 
 // A server stream that holds no thread while it waits. Produce runs on a pool, one call at a time:
 // at the start, after each message has gone, and when the topic is notified.
@@ -61,7 +61,7 @@ class Pump : public Reactor {
   Pump(WorkPool& pool, Notifier& notifier) : pool_(pool), notifier_(notifier) {}
 
   // An error ends the stream with it.
-  virtual absl::StatusOr<Step> Produce(Response& response) = 0;
+  virtual absl::StatusOr<PumpAction> Produce(Response& response) = 0;
 
   // From Produce, before it first looks at what the topic is about. Later calls do nothing.
   void Listen(const std::string& topic) {
@@ -86,10 +86,11 @@ class Pump : public Reactor {
       const bool cancelled = cancelled_;
       lock.unlock();
       response_ = Response();
-      const absl::StatusOr<Step> step = cancelled ? absl::CancelledError() : Produce(response_);
+      const absl::StatusOr<PumpAction> step =
+          cancelled ? absl::CancelledError() : Produce(response_);
       // `busy_` stays set through a write, and for good after the end.
-      if (!step.ok() || *step == Step::kEnd) return this->Finish(rpc::ToGrpc(step.status()));
-      if (*step == Step::kSend) return this->StartWrite(&response_);
+      if (!step.ok() || *step == PumpAction::kEnd) return this->Finish(rpc::ToGrpc(step.status()));
+      if (*step == PumpAction::kSend) return this->StartWrite(&response_);
       lock.lock();
       if (!woken_) break;
     }

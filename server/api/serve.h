@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "server/core/books.h"
+#include "server/coordinator/state.h"
 
 namespace benchlane::server {
 

@@ -5,10 +5,10 @@
 #include "lib/base/text.h"
 #include "lib/spec/secrets.h"
 #include "re2/re2.h"
+#include "server/alerts/messages.h"
+#include "server/alerts/webhook.h"
 #include "server/api/services.h"
 #include "server/api/unary.h"
-#include "server/tracking/webhook.h"
-#include "server/tracking/wording.h"
 
 namespace benchlane::server {
 

@@ -7,7 +7,7 @@
 #include "server/api/auth.h"
 #include "server/api/calls.h"
 #include "server/api/pump.h"
-#include "server/core/releases.h"
+#include "server/coordinator/releases.h"
 
 namespace benchlane::server {
 

@@ -2,9 +2,9 @@
 #include "server/api/services.h"
 #include "server/api/unary.h"
 #include "server/storage/backup.h"
-#include "server/storage/inspection.h"
 #include "server/storage/output_reader.h"
 #include "server/storage/sources.h"
+#include "server/storage/verify.h"
 
 namespace benchlane::server {
 namespace {
@@ -21,11 +21,11 @@ class Follower : public Pump<grpc::ServerWriteReactor<Response>, Response> {
   ~Follower() override { --backend_.followers; }
 
  protected:
-  virtual absl::StatusOr<Step> Follow(Response& response) = 0;
+  virtual absl::StatusOr<PumpAction> Follow(Response& response) = 0;
   Backend& backend() { return backend_; }
 
  private:
-  absl::StatusOr<Step> Produce(Response& response) final {
+  absl::StatusOr<PumpAction> Produce(Response& response) final {
     if (backend_.closing) return absl::UnavailableError("the server is stopping");
     RETURN_IF_ERROR(Authorise(backend_.data.database(), secret_, v1::ROLE_VIEWER).status());
     if (!admitted_) {
@@ -48,8 +48,8 @@ class JobWatcher : public Follower<v1::JobProgress> {
       : Follower(backend, std::move(secret)), request_(std::move(request)) {}
 
  private:
-  absl::StatusOr<Step> Follow(v1::JobProgress& progress) override {
-    if (ended_) return Step::kEnd;
+  absl::StatusOr<PumpAction> Follow(v1::JobProgress& progress) override {
+    if (ended_) return PumpAction::kEnd;
     if (sent_.empty()) RETURN_IF_ERROR(CheckUnderstood(request_));
     Listen(JobTopic(request_.job_id()));
     ASSIGN_OR_RETURN(progress, ReadProgress(backend(), request_));
@@ -61,7 +61,7 @@ class JobWatcher : public Follower<v1::JobProgress> {
     lasting.clear_finished();
     const std::string before = std::exchange(sent_, lasting.SerializeAsString());
     progress.set_now_ms(backend().coordinator.settings().clock());
-    return progress.finished().empty() && before == sent_ ? Step::kWait : Step::kSend;
+    return progress.finished().empty() && before == sent_ ? PumpAction::kWait : PumpAction::kSend;
   }
 
   v1::WatchJobRequest request_;
@@ -75,7 +75,7 @@ class OutputStream : public Follower<v1::OutputPiece> {
       : Follower(backend, std::move(secret)), request_(std::move(request)) {}
 
  private:
-  absl::StatusOr<Step> Follow(v1::OutputPiece& piece) override {
+  absl::StatusOr<PumpAction> Follow(v1::OutputPiece& piece) override {
     const bool first = !reader_;
     if (first) {
       RETURN_IF_ERROR(CheckUnderstood(request_));
@@ -86,10 +86,10 @@ class OutputStream : public Follower<v1::OutputPiece> {
     if (request_.has_limit()) {
       ASSIGN_OR_RETURN(const int64_t size, reader_->Size());
       piece.set_size(size);
-      if (first) return Step::kSend;
+      if (first) return PumpAction::kSend;
     }
-    if (!piece.data().empty()) return Step::kSend;
-    return request_.follow() && !reader_->ended() ? Step::kWait : Step::kEnd;
+    if (!piece.data().empty()) return PumpAction::kSend;
+    return request_.follow() && !reader_->ended() ? PumpAction::kWait : PumpAction::kEnd;
   }
 
   const v1::ReadOutputRequest request_;

@@ -4,11 +4,11 @@
 
 #include "db/page.h"
 #include "db/tokens.h"
-#include "lib/analysis/changes.h"
 #include "lib/base/status.h"
+#include "lib/stats/change_points.h"
+#include "server/history/change_points.h"
 #include "server/history/marks.h"
 #include "server/history/remarks.h"
-#include "server/history/steps.h"
 #include "server/history/trend.h"
 
 namespace benchlane::server {
@@ -21,18 +21,19 @@ constexpr int64_t kCursorBase = int64_t{1} << 24;
 
 template <typename Request>
 absl::StatusOr<double> LeastShareOf(const Request& request) {
-  if (!request.has_least_share()) return analysis::kDefaultLeastShare;
+  if (!request.has_least_share()) return stats::kDefaultLeastShare;
   if (request.least_share() >= 0) return request.least_share();
   return Invalid("the least size of a change must be 0 or more");
 }
 
-std::vector<SeriesStep> StepsOf(db::Connection& db, const SeriesRecord& record,
-                                double least_share) {
-  return FindSteps(record.points, least_share, db::FindingsOfSeries(db, record.series.id()),
-                   db::AcknowledgementsOfSeries(db, record.series.id()));
+std::vector<SeriesChange> ChangePointsOf(db::Connection& db, const SeriesRecord& record,
+                                         double least_share) {
+  return FindSeriesChanges(record.points, least_share, db::FindingsOfSeries(db, record.series.id()),
+                           db::AcknowledgementsOfSeries(db, record.series.id()));
 }
 
-v1::Change DescribeStep(db::Connection& db, const SeriesRecord& record, const SeriesStep& step) {
+v1::Change DescribeChange(db::Connection& db, const SeriesRecord& record,
+                          const SeriesChange& step) {
   const db::StoredPoint before = db::WholePoint(db, record.points[step.before]);
   const db::StoredPoint after = db::WholePoint(db, record.points[step.after]);
   v1::Change change;
@@ -54,8 +55,8 @@ v1::Change DescribeStep(db::Connection& db, const SeriesRecord& record, const Se
 // Null if a read failed, which fails the transaction too.
 ChangeCache::Changes ChangesOf(db::Connection& db, const SeriesRecord& record, double least_share) {
   const auto changes = std::make_shared<std::vector<v1::Change>>();
-  for (const SeriesStep& step : StepsOf(db, record, least_share)) {
-    changes->push_back(DescribeStep(db, record, step));
+  for (const SeriesChange& step : ChangePointsOf(db, record, least_share)) {
+    changes->push_back(DescribeChange(db, record, step));
   }
   return db.error().ok() ? changes : nullptr;
 }
@@ -117,8 +118,8 @@ absl::StatusOr<v1::Change> Acknowledge(db::Connection& db, const Actor& actor,
   const SeriesRecord record = LoadSeries(db, *key, request.with_dirty());
   const auto named = std::ranges::find(record.points, request.point_id(),
                                        [](const db::StoredPoint& p) { return p.point.id(); });
-  std::vector<SeriesStep> steps = StepsOf(db, record, least_share);
-  SeriesStep* step = StepNear(steps, named - record.points.begin(), std::nullopt);
+  std::vector<SeriesChange> steps = ChangePointsOf(db, record, least_share);
+  SeriesChange* step = ChangeNear(steps, named - record.points.begin(), std::nullopt);
   if (named == record.points.end() || step == nullptr) return NoSuchChange(request.point_id());
 
   const v1::Point& after = record.points[step->after].point;
@@ -134,7 +135,7 @@ absl::StatusOr<v1::Change> Acknowledge(db::Connection& db, const Actor& actor,
   }
   db::RecordEvent(db, actor.now_ms, actor.user, request.undo() ? "unacknowledge" : "acknowledge",
                   absl::StrCat("change ", after.id(), " in ", key->metric(), " of ", key->name()));
-  return DescribeStep(db, record, *step);
+  return DescribeChange(db, record, *step);
 }
 
 absl::StatusOr<v1::Series> Mute(db::Connection& db, const Actor& actor,

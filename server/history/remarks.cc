@@ -11,7 +11,7 @@
 #include "lib/base/tag.h"
 #include "lib/base/text.h"
 #include "lib/secrets/detect.h"
-#include "server/core/owner.h"
+#include "server/coordinator/owner.h"
 
 namespace benchlane::server {
 namespace {

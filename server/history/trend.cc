@@ -5,10 +5,10 @@
 #include "db/cases.h"
 #include "db/page.h"
 #include "db/remarks.h"
-#include "lib/analysis/judged_metric.h"
-#include "lib/analysis/names.h"
-#include "lib/analysis/where.h"
 #include "lib/base/status.h"
+#include "lib/metrics/names.h"
+#include "lib/metrics/where.h"
+#include "lib/verdict/judged_metrics.h"
 #include "server/history/marks.h"
 
 namespace benchlane::server {
@@ -16,8 +16,8 @@ namespace {
 
 // Whether benchlane records it without being asked.
 bool IsSideMetric(const std::string& metric) {
-  return analysis::IsBuiltInMetric(metric) || analysis::IsDeviceCost(metric) ||
-         analysis::IsProfileMetric(metric) || metric == "device_utilisation" ||
+  return metrics::IsBuiltInMetric(metric) || metrics::IsDeviceCost(metric) ||
+         metrics::IsProfileMetric(metric) || metric == "device_utilisation" ||
          metric == "tensor_activity" || metric == "fp16_activity" || metric == "fp32_activity" ||
          metric == "fp64_activity";
 }
@@ -65,7 +65,7 @@ bool IsIncidental(db::Connection& db, const v1::Series& series, bool with_dirty)
   }
   const v1::CaseSpec spec = db::GetCaseSpec(db, latest_case_id);
   return std::ranges::count(spec.metrics(), series.metric(), &v1::MetricRule::name) == 0 &&
-         analysis::JudgedMetric(spec, [](const std::string&) { return true; }) != series.metric();
+         verdict::JudgedMetric(spec, [](const std::string&) { return true; }) != series.metric();
 }
 
 SeriesRecord LoadSeries(db::Connection& db, v1::Series key, bool with_dirty) {
@@ -85,7 +85,7 @@ bool IsSelected(const v1::Series& series,
                 const google::protobuf::RepeatedPtrField<std::string>& metrics,
                 const google::protobuf::RepeatedPtrField<v1::Param>& where) {
   if (!metrics.empty() && std::ranges::count(metrics, series.metric()) == 0) return false;
-  return analysis::MatchesWhere(series.params(), where);
+  return metrics::MatchesWhere(series.params(), where);
 }
 
 // The cursor is the last point that was sent, which holds its place while others are added.

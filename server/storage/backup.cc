@@ -3,7 +3,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "db/outputs.h"
 #include "lib/base/status.h"
-#include "server/storage/inspection.h"
+#include "server/storage/verify.h"
 
 namespace benchlane::server {
 namespace {

@@ -8,7 +8,7 @@
 #include "lib/base/hash.h"
 #include "lib/base/status.h"
 #include "lib/source/git_trees.h"
-#include "server/core/submission.h"
+#include "server/coordinator/submission.h"
 
 namespace benchlane::server {
 

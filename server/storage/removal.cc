@@ -15,7 +15,7 @@
 #include "lib/base/text.h"
 #include "lib/log/log.h"
 #include "lib/secrets/files.h"
-#include "server/core/owner.h"
+#include "server/coordinator/owner.h"
 #include "server/storage/sources.h"
 #include "server/storage/sweep.h"
 

@@ -76,7 +76,7 @@ TEST_F(ResultsTest, MetricsKeepTheirOrderNanAndInfinity) {
   c_->Exec("INSERT INTO runs VALUES (5, 1, 1, 3, 0, '', 0, '', '', 6, x'', x'')");
   InsertMetrics(*c_, 6, {{"z", NAN, {1, NAN, -INFINITY}}, {"a", INFINITY}, {"m", 0}});
   std::vector<double> values;
-  for (const analysis::MetricValue& metric : MetricsOfAttempt(*c_, 6)) {
+  for (const metrics::MetricValue& metric : MetricsOfAttempt(*c_, 6)) {
     values.push_back(metric.value);
   }
   EXPECT_THAT(values, ElementsAre(IsNan(), INFINITY, 0));

@@ -1,5 +1,5 @@
 set(targets entry.cc import_targets.cc parser_targets.cc path_targets.cc text_targets.cc trace_targets.cc tipc_targets.cc)
-set(libraries import spec analysis devices source format trace client_tipc)
+set(libraries import spec metrics devices source format trace client_tipc)
 
 if(BENCHLANE_FUZZ)
   add_executable(fuzzer ${targets})

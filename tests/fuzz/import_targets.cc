@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "lib/analysis/changes.h"
 #include "lib/import/column.h"
 #include "lib/import/csv_points.h"
 #include "lib/import/speed_file.h"
+#include "lib/stats/change_points.h"
 #include "tests/fuzz/targets.h"
 
 namespace benchlane::fuzz {
@@ -22,10 +22,10 @@ void CheckChangesOfColumn(const importing::Column& column) {
   for (const v1::Point& point : column.series.points()) {
     if (std::isfinite(point.value())) values.push_back(point.value());
   }
-  const analysis::Segmentation found = analysis::FindChanges(values, 0);
+  const stats::Segmentation found = stats::FindChanges(values, 0);
   CHECK(std::isfinite(found.noise) && found.noise >= 0);
   size_t previous = 0;
-  for (const analysis::ChangePoint& change : found.changes) {
+  for (const stats::ChangePoint& change : found.changes) {
     CHECK(change.index > previous && change.index < values.size());
     CHECK(std::isfinite(change.before) && std::isfinite(change.after));
     previous = change.index;

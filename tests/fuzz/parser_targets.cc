@@ -8,11 +8,11 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "agent/devices/npu_smi_parser.h"
-#include "lib/analysis/limits.h"
-#include "lib/analysis/metrics_json.h"
+#include "agent/devices/ascend/npu_smi_parser.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/formats/metrics_json.h"
+#include "lib/metrics/limits.h"
 #include "lib/spec/job.h"
 #include "lib/spec/limits.h"
 #include "lib/spec/visibility.h"
@@ -36,7 +36,7 @@ void CheckCase(const v1::CaseSpec& spec) {
 }
 
 // Pieces of 1 to `most` bytes, whose sizes the input itself decides.
-analysis::ByteSource InPieces(absl::string_view bytes, size_t most) {
+metrics::ByteSource InPieces(absl::string_view bytes, size_t most) {
   return [bytes, most](const ByteSink& sink) {
     for (size_t at = 0, size = 0; at < bytes.size(); at += size) {
       size = 1 + (static_cast<unsigned char>(bytes[at]) + at) % most;
@@ -46,21 +46,21 @@ analysis::ByteSource InPieces(absl::string_view bytes, size_t most) {
   };
 }
 
-analysis::ByteSource InOnePiece(absl::string_view bytes) {
+metrics::ByteSource InOnePiece(absl::string_view bytes) {
   return [bytes](const ByteSink& sink) { return sink(bytes); };
 }
 
 // All of a reading, with every number exact.
 std::string SpellReading(const std::vector<v1::MetricRule>& rules,
-                         const analysis::RunOutput& output) {
-  const absl::StatusOr<analysis::Reading> reading = analysis::ReadMetrics(rules, output);
+                         const metrics::RunOutput& output) {
+  const absl::StatusOr<metrics::MetricSet> reading = metrics::ReadMetrics(rules, output);
   CHECK(reading.ok());
   std::string text =
       absl::StrCat(absl::StrJoin(reading->problems, "\n"), absl::StrJoin(reading->notes, "\n"));
   std::set<std::string> names;
-  for (const analysis::MetricValue& metric : reading->metrics) {
+  for (const metrics::MetricValue& metric : reading->metrics) {
     CHECK(names.insert(metric.name).second);
-    CHECK(!metric.name.empty() && metric.name.size() <= analysis::kMaxMetricNameBytes);
+    CHECK(!metric.name.empty() && metric.name.size() <= metrics::kMaxMetricNameBytes);
     CHECK(!metric.steps.empty());
     absl::StrAppendFormat(&text, "\n%s %a:", metric.name, metric.value);
     for (const double step : metric.steps) absl::StrAppendFormat(&text, " %a", step);
@@ -118,11 +118,11 @@ void FuzzLog(absl::string_view input) {
 }
 
 void FuzzMetricsJson(absl::string_view input) {
-  const auto read = [](const analysis::ByteSource& file) {
-    return SpellReading({}, {InOnePiece(""), {{analysis::kMetricsJson, file}}});
+  const auto read = [](const metrics::ByteSource& file) {
+    return SpellReading({}, {InOnePiece(""), {{metrics::kMetricsJson, file}}});
   };
   CHECK(read(InOnePiece(input)) == read(InPieces(input, 7)));
-  const absl::StatusOr<analysis::MetricsJson> json = analysis::ReadMetricsJson(InOnePiece(input));
+  const absl::StatusOr<metrics::MetricsJson> json = metrics::ReadMetricsJson(InOnePiece(input));
   CHECK(json.ok() && (json->fault.empty() || json->metrics.empty()));
 }
 

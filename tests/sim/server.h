@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "server/storage/intake.h"
+#include "server/ingest/uploads.h"
 #include "tests/sim/world.h"
 
 namespace benchlane::sim {
@@ -30,7 +30,7 @@ struct Stream {
   bool resend = false;
 };
 
-// The real coordinator, database and intake, behind what the gRPC handlers would do.
+// The real coordinator, database and uploads, behind what the gRPC handlers would do.
 class Server {
  public:
   // Makes `folder`, and removes it at the end.
@@ -74,7 +74,7 @@ class Server {
   std::vector<std::shared_ptr<Stream>> streams_;
   std::unique_ptr<server::DataFolder> data_;
   std::optional<server::Coordinator> coordinator_;
-  std::optional<server::Intake> intake_;
+  std::optional<server::Uploads> uploads_;
 };
 
 }  // namespace benchlane::sim

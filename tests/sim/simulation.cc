@@ -74,7 +74,7 @@ class Simulation {
   };
 
   std::vector<Fault> AllFaults() {
-    using Change = v1::ChangeAgentRequest;
+    using Transaction = v1::ChangeAgentRequest;
     const auto always = [](auto strike) {
       return [strike](Agent& agent) {
         std::invoke(strike, agent);
@@ -102,12 +102,14 @@ class Simulation {
         {"drain",
          [this](Agent& agent) {
            const bool drain = world_.OneIn(2);
-           return Administer(agent, drain ? Change::CHANGE_DRAIN : Change::CHANGE_RESUME) && drain;
+           return Administer(agent,
+                             drain ? Transaction::CHANGE_DRAIN : Transaction::CHANGE_RESUME) &&
+                  drain;
          }},
         {"removal",
          [this](Agent& agent) {
-           return Administer(agent, Change::CHANGE_RESUME) &&
-                  Administer(agent, Change::CHANGE_REMOVE);
+           return Administer(agent, Transaction::CHANGE_RESUME) &&
+                  Administer(agent, Transaction::CHANGE_REMOVE);
          }},
         {"writes fail", always([this](Agent&) { server_.BreakWrites(); })},
     };

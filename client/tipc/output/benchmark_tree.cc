@@ -6,11 +6,11 @@
 #include "absl/strings/str_replace.h"
 #include "client/link/console.h"
 #include "client/link/queries.h"
+#include "client/print/labels.h"
 #include "client/tipc/formats.h"
 #include "client/tipc/output/files.h"
-#include "client/view/words.h"
-#include "lib/analysis/lines.h"
 #include "lib/base/process.h"
+#include "lib/metrics/lines.h"
 #include "lib/source/git.h"
 #include "re2/re2.h"
 
@@ -35,7 +35,7 @@ absl::Status ReadFramework(Tree& tree, const v1::Run& run, Speed& speed) {
   v1::ReadOutputRequest request;
   request.set_run_id(run.id());
   request.set_artifact(kFrameworkFile);
-  analysis::LineSplitter lines([&](const analysis::Line& line) {
+  metrics::LineSplitter lines([&](const metrics::Line& line) {
     static const LazyRE2 kAnswer = {R"((\d\S*?)(?:\.post\S*)? (\S*))", RE2::Latin1};
     std::string version;
     std::string commit;
@@ -72,7 +72,7 @@ absl::StatusOr<std::optional<std::string>> SaveTrainLogs(Tree& tree, const v1::R
                                                          bool measured, const std::string& name) {
   const BenchmarkConfig& config = tree.benchmark.config;
   std::optional<std::string> loss;
-  analysis::LineSplitter lines([&](const analysis::Line& line) {
+  metrics::LineSplitter lines([&](const metrics::Line& line) {
     const std::optional<std::string> found =
         config.matting ? LossInLine(absl::StrReplaceAll(line.text, {{"=", ": "}}))
                        : LossInLine(line.text);

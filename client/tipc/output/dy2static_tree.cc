@@ -3,9 +3,9 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
-#include "client/compare/parity_table.h"
 #include "client/link/console.h"
 #include "client/link/queries.h"
+#include "client/print/compare/parity_table.h"
 #include "client/tipc/formats.h"
 #include "client/tipc/output/files.h"
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "client/compare/pairing.h"
+#include "client/print/compare/pairing.h"
 #include "client/tipc/dy2static_job.h"
 
 namespace benchlane::tipc {

@@ -8,7 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "client/link/queries.h"
 #include "client/link/saved_file.h"
-#include "client/view/words.h"
+#include "client/print/labels.h"
 
 namespace benchlane::tipc {
 

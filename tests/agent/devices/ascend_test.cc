@@ -1,10 +1,10 @@
-#include "agent/devices/ascend.h"
+#include "agent/devices/ascend/driver.h"
 
 #include <string>
 
 #include "absl/strings/str_replace.h"
+#include "agent/devices/ascend/npu_smi.h"
 #include "agent/devices/host.h"
-#include "agent/devices/npu_smi.h"
 #include "tests/agent/devices/fixture.h"
 #include "tests/agent/devices/npu_smi_samples.h"
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "agent/devices/ascend.h"
-#include "agent/devices/nvidia.h"
+#include "agent/devices/ascend/driver.h"
+#include "agent/devices/nvidia/driver.h"
 #include "tests/support/testing.h"
 
 namespace benchlane::agent {

@@ -1,4 +1,4 @@
-#include "agent/devices/npu_smi_parser.h"
+#include "agent/devices/ascend/npu_smi_parser.h"
 
 #include <nlohmann/json.hpp>
 #include <optional>

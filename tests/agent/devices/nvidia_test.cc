@@ -1,4 +1,4 @@
-#include "agent/devices/nvidia.h"
+#include "agent/devices/nvidia/driver.h"
 
 #include <string>
 

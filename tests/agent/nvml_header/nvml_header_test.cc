@@ -1,10 +1,11 @@
-// Checks agent/devices/nvml_api.h against NVIDIA's header, of CUDA 12.9 or later, as it compiles.
+// Checks agent/devices/nvidia/nvml_api.h against NVIDIA's header, of CUDA 12.9 or later, as it
+// compiles.
 
 #include <string>
 #include <string_view>
 #include <type_traits>
 
-#include "agent/devices/nvml_api.h"
+#include "agent/devices/nvidia/nvml_api.h"
 #include "re2/re2.h"
 #include "tests/support/testing.h"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "client/history/change_view.h"
+#include "client/print/history/change_view.h"
 #include "client/report/captions.h"
 #include "client/report/chart.h"
 #include "client/report/formats.h"

@@ -4,8 +4,8 @@
 
 #include "absl/strings/match.h"
 #include "client/tipc/formats.h"
-#include "lib/analysis/lines.h"
-#include "lib/analysis/metrics.h"
+#include "lib/metrics/lines.h"
+#include "lib/metrics/metrics.h"
 #include "tests/client/tipc/translating.h"
 
 namespace benchlane::tipc {
@@ -125,13 +125,13 @@ void ExpectSameSpeed(const std::string& log, const Json& want) {
                       .params = "dynamic_bs8_fp32_DP_" + want["device_num"].get<std::string>(),
                       .with = "metrics: {ips: {skip: " + want["skip_steps"].dump() + "}}"}));
   const Point& point = out.benchmark.measurements[0].point;
-  const analysis::Reading reading = Must(
-      analysis::ReadMetrics({out.cases[0].metrics(0)},
-                            {[&](const ByteSink& sink) { return sink(log); }, {}, point.cards}));
+  const metrics::MetricSet reading = Must(
+      metrics::ReadMetrics({out.cases[0].metrics(0)},
+                           {[&](const ByteSink& sink) { return sink(log); }, {}, point.cards}));
   ASSERT_EQ(reading.problems.empty(), want["ips"] != 0);
   if (!reading.problems.empty()) return;
   Speed speed{.ips = reading.metrics.at(0).value};
-  analysis::LineSplitter lines([&](const analysis::Line& line) {
+  metrics::LineSplitter lines([&](const metrics::Line& line) {
     if (const auto loss = LossInLine(line.text)) speed.loss = loss;
   });
   lines.Add(log);

@@ -6,10 +6,10 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "client/print/dry_run.h"
 #include "client/tipc/benchmark_job.h"
 #include "client/tipc/dy2static_job.h"
 #include "client/tipc/job_file.h"
-#include "client/view/dry_run.h"
 #include "lib/spec/job.h"
 #include "tests/support/testing.h"
 

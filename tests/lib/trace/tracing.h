@@ -18,7 +18,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-inline analysis::ByteSource Pieces(std::string bytes, size_t size = kChunkBytes) {
+inline metrics::ByteSource Pieces(std::string bytes, size_t size = kChunkBytes) {
   return [bytes = std::move(bytes), size](const ByteSink& sink) {
     for (size_t at = 0; at < bytes.size(); at += size) {
       RETURN_IF_ERROR(sink(absl::string_view(bytes).substr(at, size)));

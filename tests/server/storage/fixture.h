@@ -6,7 +6,7 @@
 #include "db/results.h"
 #include "db/tokens.h"
 #include "lib/base/protocol.h"
-#include "server/storage/intake.h"
+#include "server/ingest/uploads.h"
 #include "server/storage/output_reader.h"
 #include "server/storage/sources.h"
 #include "tests/support/testing.h"
@@ -131,7 +131,7 @@ class StorageTest : public testing::Test {
     request.set_output(output);
     request.set_offset(offset);
     request.set_data(bytes);
-    return intake_.Append(agent_, request);
+    return uploads_.Append(agent_, request);
   }
 
   // Reports a success with these outputs, which must have been appended.
@@ -147,7 +147,7 @@ class StorageTest : public testing::Test {
       output.set_size(std::ssize(bytes));
       output.set_hash(Sha256Hex(bytes));
     }
-    return intake_.Finish(agent_, request);
+    return uploads_.Finish(agent_, request);
   }
 
   // Appends the outputs and finishes. Returns the run.
@@ -162,7 +162,7 @@ class StorageTest : public testing::Test {
     v1::FinishRequest request;
     request.set_token(task.token);
     request.mutable_outcome()->set_ending(v1::Outcome::ENDING_FAILED);
-    EXPECT_OK(intake_.Finish(agent_, request));
+    EXPECT_OK(uploads_.Finish(agent_, request));
   }
 
   // "metric=value" for each result.
@@ -185,7 +185,7 @@ class StorageTest : public testing::Test {
                             .clock = [this] { return now_; },
                             .new_token = [] { return RandomHex(16); }},
                            [](const Touched&) {}};
-  Intake intake_{*data_, coordinator_, [](int64_t) {}};
+  Uploads uploads_{*data_, coordinator_, [](int64_t) {}};
   const std::string agent_ = RandomHex(16);
   const int64_t session_ = coordinator_.NewSession();
 };

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/print/profile/diff_report.h"
+
+namespace benchlane::client {
+
+// Whether a word of the command line is a job's id, "last", or a tag that no path is named like.
+// For a tag it asks the server.
+bool NamesJob(const std::string& word);
+
+// The diffs that `profile diff` is asked for. One job gives its variants against the first. Of two
+// words, the first is the baseline, and each is a path, JOB, JOB:VARIANT or run:ID.
+absl::StatusOr<std::vector<DiffReport>> DiffSides(const std::vector<std::string>& words);
+
+}  // namespace benchlane::client

@@ -1,0 +1,137 @@
+#include "lib/metrics/evaluate.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/stats/reduce.h"
+#include "lib/stats/resolution.h"
+
+namespace benchlane::metrics {
+namespace {
+
+// A value whose factor is not applied yet, so that two time stamps subtract without rounding.
+struct Scaled {
+  double base = 0;
+  double factor = 1;
+  // Of `value()`.
+  double tick = 0;
+
+  double value() const { return base * factor; }
+  Scaled Minus(const Scaled& other) const {
+    return factor == other.factor ? Scaled{base - other.base, factor, tick + other.tick}
+                                  : Scaled{value() - other.value(), 1, tick + other.tick};
+  }
+};
+
+std::string WhyAbsent(const v1::MetricRule& rule, const ScannedValues& scanned) {
+  std::string why = absl::StrCat(scanned.place, " has no ");
+  if (!rule.hint().empty()) return absl::StrCat(why, "value for it; ", Printable(rule.hint()));
+  if (!rule.regex().empty()) return absl::StrCat(why, "line that matches ", Quoted(rule.regex()));
+  if (rule.after().empty()) {
+    return absl::StrCat(why, R"(value for it; write it there, or give it "after" or "regex")");
+  }
+  return absl::StrCat(why, "number after ", Quoted(rule.after()),
+                      scanned.near_miss.empty() ? "" : "; ", scanned.near_miss);
+}
+
+absl::StatusOr<double> ReduceFindings(const v1::MetricRule& rule, const ScannedValues& scanned) {
+  if (scanned.over_limit) return absl::OutOfRangeError(scanned.fault);
+  if (!scanned.fault.empty()) return Invalid(scanned.fault);
+  const size_t found = scanned.steps.size();
+  if (found == 0) return NotFound("it never appears: ", WhyAbsent(rule, scanned));
+
+  const size_t skip = std::max(rule.skip(), 0);
+  const size_t to_reduce = stats::ValuesNeeded(rule.reduce());
+  const size_t min_count = std::max(rule.min_count(), 0);
+  const auto found_text = [&] {
+    return absl::StrCat("found ", Count(static_cast<int64_t>(found), "value"), " in ",
+                        scanned.place);
+  };
+  if (found < min_count && min_count >= skip + to_reduce) {
+    return Precondition("too few values: ", found_text(), ", and min_count needs ", min_count);
+  }
+  if (found < skip + to_reduce) {
+    return Precondition("too few values: ", found_text(), ", and needs ", skip + to_reduce, " (",
+                        skip, " to skip, then ", to_reduce,
+                        to_reduce > 1 ? " for a trimmed mean" : "", "); run more steps");
+  }
+  if (rule.max_count() > 0 && found > static_cast<size_t>(rule.max_count())) {
+    return Invalid("too many values: ", found_text(), ", and max_count allows ", rule.max_count());
+  }
+  return stats::ReduceValues(absl::MakeConstSpan(scanned.steps).subspan(skip), rule.reduce());
+}
+
+Scaled JoinFiles(const v1::MetricRule& rule, const std::vector<Scaled>& files) {
+  if (files.size() == 1) return files.front();
+  std::vector<double> values;
+  values.reserve(files.size());
+  double tick = 0;
+  for (const Scaled& file : files) {
+    values.push_back(file.value());
+    tick = stats::FinerTick(tick, file.tick);
+  }
+  if (rule.across_files() == v1::REDUCE_SUM) tick *= static_cast<double>(files.size());
+  return {stats::ReduceValues(values, rule.across_files()), 1, tick};
+}
+
+// `depth` is the length of the chain of `minus` that led here.
+absl::StatusOr<std::vector<Scaled>> EvaluateFiles(const Evidence& metric,
+                                                  const std::vector<Evidence>& all, int devices,
+                                                  size_t depth) {
+  const v1::MetricRule& rule = metric.rule;
+  if (metric.scanned.empty()) {
+    return NotFound("it never appears: no returned file matches ", Quoted(rule.from()));
+  }
+  if (metric.scanned.size() < stats::ValuesNeeded(rule.across_files())) {
+    return Precondition("too few files match ", Quoted(rule.from()), " for a trimmed mean");
+  }
+  const double factor = (rule.has_scale() ? rule.scale() : 1) * (rule.per_device() ? devices : 1);
+  std::vector<Scaled> files;
+  for (const ScannedValues& scanned : metric.scanned) {
+    const absl::StatusOr<double> value = ReduceFindings(rule, scanned);
+    if (absl::IsNotFound(value.status()) &&
+        std::any_of(metric.scanned.begin(), metric.scanned.end(),
+                    [](const ScannedValues& other) { return !other.steps.empty(); })) {
+      return Precondition(WhyAbsent(rule, scanned), R"(; narrow "from" to the files that do)");
+    }
+    RETURN_IF_ERROR(value.status());
+    const auto kept = absl::MakeConstSpan(scanned.steps).subspan(std::max(rule.skip(), 0));
+    files.push_back({*value, factor, stats::TickOfSteps(kept, rule.reduce()) * std::abs(factor)});
+  }
+  if (rule.minus().empty()) return files;
+
+  const auto other = std::find_if(all.begin(), all.end(),
+                                  [&](const Evidence& e) { return e.rule.name() == rule.minus(); });
+  if (other == all.end() || depth == all.size()) {
+    return Invalid("its minus, ", Quoted(rule.minus()), ", is unknown or leads back to it");
+  }
+  const auto others = EvaluateFiles(*other, all, devices, depth + 1);
+  if (!others.ok()) {
+    const absl::StatusCode code = absl::IsNotFound(others.status())
+                                      ? absl::StatusCode::kFailedPrecondition
+                                      : others.status().code();
+    return absl::Status(code, absl::StrCat("it subtracts ", Quoted(rule.minus()),
+                                           ", which has no value: ", others.status().message()));
+  }
+  if (other->rule.from() != rule.from() || others->size() != files.size()) {
+    return std::vector{JoinFiles(rule, files).Minus(JoinFiles(other->rule, *others))};
+  }
+  // The least difference is not the difference of the least values, so files are paired.
+  for (size_t i = 0; i < files.size(); ++i) files[i] = files[i].Minus((*others)[i]);
+  return files;
+}
+
+}  // namespace
+
+absl::StatusOr<Evaluated> Evaluate(const Evidence& metric, const std::vector<Evidence>& all,
+                                   int devices) {
+  ASSIGN_OR_RETURN(const std::vector<Scaled> files, EvaluateFiles(metric, all, devices, 0));
+  const Scaled joined = JoinFiles(metric.rule, files);
+  return Evaluated{joined.value(), std::isfinite(joined.tick) ? joined.tick : 0};
+}
+
+}  // namespace benchlane::metrics

@@ -1,0 +1,154 @@
+#include "lib/metrics/formats/metrics_json.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/metrics/limits.h"
+#include "lib/metrics/names.h"
+#include "lib/metrics/number.h"
+
+namespace benchlane::metrics {
+namespace {
+
+// Makes JSON of what Python writes, by putting its bare NaN and Infinity in quotes.
+std::string QuoteNonFinite(absl::string_view text) {
+  std::string json;
+  bool in_string = false;
+  while (!text.empty()) {
+    size_t length = in_string && text.front() == '\\' ? 2 : 1;
+    absl::string_view quote;
+    for (const absl::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+      if (in_string || !absl::StartsWith(text, word)) continue;
+      length = word.size();
+      quote = "\"";
+    }
+    if (text.front() == '"') in_string = !in_string;
+    const absl::string_view token = text.substr(0, length);
+    absl::StrAppend(&json, quote, token, quote);
+    text.remove_prefix(token.size());
+  }
+  return json;
+}
+
+// Takes the parser's events, so that no tree is built however the file nests.
+class JsonCollector : public nlohmann::json::json_sax_t {
+ public:
+  explicit JsonCollector(MetricsJson& out) : out_(out) {}
+
+  bool null() override { return Reject("null"); }
+  bool boolean(bool value) override { return Reject(value ? "true" : "false"); }
+  bool binary(binary_t& /*value*/) override { return Reject("bytes"); }
+  bool number_integer(number_integer_t value) override { return Keep(static_cast<double>(value)); }
+  bool number_unsigned(number_unsigned_t value) override {
+    return Keep(static_cast<double>(value));
+  }
+  bool number_float(number_float_t value, const string_t& /*text*/) override { return Keep(value); }
+
+  bool string(string_t& text) override {
+    const Number number = ReadNumber(text);
+    if (number.kind == Number::Kind::kValue && number.length == text.size()) {
+      return Keep(number.value);
+    }
+    return Reject(absl::StrCat("the text ", Quoted(text)));
+  }
+
+  bool start_object(size_t /*size*/) override { return Descend(depth_ == 0, "an object"); }
+  bool start_array(size_t /*size*/) override { return Descend(depth_ == 1, "a nested list"); }
+  bool end_object() override { return Ascend(); }
+  bool end_array() override { return Ascend(); }
+
+  bool key(string_t& name) override {
+    if (depth_ > 1) return true;
+    if (!IsMetricName(name)) {
+      return Stop("has the key ", Quoted(name), "; a metric's name is 1 to ", kMaxMetricNameBytes,
+                  " bytes of printable text");
+    }
+    if (out_.metrics.size() == kMaxMetricsJsonKeys) {
+      return Stop("has more than ", kMaxMetricsJsonKeys, " keys; write a series as one list");
+    }
+    if (std::any_of(out_.metrics.begin(), out_.metrics.end(),
+                    [&](const JsonMetric& metric) { return metric.name == name; })) {
+      return Stop("has the key ", Quoted(name), " twice; write several values as one list");
+    }
+    out_.metrics.push_back({name});
+    return true;
+  }
+
+  bool parse_error(size_t /*position*/, const std::string& /*token*/,
+                   const nlohmann::json::exception& error) override {
+    absl::string_view what = error.what();
+    what.remove_prefix(what.find(' ') + 1);  // The library's own error code.
+    return Stop("is not valid JSON: ", Printable(Shorten(what, 240)));
+  }
+
+ private:
+  template <typename... Parts>
+  bool Stop(const Parts&... parts) {
+    out_.fault = absl::StrCat(kMetricsJson, " ", parts...);
+    out_.metrics.clear();
+    return false;
+  }
+
+  bool Reject(absl::string_view what) {
+    if (depth_ == 0) return Stop(R"(is not an object; write it like {"name": 1.5})");
+    std::string& fault = out_.metrics.back().fault;
+    if (fault.empty()) {
+      fault = absl::StrCat(kMetricsJson, " gives ", what, "; write a number or a list of numbers");
+    }
+    return true;
+  }
+
+  bool Keep(double value) {
+    if (depth_ == 0) return Reject("a number");
+    JsonMetric& metric = out_.metrics.back();
+    if (metric.steps.size() < kMaxStepsPerMetric) {
+      metric.steps.push_back(value);
+    } else if (metric.fault.empty()) {
+      metric.fault = absl::StrCat(kMetricsJson, " gives more values than the limit of ",
+                                  kMaxStepsPerMetric, "; write fewer");
+    }
+    return true;
+  }
+
+  bool Descend(bool allowed, absl::string_view what) {
+    const bool go_on = allowed || Reject(what);
+    ++depth_;
+    return go_on;
+  }
+
+  bool Ascend() {
+    --depth_;
+    return true;
+  }
+
+  MetricsJson& out_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<MetricsJson> ReadMetricsJson(const ByteSource& source) {
+  MetricsJson out;
+  std::string text;
+  const absl::Status status = source([&](absl::string_view bytes) {
+    if (text.size() + bytes.size() > kMaxMetricsJsonBytes) {
+      out.fault = absl::StrCat(kMetricsJson, " is over the limit of ",
+                               FormatBytes(kMaxMetricsJsonBytes), "; write fewer values");
+      return absl::OutOfRangeError(out.fault);
+    }
+    absl::StrAppend(&text, bytes);
+    return absl::OkStatus();
+  });
+  if (!out.fault.empty()) return out;
+  RETURN_IF_ERROR(status);
+  JsonCollector collector(out);
+  nlohmann::json::sax_parse(QuoteNonFinite(text), &collector);
+  return out;
+}
+
+}  // namespace benchlane::metrics

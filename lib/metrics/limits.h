@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+
+namespace benchlane::metrics {
+
+// A longer line is read in windows of this size, which overlap by `kLineOverlapBytes`.
+inline constexpr size_t kMaxLineBytes = size_t{1} << 20;
+inline constexpr size_t kLineOverlapBytes = size_t{16} << 10;
+
+inline constexpr size_t kMaxStepsPerMetric = 1'000'000;
+// Of all the metrics that a run reads by pattern.
+inline constexpr size_t kMaxStepsPerRun = 8'000'000;
+
+inline constexpr size_t kMaxMetricsJsonBytes = size_t{16} << 20;
+inline constexpr size_t kMaxMetricsJsonKeys = 1000;
+inline constexpr size_t kMaxMetricNameBytes = 128;
+
+}  // namespace benchlane::metrics

@@ -1,0 +1,176 @@
+#include "lib/metrics/metrics.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "lib/base/glob.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/metrics/evaluate.h"
+#include "lib/metrics/formats/metrics_json.h"
+#include "lib/metrics/limits.h"
+#include "lib/metrics/names.h"
+#include "lib/metrics/pattern.h"
+#include "lib/metrics/scan.h"
+
+namespace benchlane::metrics {
+namespace {
+
+bool HasPattern(const v1::MetricRule& rule) {
+  return !rule.after().empty() || !rule.regex().empty();
+}
+
+template <typename... Parts>
+std::string AboutMetric(absl::string_view name, const Parts&... parts) {
+  return absl::StrCat("metric ", Quoted(name), ": ", parts...);
+}
+
+// Gives each metric that has a pattern its findings. The log and each file are read at most once.
+absl::Status GatherFromText(const RunOutput& output, std::vector<Evidence>& all) {
+  struct Reader {
+    Evidence* metric;
+    Pattern pattern;
+    std::optional<Glob> from;
+    size_t steps = 0;
+  };
+  std::vector<Reader> readers;
+  for (Evidence& metric : all) {
+    if (!HasPattern(metric.rule)) continue;
+    absl::StatusOr<Pattern> pattern = Pattern::Compile(metric.rule);
+    if (!pattern.ok()) {
+      metric.scanned.push_back({.fault = std::string{pattern.status().message()}});
+      continue;
+    }
+    readers.push_back({&metric, *std::move(pattern)});
+    if (!metric.rule.from().empty()) readers.back().from.emplace(metric.rule.from());
+  }
+
+  size_t run_steps = 0;
+  // A null `file` is the log.
+  const auto read = [&](const ReturnedFile* file) {
+    std::vector<Search> searches;
+    for (Reader& reader : readers) {
+      const std::optional<Glob>& from = reader.from;
+      if (from.has_value() ? file == nullptr || !from->Matches(file->name) : file != nullptr) {
+        continue;
+      }
+      reader.metric->scanned.push_back({file == nullptr ? "the log" : Quoted(file->name)});
+      searches.push_back({&reader.pattern, &reader.metric->scanned.back(), &reader.steps});
+    }
+    return Scan(file == nullptr ? output.log : file->bytes, searches, run_steps);
+  };
+  RETURN_IF_ERROR(read(nullptr));
+
+  std::vector<const ReturnedFile*> files;
+  files.reserve(output.files.size());
+  for (const ReturnedFile& file : output.files) files.push_back(&file);
+  std::sort(files.begin(), files.end(), [](auto* a, auto* b) { return a->name < b->name; });
+  for (const ReturnedFile* file : files) RETURN_IF_ERROR(read(file));
+  return absl::OkStatus();
+}
+
+// Gives each metric that has no pattern its findings, and adds the keys that no rule declares.
+absl::Status GatherFromJson(const RunOutput& output, std::vector<Evidence>& all,
+                            std::vector<std::string>& problems) {
+  MetricsJson json;
+  for (const ReturnedFile& file : output.files) {
+    if (file.name != kMetricsJson) continue;
+    ASSIGN_OR_RETURN(json, ReadMetricsJson(file.bytes));
+  }
+  if (!json.fault.empty()) problems.push_back(json.fault);
+  for (Evidence& metric : all) {
+    if (!HasPattern(metric.rule)) metric.scanned.push_back({kMetricsJson});
+  }
+  for (JsonMetric& key : json.metrics) {
+    const auto declared = std::find_if(
+        all.begin(), all.end(), [&](const Evidence& e) { return e.rule.name() == key.name; });
+    ScannedValues scanned{kMetricsJson, std::move(key.steps), std::move(key.fault)};
+    if (IsBuiltInMetric(key.name)) {
+      problems.push_back(AboutMetric(key.name, "benchlane measures it, and ", kMetricsJson,
+                                     " gives it too; rename the key"));
+    } else if (declared == all.end()) {
+      all.push_back({{}, {std::move(scanned)}});
+      all.back().rule.set_name(key.name);
+      all.back().rule.set_optional(true);
+    } else if (HasPattern(declared->rule)) {
+      problems.push_back(AboutMetric(key.name, "it is read by a pattern, and ", kMetricsJson,
+                                     " gives it too; rename the key or the metric"));
+    } else {
+      declared->scanned = {std::move(scanned)};
+    }
+  }
+  return absl::OkStatus();
+}
+
+void ReportValue(const Evidence& metric, const Evaluated& value, MetricSet& reading) {
+  const v1::MetricRule& rule = metric.rule;
+  MetricValue out{rule.name(),   value.value,   {},        rule.unit(),
+                  rule.better(), rule.across(), value.tick};
+  bool noted = false;
+  for (const ScannedValues& scanned : metric.scanned) {
+    out.steps.insert(out.steps.end(), scanned.steps.begin(), scanned.steps.end());
+    if (noted) continue;
+    if (scanned.long_line > 0) {
+      reading.notes.push_back(AboutMetric(rule.name(), "line ", scanned.long_line, " of ",
+                                          scanned.place, " is over ", FormatBytes(kMaxLineBytes),
+                                          ", and a regex takes no value from such a line"));
+      noted = true;
+    } else if (scanned.crowded_line > 0 && rule.preset().empty()) {
+      reading.notes.push_back(AboutMetric(rule.name(), "line ", scanned.crowded_line, " of ",
+                                          scanned.place,
+                                          " holds several values; only a line's first is read"));
+      noted = true;
+    }
+  }
+  reading.metrics.push_back(std::move(out));
+}
+
+// `optional` excuses missing values. It excuses an unreadable one only in a preset, whose side
+// figures the user did not ask for one by one.
+bool FailsRun(const v1::MetricRule& rule, const absl::Status& status) {
+  if (!rule.optional() || absl::IsOutOfRange(status)) return true;
+  return absl::IsInvalidArgument(status) && rule.preset().empty();
+}
+
+}  // namespace
+
+absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
+                                      const RunOutput& output) {
+  std::vector<Evidence> all;
+  for (const v1::MetricRule& rule : rules) {
+    if (HasPattern(rule) || !IsBuiltInMetric(rule.name())) all.push_back({rule});
+  }
+  MetricSet reading;
+  RETURN_IF_ERROR(GatherFromText(output, all));
+  RETURN_IF_ERROR(GatherFromJson(output, all, reading.problems));
+
+  std::set<std::string> presets;
+  bool presets_answered = false;
+  for (const Evidence& metric : all) {
+    const v1::MetricRule& rule = metric.rule;
+    if (rule.hidden()) continue;
+    const absl::StatusOr<Evaluated> value = Evaluate(metric, all, output.devices);
+    const bool fails = !value.ok() && FailsRun(rule, value.status());
+    if (value.ok()) {
+      ReportValue(metric, *value, reading);
+    } else if (fails || !absl::IsNotFound(value.status())) {
+      (fails ? reading.problems : reading.notes)
+          .push_back(AboutMetric(rule.name(), value.status().message()));
+    }
+    if (rule.preset().empty()) continue;
+    presets.insert(Quoted(rule.preset()));
+    presets_answered = presets_answered || value.ok() || fails;
+  }
+  if (!presets.empty() && !presets_answered) {
+    reading.problems.push_back(absl::StrCat("no metric of the preset ",
+                                            absl::StrJoin(presets, " or "),
+                                            " appears; check that it is the one for this output"));
+  }
+  return reading;
+}
+
+}  // namespace benchlane::metrics

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "absl/strings/match.h"
+#include "absl/strings/string_view.h"
+#include "lib/base/text.h"
+#include "lib/metrics/limits.h"
+
+namespace benchlane::metrics {
+
+// Whether benchlane measures this metric itself.
+inline bool IsBuiltInMetric(absl::string_view name) {
+  return name == "wall_time" || name == "peak_rss";
+}
+
+// Whether a comparison can judge this figure of the devices. A job's own metric may take its name.
+inline bool IsDeviceCost(absl::string_view name) {
+  return name == "energy" || name == "device_memory";
+}
+
+// Whether it has the name of a trace's figure. Those are all that a profile run adds to a result.
+inline bool IsProfileMetric(absl::string_view name) { return absl::StartsWith(name, "profile_"); }
+
+inline bool IsMetricName(absl::string_view name) {
+  return !name.empty() && name.size() <= kMaxMetricNameBytes && Printable(name) == name;
+}
+
+}  // namespace benchlane::metrics

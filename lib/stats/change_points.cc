@@ -1,0 +1,199 @@
+#include "lib/stats/change_points.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "lib/stats/levels.h"
+
+// docs/history.md describes the method, and has its measured error rates.
+namespace benchlane::stats {
+namespace {
+
+using Reals = std::vector<double>;
+// Where each segment starts, and last where the series ends.
+using Bounds = std::vector<size_t>;
+
+constexpr size_t kFewestForNoise = 4;
+// The values that a level needs at an end of the series, and between two others. The least penalty
+// is just over what two outliers cost, which comes to the same.
+constexpr size_t kShortestAtEnd = 3;
+constexpr size_t kShortestInside = 5;
+constexpr double kLeastPenalty = 19;
+constexpr double kMostCorrelation = 0.8;
+constexpr int kRefits = 4;
+// Smaller steps are within what the grid of levels can cause in a very long series.
+constexpr double kLeastDeviations = 0.4;
+// The 80th percentile of the size of a standard normal value.
+constexpr double kNormalP80 = 1.2816;
+
+double Percentile(Reals values, double share) {
+  const auto nth = values.begin() + static_cast<ptrdiff_t>(share * (values.size() - 1));
+  std::ranges::nth_element(values, nth);
+  return *nth;
+}
+
+Reals SegmentMedians(const Reals& values, const Bounds& bounds) {
+  Reals medians;
+  for (size_t i = 1; i < bounds.size(); ++i) {
+    Reals segment(values.begin() + bounds[i - 1], values.begin() + bounds[i]);
+    const auto upper = segment.begin() + segment.size() / 2;
+    std::ranges::nth_element(segment, upper);
+    medians.push_back(segment.size() % 2 == 1
+                          ? *upper
+                          : std::midpoint(*std::max_element(segment.begin(), upper), *upper));
+  }
+  return medians;
+}
+
+Reals ResidualsOf(const Reals& values, const Bounds& bounds) {
+  const Reals levels = SegmentMedians(values, bounds);
+  Reals residuals = values;
+  for (size_t segment = 0; segment < levels.size(); ++segment) {
+    for (size_t i = bounds[segment]; i < bounds[segment + 1]; ++i) residuals[i] -= levels[segment];
+  }
+  return residuals;
+}
+
+// Not by the median, which sees only one mode of a series that has two.
+double DeviationOf(Reals distances) {
+  for (double& distance : distances) distance = std::abs(distance);
+  return Percentile(std::move(distances), 0.8) / kNormalP80;
+}
+
+// From one value to the next, which few steps can disturb.
+double DeviationOfNeighbours(const Reals& values) {
+  Reals differences(values.size() - 1);
+  for (size_t i = 1; i < values.size(); ++i) differences[i - 1] = values[i] - values[i - 1];
+  return DeviationOf(std::move(differences)) / std::sqrt(2.0);
+}
+
+// How much further the mean of a stretch strays because neighbours are alike.
+double CorrelationFactor(const Reals& residuals, double deviation) {
+  if (deviation == 0) return 1;
+  double products = 0, squares = 0, previous = 0;
+  for (const double residual : residuals) {
+    const double z = std::clamp(residual / deviation, -kOutlierDeviations, kOutlierDeviations);
+    products += z * previous;
+    squares += z * z;
+    previous = z;
+  }
+  const double rho = squares == 0 ? 0 : std::clamp(products / squares, 0.0, kMostCorrelation);
+  return std::sqrt((1 + rho) / (1 - rho));
+}
+
+Bounds FitBounds(const Reals& values, double deviation) {
+  const double penalty = std::max(kLeastPenalty, 3 * std::log(static_cast<double>(values.size())));
+  Bounds bounds = CutIntoLevels(values, deviation, penalty);
+  bounds.insert(bounds.begin(), 0);
+  bounds.push_back(values.size());
+  return bounds;
+}
+
+// An outlier to the levels on both sides of a cut costs the same in either. It joins the nearer.
+void SettleOutliers(const Reals& values, double deviation, Bounds& bounds) {
+  const Reals levels = SegmentMedians(values, bounds);
+  const auto strays = [&](size_t i, double own, double other) {
+    const double distance = std::abs(values[i] - own);
+    return distance > kOutlierDeviations * deviation && std::abs(values[i] - other) < distance;
+  };
+  for (size_t i = 1; i < levels.size(); ++i) {
+    size_t& cut = bounds[i];
+    while (cut - bounds[i - 1] > kShortestAtEnd && strays(cut - 1, levels[i - 1], levels[i])) --cut;
+    while (bounds[i + 1] - cut > kShortestAtEnd && strays(cut, levels[i], levels[i - 1])) ++cut;
+  }
+}
+
+// Values that left their level and became noisier agree on no new one, so the fit calls them all
+// outliers. A run of outliers on one side is made a segment.
+void CutAtRunsOfOutliers(const Reals& values, double deviation, Bounds& bounds) {
+  const Reals residuals = ResidualsOf(values, bounds);
+  const auto side = [&](size_t i) {
+    return std::abs(residuals[i]) <= kOutlierDeviations * deviation ? 0 : residuals[i] > 0 ? 1 : -1;
+  };
+  Bounds cuts = {0};
+  for (size_t segment = 1; segment < bounds.size(); ++segment) {
+    const size_t last = bounds[segment];
+    for (size_t begin = bounds[segment - 1], end = begin; begin < last; begin = end) {
+      while (end < last && side(end) == side(begin)) ++end;
+      const bool at_end = begin == 0 || end == values.size();
+      if (side(begin) == 0 || end - begin < (at_end ? kShortestAtEnd : kShortestInside)) continue;
+      if (begin - cuts.back() >= kShortestAtEnd) cuts.push_back(begin);
+      if (last - end >= kShortestAtEnd) cuts.push_back(end);
+    }
+    cuts.push_back(last);
+  }
+  bounds = std::move(cuts);
+}
+
+// Joins segments, the most alike first, until every step is large enough.
+template <typename IsSmall>
+void DropSmallSteps(const Reals& values, IsSmall is_small, Bounds& bounds) {
+  for (;;) {
+    const Reals levels = SegmentMedians(values, bounds);
+    std::vector<size_t> small;
+    for (size_t i = 1; i < levels.size(); ++i) {
+      if (is_small(levels[i - 1], levels[i])) small.push_back(i);
+    }
+    if (small.empty()) return;
+    std::ranges::stable_sort(small, {},
+                             [&](size_t i) { return std::abs(levels[i] - levels[i - 1]); });
+    constexpr size_t kDropped = std::numeric_limits<size_t>::max();
+    for (const size_t i : small) {
+      // Next to a dropped cut the level has moved, so that step waits for the next round.
+      if (bounds[i - 1] != kDropped && bounds[i + 1] != kDropped) bounds[i] = kDropped;
+    }
+    std::erase(bounds, kDropped);
+  }
+}
+
+}  // namespace
+
+Segmentation FindChanges(const std::vector<double>& values, double least_share) {
+  if (values.size() < kFewestForNoise) return {};
+  // Noise grows with the level, which logarithms undo. Quarters keep differences finite.
+  const bool logarithms = std::ranges::min(values) > 0;
+  Reals scaled = values;
+  for (double& value : scaled) value = logarithms ? std::log(value) : value / 4;
+
+  // Where most neighbours are equal there is no noise to measure, and any difference is an outlier.
+  constexpr double kNoNoise = 1e-300;
+  // A few values often lie closer together than their noise would have them.
+  const double caution = 1 + 6 / static_cast<double>(values.size());
+  const double neighbours = DeviationOfNeighbours(scaled);
+  double noise = neighbours;
+  double deviation = std::max(caution * noise, kNoNoise);
+  Bounds bounds = FitBounds(scaled, deviation);
+  for (int refit = 0; refit < kRefits; ++refit) {
+    const Reals residuals = ResidualsOf(scaled, bounds);
+    noise = std::max(neighbours, DeviationOf(residuals));
+    deviation = std::max(caution * noise * CorrelationFactor(residuals, noise), kNoNoise);
+    if (const Bounds earlier = std::exchange(bounds, FitBounds(scaled, deviation));
+        earlier == bounds) {
+      break;
+    }
+  }
+  SettleOutliers(scaled, deviation, bounds);
+  CutAtRunsOfOutliers(scaled, deviation, bounds);
+  DropSmallSteps(
+      scaled,
+      [&](double before, double after) {
+        const double share = logarithms ? std::expm1(after - before) : (after - before) / before;
+        return std::abs(after - before) <= kLeastDeviations * noise ||
+               std::abs(share) < least_share;
+      },
+      bounds);
+
+  const Reals levels = SegmentMedians(values, bounds);
+  Segmentation found;
+  for (size_t i = 1; i < levels.size(); ++i) {
+    found.changes.push_back({bounds[i], levels[i - 1], levels[i]});
+  }
+  const double share = logarithms ? noise : noise / std::abs(levels.back()) * 4;
+  found.noise = std::isfinite(share) ? share : 0;
+  return found;
+}
+
+}  // namespace benchlane::stats

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "benchlane/v1/spec.pb.h"
+
+// Whether one side is better than another, and how sure that is. One process run is one sample.
+namespace benchlane::stats {
+
+inline constexpr double kAlpha = 0.05;
+
+enum class Verdict { kBetter, kWorse, kSame, kInconclusive };
+
+// "better", "worse", "same" or "inconclusive".
+const char* NameOf(Verdict verdict);
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+struct Question {
+  v1::Better better = v1::BETTER_LOWER;
+  double tolerance = 0.02;
+  // The interval misses the truth at most this often.
+  double alpha = kAlpha;
+  // The count of samples was not fixed beforehand, so the interval must hold at every count.
+  bool sequential = false;
+  // The sequence starts at this count at the latest. The job decides it, never the samples.
+  size_t latest_start = SIZE_MAX;
+  // No more samples can come, so there is no use in waiting for tied ones to part.
+  bool ended = false;
+  // The finest `tick` of the samples' runs, or 0.
+  double tick = 0;
+};
+
+// The alpha at which the case's `repeat: auto` decides to stop.
+double StoppingAlpha(const v1::CaseSpec& spec);
+
+// The `latest_start` that bounds an interval wherever the case may have stopped.
+size_t LatestStart(const v1::CaseSpec& spec);
+
+struct Comparison {
+  // Geometric means, so that `ratio` is `variant / baseline`.
+  double baseline = 0;
+  double variant = 0;
+  double ratio = 0;
+  // Of the ratio. Absent while there are too few samples to bound it.
+  std::optional<Interval> interval;
+  Verdict verdict = Verdict::kInconclusive;
+};
+
+// These give INVALID_ARGUMENT, with a sentence for the user, for a side that is empty or holds a
+// value of which no ratio can be taken: zero, negative, NaN or infinite.
+
+// `baseline[i]` and `variant[i]` ran side by side.
+absl::StatusOr<Comparison> ComparePaired(const std::vector<double>& baseline,
+                                         const std::vector<double>& variant,
+                                         const Question& question);
+
+// The sides ran at different times or places, and may differ in count.
+absl::StatusOr<Comparison> CompareUnpaired(const std::vector<double>& baseline,
+                                           const std::vector<double>& variant,
+                                           const Question& question);
+
+// Whether the interval leaves out 1, and is not wholly within the tolerance.
+bool ShowsAChange(const Comparison& comparison);
+
+// For `repeat: auto` without variants: whether an interval that holds at every count lies within
+// `tolerance` of the values' centre, on both sides.
+absl::StatusOr<bool> IsKnownWithin(const std::vector<double>& values, double tolerance,
+                                   double tick = 0);
+
+// The geometric mean of independent ratios. `ratios` is not empty.
+double GeometricMean(const std::vector<double>& ratios);
+
+}  // namespace benchlane::stats

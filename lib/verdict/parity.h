@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "benchlane/v1/spec.pb.h"
+
+// Whether two variants compute the same, step by step. Steps count from 0.
+namespace benchlane::verdict {
+
+// One run's values of a metric.
+using Steps = std::vector<double>;
+
+struct Parity {
+  bool match = false;
+  // A sentence that says what differed, with the numbers. On a match, how much was compared.
+  std::string message;
+  // The earliest step that diverged in any pair, and the two values there if both sides have it.
+  std::optional<int64_t> first_step;
+  std::optional<double> baseline;
+  std::optional<double> variant;
+  // The largest absolute error over all steps that both sides have as numbers.
+  std::optional<double> max_error;
+  std::optional<int64_t> max_error_step;
+  // False if the baseline's own repeats disagree beyond the tolerance. Absent with one repeat.
+  std::optional<bool> deterministic;
+};
+
+// Each side has its repeats in order, and repeat i of one is set against repeat i of the other. A
+// NaN, different lengths and an empty side are all divergence, each with a message of its own.
+Parity CheckParity(const std::vector<Steps>& baseline, const std::vector<Steps>& variant,
+                   const v1::ParityRule& rule);
+
+}  // namespace benchlane::verdict

@@ -1,0 +1,85 @@
+#include "server/coordinator/built_in_metrics.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include "lib/metrics/names.h"
+
+namespace benchlane::server {
+namespace {
+
+using Use = v1::DeviceUse;
+
+struct DeviceFigure {
+  const char* name;
+  const char* unit;
+  // Joins the lane's devices.
+  v1::Reduce join;
+  bool (Use::*has)() const;
+  double (Use::*get)() const;
+};
+
+constexpr auto kDeviceFigures = std::to_array<DeviceFigure>({
+    {"device_memory", "MiB", v1::REDUCE_MAX, &Use::has_peak_memory_mb, &Use::peak_memory_mb},
+    {"device_utilisation", "%", v1::REDUCE_MEAN, &Use::has_mean_utilisation_pct,
+     &Use::mean_utilisation_pct},
+    {"energy", "J", v1::REDUCE_SUM, &Use::has_energy_j, &Use::energy_j},
+    {"tensor_activity", "%", v1::REDUCE_MEAN, &Use::has_mean_tensor_pct, &Use::mean_tensor_pct},
+    {"fp16_activity", "%", v1::REDUCE_MEAN, &Use::has_mean_fp16_pct, &Use::mean_fp16_pct},
+    {"fp32_activity", "%", v1::REDUCE_MEAN, &Use::has_mean_fp32_pct, &Use::mean_fp32_pct},
+    {"fp64_activity", "%", v1::REDUCE_MEAN, &Use::has_mean_fp64_pct, &Use::mean_fp64_pct},
+});
+
+std::optional<double> JoinDevices(const DeviceFigure& figure, int devices_per_node,
+                                  const std::vector<EndedNode>& nodes) {
+  std::vector<double> values;
+  for (const EndedNode& node : nodes) {
+    if (node.end.devices_size() != devices_per_node) return std::nullopt;
+    for (const Use& use : node.end.devices()) {
+      if ((use.*figure.has)() && std::isfinite((use.*figure.get)())) {
+        values.push_back((use.*figure.get)());
+      } else if (figure.join != v1::REDUCE_SUM || !use.energy_shared()) {
+        return std::nullopt;
+      }
+    }
+  }
+  if (values.empty()) return std::nullopt;
+  if (figure.join == v1::REDUCE_MAX) return std::ranges::max(values);
+  const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+  return figure.join == v1::REDUCE_SUM ? sum : sum / static_cast<double>(values.size());
+}
+
+const v1::MetricRule* RuleNamed(const v1::CaseSpec& spec, const std::string& name) {
+  const auto found = std::ranges::find(spec.metrics(), name, &v1::MetricRule::name);
+  return found == spec.metrics().end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+std::vector<metrics::MetricValue> BuiltInMetrics(const v1::CaseSpec& spec,
+                                                 const std::vector<EndedNode>& nodes) {
+  std::vector<metrics::MetricValue> metrics;
+  const auto add = [&](const char* name, double value, const char* unit, bool is_cost) {
+    metrics::MetricValue& metric = metrics.emplace_back();
+    metric = {name, value, {value}, unit, is_cost ? v1::BETTER_LOWER : v1::BETTER_UNSPECIFIED};
+    if (const v1::MetricRule* rule = RuleNamed(spec, name)) {
+      metric.across = rule->across();
+      if (rule->better() != v1::BETTER_UNSPECIFIED) metric.better = rule->better();
+    }
+  };
+  int64_t peak_rss_kb = 0;
+  for (const EndedNode& node : nodes) peak_rss_kb = std::max(peak_rss_kb, node.end.peak_rss_kb());
+  add("wall_time", static_cast<double>(nodes[0].end.wall_ns()) / 1e9, "s", true);
+  add("peak_rss", static_cast<double>(peak_rss_kb) / 1024, "MiB", true);
+  for (const DeviceFigure& figure : kDeviceFigures) {
+    const std::optional<double> value = JoinDevices(figure, spec.resources().devices(), nodes);
+    if (!value || RuleNamed(spec, figure.name) != nullptr) continue;
+    add(figure.name, *value, figure.unit, metrics::IsDeviceCost(figure.name));
+  }
+  return metrics;
+}
+
+}  // namespace benchlane::server

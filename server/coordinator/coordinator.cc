@@ -1,0 +1,163 @@
+#include "server/coordinator/coordinator.h"
+
+#include "db/jobs.h"
+#include "db/tokens.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/log/log.h"
+#include "server/coordinator/owner.h"
+
+namespace benchlane::server {
+
+Coordinator::Coordinator(db::Database& database, Settings settings, Listener listener)
+    : database_(database), settings_(std::move(settings)), listener_(std::move(listener)) {}
+
+absl::Status Coordinator::EnsureState() {
+  if (state_) return absl::OkStatus();
+  ASSIGN_OR_RETURN(state_,
+                   database_.Get([&](db::Connection& db) { return LoadState(db, settings_); }));
+  for (const auto& [id, agent] : state_->agents) RefreshOffer(agent);
+  unsettled_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status Coordinator::Apply(absl::FunctionRef<absl::Status(Transaction&)> body) {
+  RETURN_IF_ERROR(EnsureState());
+  Touched touched;
+  absl::Status status = database_.Write([&](db::Connection& db) {
+    Transaction txn{db, *state_, settings_, settings_.clock()};
+    RETURN_IF_ERROR(body(txn));
+    Settle(txn);
+    touched = std::move(txn.touched);
+    return absl::OkStatus();
+  });
+  if (!status.ok()) {
+    state_.reset();
+    return status;
+  }
+  unsettled_ = false;
+  for (const int64_t id : touched.ended_jobs) settings_.vault.Erase(Vault::FileOfJob(id));
+  listener_(touched);
+  return status;
+}
+
+absl::StatusOr<v1::Job> Coordinator::Submit(const Submission& submission) {
+  const std::lock_guard lock(mutex_);
+  v1::Job job = submission.job;
+  int64_t new_id = 0;
+  const absl::Status stored = Apply([&](Transaction& txn) {
+    int64_t id = db::FindJobByRequest(txn.db, job.user(), submission.request_id);
+    if (id == 0) {
+      job.set_created_at_ms(txn.now);
+      id = db::InsertJob(txn.db, job, submission.request_id, submission.definition);
+      RETURN_IF_ERROR(txn.db.error());
+      new_id = id;
+      job.set_id(id);
+      RETURN_IF_ERROR(KeepVariables(settings_, Vault::Of(job), submission.environment));
+      db::Claim claim{0, id, job.user(), job.priority()};
+      for (const db::NewCase& item : submission.cases) {
+        claim.case_id = db::InsertCase(txn.db, id, item);
+        CHECK(claim.demand.ParseFromString(item.demand));
+        txn.state.scheduler.Enqueue(claim);
+      }
+      db::RecordEvent(txn.db, txn.now, job.user(), job.origin() == "retry" ? "retry" : "submit",
+                      absl::StrCat("job ", id, " (", job.name(), ")"));
+    }
+    job = db::GetJob(txn.db, id).value_or(job);
+    return absl::OkStatus();
+  });
+  if (!stored.ok() && new_id != 0) settings_.vault.Erase(Vault::FileOfJob(new_id));
+  RETURN_IF_ERROR(stored);
+  return job;
+}
+
+absl::StatusOr<v1::Job> Coordinator::Cancel(const v1::Token& caller, int64_t job_id) {
+  const auto read_job = [&](db::Connection& db) { return db::GetJob(db, job_id); };
+  const std::lock_guard lock(mutex_);
+  ASSIGN_OR_RETURN(std::optional<v1::Job> job, database_.Get(read_job));
+  if (!job) return NotFound("there is no job ", job_id);
+  RETURN_IF_ERROR(CheckOwner(caller, job->user(), absl::StrCat("job ", job_id), "cancel it"));
+  if (job->finished_at_ms() != 0 || job->cancelling()) return *job;
+  RETURN_IF_ERROR(Apply([&](Transaction& txn) {
+    CancelJob(txn, job_id);
+    db::RecordEvent(txn.db, txn.now, caller.name(), "cancel", absl::StrCat("job ", job_id));
+    return absl::OkStatus();
+  }));
+  ASSIGN_OR_RETURN(job, database_.Get(read_job));
+  return *job;
+}
+
+absl::Status Coordinator::ExplainWaits(std::vector<v1::Case>& cases) {
+  std::map<int64_t, db::Claim> claims;
+  RETURN_IF_ERROR(database_.Read([&](db::Connection& db) {
+    for (const v1::Case& item : cases) {
+      if (item.state() == v1::STATE_QUEUED) claims[item.id()] = db::GetClaim(db, item.id());
+    }
+    return absl::OkStatus();
+  }));
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(EnsureState());
+  std::map<std::string, std::string> reason_of_demand;
+  for (v1::Case& item : cases) {
+    if (item.state() == v1::STATE_RUNNING) item.set_reason(WhyHeldUp(item));
+    const auto claim = claims.find(item.id());
+    if (claim == claims.end()) continue;
+    std::string& reason = reason_of_demand[claim->second.demand.SerializeAsString()];
+    if (reason.empty()) {
+      reason = state_->scheduler.WhyWaiting(claim->second) +
+               pool_notes_.About(state_->scheduler.DemandOf(claim->second));
+    }
+    item.set_reason(item.reason().empty() ? reason
+                                          : absl::StrCat(reason, " (after: ", item.reason(), ")"));
+  }
+  return absl::OkStatus();
+}
+
+std::string Coordinator::WhyHeldUp(const v1::Case& item) {
+  for (const std::string& agent_id : state_->scheduler.AgentsOf(item.id())) {
+    const AgentState& agent = state_->agents.at(agent_id);
+    const Lane& lane = *agent.lanes.at(item.id());
+    if (presence_[agent_id].session == 0) {
+      return absl::StrCat("agent ", agent.record.name,
+                          " is offline; the run counts as lost if it is away for ",
+                          FormatSpan(settings_.lease));
+    }
+    if (lane.attempt && lane.attempt->slot.kind == v1::RUN_KIND_PREPARE &&
+        MustBeQuiet(*state_, agent)) {
+      return "an exclusive case is measuring on its machine, and no build starts meanwhile";
+    }
+  }
+  return item.run_id() == 0 ? "waiting for another case to prepare its workspace" : "";
+}
+
+bool Coordinator::Idle() {
+  const std::lock_guard lock(mutex_);
+  return state_ && state_->scheduler.idle();
+}
+
+absl::Status Coordinator::Tick(absl::Duration elapsed) {
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(EnsureState());
+  SetWatched(std::max(watched_for_ - elapsed, absl::ZeroDuration()));
+  RETURN_IF_ERROR(TendPools(elapsed));
+  std::vector<AgentState*> expired;
+  for (auto& [id, agent] : state_->agents) {
+    Presence& presence = presence_[id];
+    presence.silent_for += elapsed;
+    if (presence.silent_for <= settings_.lease) continue;
+    if (std::exchange(presence.session, 0) != 0) RefreshOffer(agent);
+    if (!agent.lanes.empty()) expired.push_back(&agent);
+  }
+  if (expired.empty() && !unsettled_) return absl::OkStatus();
+  return Apply([&](Transaction& txn) {
+    for (AgentState* agent : expired) {
+      const std::string reason = absl::StrCat("agent ", agent->record.name, " was away for over ",
+                                              FormatSpan(settings_.lease));
+      LogWarning(reason);
+      LoseAllLanes(txn, *agent, reason);
+    }
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace benchlane::server

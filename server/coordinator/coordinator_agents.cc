@@ -1,0 +1,156 @@
+#include <algorithm>
+
+#include "db/tokens.h"
+#include "lib/base/hash.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "server/coordinator/coordinator.h"
+#include "server/coordinator/releases.h"
+
+namespace benchlane::server {
+namespace {
+
+AgentState* FindAgentNamed(State& state, const std::string& name) {
+  for (auto& [id, agent] : state.agents) {
+    if (agent.record.name == name) return &agent;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+absl::StatusOr<AgentState*> Coordinator::FindAgent(const std::string& agent_id) {
+  RETURN_IF_ERROR(EnsureState());
+  const auto agent = state_->agents.find(agent_id);
+  if (agent == state_->agents.end()) return absl::PermissionDeniedError("this agent was removed");
+  return &agent->second;
+}
+
+void Coordinator::RefreshOffer(const AgentState& agent) {
+  state_->scheduler.SetOffer(agent.record.id, MakeOffer(agent.record, presence_[agent.record.id]));
+  unsettled_ = true;
+  fleet_changed_ = true;
+}
+
+void Coordinator::RemoveAgent(Transaction& txn, AgentState& agent) {
+  const std::string id = agent.record.id;
+  LoseAllLanes(txn, agent, absl::StrCat("agent ", agent.record.name, " was removed"));
+  agent.record.removed = true;
+  db::PutAgent(txn.db, agent.record);
+  txn.state.scheduler.RemoveOffer(id);
+  fleet_changed_ = true;
+  txn.state.agents.erase(id);
+  txn.touched.agents.insert(id);
+}
+
+absl::Status Coordinator::Enrol(const v1::Token& caller, const v1::EnrolRequest& request) {
+  RETURN_IF_ERROR(CheckAgentRelease(request.protocol(), request.version()));
+  const std::string& name = request.name();
+  if (!IsHex(request.agent_id(), 16) || !IsHex(request.secret(), 32)) {
+    return Invalid("an agent's id is 16 bytes of hex, and its secret 32");
+  }
+  if (name.empty() || name.size() > 100 || Printable(name) != name) {
+    return Invalid("an agent's name is 1 to 100 printable characters");
+  }
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(EnsureState());
+  ASSIGN_OR_RETURN(
+      const std::optional<db::AgentRecord> known,
+      database_.Get([&](db::Connection& db) { return db::GetAgent(db, request.agent_id()); }));
+  db::AgentRecord record =
+      known.value_or(db::AgentRecord{request.agent_id(), "", Sha256Hex(request.secret())});
+  if (record.secret_hash != Sha256Hex(request.secret())) {
+    return absl::PermissionDeniedError("another agent has that id");
+  }
+  if (record.name == name && record.token_id == caller.id() && !record.removed) {
+    return absl::OkStatus();
+  }
+  AgentState* namesake = FindAgentNamed(*state_, name);
+  if (namesake != nullptr && namesake->record.id == record.id) namesake = nullptr;
+  if (namesake != nullptr &&
+      (presence_[namesake->record.id].session != 0 || !namesake->lanes.empty())) {
+    return absl::AlreadyExistsError(
+        absl::StrCat("another agent is named ", Quoted(name),
+                     "; give this one a --name, or use `benchlane agents remove` on the other"));
+  }
+  return Apply([&](Transaction& txn) {
+    if (namesake != nullptr) RemoveAgent(txn, *namesake);
+    record.name = name;
+    record.token_id = caller.id();
+    record.removed = false;
+    db::PutAgent(txn.db, record);
+    db::RecordEvent(txn.db, txn.now, caller.name(), "enrol", "agent " + name);
+    AgentState& agent = txn.state.agents[record.id];
+    agent.record = record;
+    RefreshOffer(agent);
+    return absl::OkStatus();
+  });
+}
+
+absl::Status Coordinator::ChangeAgent(const v1::Token& caller,
+                                      const v1::ChangeAgentRequest& request) {
+  using Request = v1::ChangeAgentRequest;
+  const char* action = request.change() == Request::CHANGE_DRAIN    ? "drain"
+                       : request.change() == Request::CHANGE_RESUME ? "resume"
+                       : request.change() == Request::CHANGE_REMOVE ? "remove"
+                                                                    : nullptr;
+  if (action == nullptr) return Invalid("the change must be drain, resume or remove");
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(EnsureState());
+  AgentState* agent = FindAgentNamed(*state_, request.name());
+  if (agent == nullptr) {
+    std::vector<std::string> names;
+    for (const auto& [id, other] : state_->agents) names.push_back(other.record.name);
+    return NotFound("no agent is named ", Quoted(request.name()),
+                    DidYouMean(request.name(), names));
+  }
+  return Apply([&](Transaction& txn) {
+    db::RecordEvent(txn.db, txn.now, caller.name(), action, "agent " + request.name());
+    if (request.change() == Request::CHANGE_REMOVE) {
+      RemoveAgent(txn, *agent);
+    } else {
+      agent->record.draining = request.change() == Request::CHANGE_DRAIN;
+      db::PutAgent(txn.db, agent->record);
+      RefreshOffer(*agent);
+    }
+    return absl::OkStatus();
+  });
+}
+
+void Coordinator::SetWatched(absl::Duration span) {
+  const absl::Duration none = absl::ZeroDuration();
+  if ((std::exchange(watched_for_, span) > none) == (span > none)) return;
+  Touched touched;
+  for (const auto& [id, agent] : state_->agents) touched.agents.insert(id);
+  listener_(touched);
+}
+
+absl::StatusOr<std::vector<v1::Agent>> Coordinator::ListAgents(bool live) {
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(EnsureState());
+  if (live) SetWatched(absl::Seconds(10));
+  std::vector<v1::Agent> agents;
+  for (const auto& [id, offer] : state_->scheduler.offers()) {
+    if (offer.name.empty()) continue;
+    const Presence& presence = presence_[id];
+    const bool draining = state_->agents.at(id).record.draining;
+    v1::Agent& agent = agents.emplace_back();
+    agent.set_name(offer.name);
+    agent.set_state(presence.session == 0 ? "offline" : draining ? "draining" : "online");
+    if (presence.session != 0) {
+      agent.set_problem(presence.problem);
+      agent.mutable_readings()->Assign(presence.readings.begin(), presence.readings.end());
+    }
+    *agent.mutable_machine() = offer.machine;
+    for (const v1::Device& device : offer.machine.inventory().devices()) {
+      if (const db::Claim* holder = state_->scheduler.HolderOf(device.id())) {
+        (*agent.mutable_holders())[device.id()] = holder->job_id;
+        (*agent.mutable_users())[holder->job_id] = holder->user;
+      }
+    }
+  }
+  std::ranges::sort(agents, {}, [](const v1::Agent& agent) { return agent.name(); });
+  return agents;
+}
+
+}  // namespace benchlane::server

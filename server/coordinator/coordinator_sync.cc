@@ -1,0 +1,182 @@
+#include <algorithm>
+
+#include "lib/base/status.h"
+#include "lib/log/log.h"
+#include "server/coordinator/coordinator.h"
+#include "server/coordinator/releases.h"
+
+namespace benchlane::server {
+namespace {
+
+// A user's call may have to wait for one such commit.
+constexpr ptrdiff_t kMostInACommit = 8;
+
+absl::Status CheckMachine(const v1::Machine& machine) {
+  if (machine.ByteSizeLong() > 512 << 10) return Invalid("the machine's description is too large");
+  std::set<std::string> ids;
+  for (const v1::Device& device : machine.inventory().devices()) {
+    if (device.id().empty() || device.model().empty() || !ids.insert(device.id()).second) {
+      return Invalid("every device needs a model and an id of its own");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Superseded() {
+  return absl::AbortedError("this stream no longer speaks for the agent");
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Lane>> Coordinator::FindLane(const std::string& agent_id,
+                                                            const std::string& token) {
+  ASSIGN_OR_RETURN(AgentState* const agent, FindAgent(agent_id));
+  if (std::shared_ptr<Lane> lane = agent->FindLaneOfTask(token)) return lane;
+  return Precondition("that task has ended, or is not this agent's");
+}
+
+absl::Status Coordinator::StoreMachine(AgentState& agent, const v1::SyncRequest& request) {
+  db::AgentRecord& record = agent.record;
+  const bool rebooted = record.boot_id != request.boot_id();
+  ASSIGN_OR_RETURN(std::vector<std::string> evicted, database_.Get([&](db::Connection& db) {
+    return db::ListWorkspaces(db, record.id);
+  }));
+  std::erase_if(evicted, [&](const std::string& key) {
+    // The message may be older than a lane's latest stage.
+    return std::ranges::count(request.workspaces(), key) != 0 ||
+           std::ranges::any_of(agent.lanes, [&](const auto& entry) {
+             return std::ranges::count(entry.second->workspaces, key) != 0;
+           });
+  });
+  if (!rebooted && evicted.empty() &&
+      record.machine.SerializeAsString() == request.machine().SerializeAsString()) {
+    return absl::OkStatus();
+  }
+  RETURN_IF_ERROR(CheckMachine(request.machine()));
+  absl::Status status = Apply([&](Transaction& txn) {
+    if (rebooted) LoseAllLanes(txn, agent, absl::StrCat("agent ", record.name, " rebooted"));
+    for (const std::string& key : evicted) db::SetStages(txn.db, record.id, key, {});
+    record.boot_id = request.boot_id();
+    record.machine = request.machine();
+    db::PutAgent(txn.db, record);
+    RefreshOffer(agent);
+    return absl::OkStatus();
+  });
+  // Only a reboot must be on record before the agent hears what to run. For the rest, a full disk
+  // must not cost an agent its lease.
+  return rebooted ? status : absl::OkStatus();
+}
+
+absl::Status Coordinator::Sync(const std::string& agent_id, int64_t session,
+                               const v1::SyncRequest& request) {
+  RETURN_IF_ERROR(CheckAgentRelease(request.protocol(), request.machine().host().agent_version()));
+  if (request.database_id() != database_.id()) {
+    return Precondition("the agent's tasks belong to another server's database");
+  }
+  const AgentsTurn turn(*this);
+  ASSIGN_OR_RETURN(AgentState * agent, FindAgent(agent_id));
+  Presence& presence = presence_[agent_id];
+  if (session < presence.newest_session) return Superseded();
+  if (presence.session != 0 && agent->record.boot_id != request.boot_id()) {
+    return absl::UnavailableError("this agent is still connected from another machine or boot");
+  }
+  RETURN_IF_ERROR(StoreMachine(*agent, request));
+  ASSIGN_OR_RETURN(agent, FindAgent(agent_id));
+  if (presence.session == 0) LogInfo("agent ", agent->record.name, " is online");
+  if (presence.Absorb(session, request, *agent)) {
+    RefreshOffer(*agent);
+    Apply([](Transaction&) {
+      return absl::OkStatus();
+    }).IgnoreError();  // Else Tick will place them.
+  }
+  if (state_ && !presence.ready.empty()) MeetReadyNodes(state_->agents.at(agent_id));
+  return absl::OkStatus();
+}
+
+void Coordinator::MeetReadyNodes(const AgentState& agent) {
+  std::vector<std::pair<std::shared_ptr<Lane>, int>> complete;
+  for (const auto& [case_id, lane] : agent.lanes) {
+    if (!lane->Gathering()) continue;
+    std::vector<int> ports;
+    for (const db::TaskRecord& task : lane->attempt->tasks) {
+      const Presence& presence = presence_[lane->record.nodes[task.node_rank].agent_id];
+      const auto ready = presence.ready.find(task.token);
+      if (presence.session != 0 && ready != presence.ready.end()) ports.push_back(ready->second);
+    }
+    if (ports.size() == lane->record.nodes.size()) complete.emplace_back(lane, ports[0]);
+  }
+  if (complete.empty()) return;
+  Apply([&](Transaction& txn) {
+    for (const auto& [lane, first_port] : complete) OpenRendezvous(txn, *lane, first_port);
+    return absl::OkStatus();
+  }).IgnoreError();  // Else the next heartbeat tries again.
+}
+
+absl::StatusOr<v1::SyncResponse> Coordinator::Wanted(const std::string& agent_id, int64_t session) {
+  const AgentsTurn turn(*this);
+  ASSIGN_OR_RETURN(const AgentState* agent, FindAgent(agent_id));
+  if (presence_[agent_id].session != session) return Superseded();
+  v1::SyncResponse wanted = MakeWanted(*state_, *agent, presence_[agent_id], settings_);
+  wanted.set_watched(watched_for_ > absl::ZeroDuration());
+  return wanted;
+}
+
+void Coordinator::Disconnect(const std::string& agent_id, int64_t session) {
+  const AgentsTurn turn(*this);
+  const auto presence = presence_.find(agent_id);
+  if (presence == presence_.end() || presence->second.session != session) return;
+  presence->second.session = 0;
+  if (const absl::StatusOr<AgentState*> agent = FindAgent(agent_id); agent.ok()) {
+    LogInfo("agent ", (*agent)->record.name, " is offline");
+    RefreshOffer(**agent);
+  }
+}
+
+absl::StatusOr<ActiveTask> Coordinator::FindTask(const std::string& agent_id,
+                                                 const std::string& token) {
+  const AgentsTurn turn(*this);
+  ASSIGN_OR_RETURN(const std::shared_ptr<Lane> lane, FindLane(agent_id, token));
+  const db::RunSlot& slot = lane->attempt->slot;
+  return ActiveTask{lane->RunningOn(agent_id)->id,
+                    slot.kind,
+                    lane->CommandOf(slot),
+                    {lane->spec.metrics().begin(), lane->spec.metrics().end()},
+                    lane->SourceOf(lane->spec.variants(slot.variant)).manifest(),
+                    lane->DeviceCount(),
+                    lane->RankOf(agent_id),
+                    static_cast<int>(lane->record.nodes.size())};
+}
+
+absl::Status Coordinator::Finish(const std::string& agent_id, const std::string& token,
+                                 const TaskResult& result) {
+  Finishing own{agent_id, token, result};
+  std::unique_lock queue_lock(finishing_mutex_);
+  finishing_.push_back(&own);
+  queue_lock.unlock();
+  const AgentsTurn turn(*this);
+  if (own.outcome) return *own.outcome;
+
+  queue_lock.lock();
+  std::erase(finishing_, &own);
+  const auto end = finishing_.begin() + std::min(std::ssize(finishing_), kMostInACommit - 1);
+  std::vector<Finishing*> group(finishing_.begin(), end);
+  group.push_back(&own);
+  finishing_.erase(finishing_.begin(), end);
+  queue_lock.unlock();
+  const absl::Status committed = Apply([&](Transaction& txn) {
+    for (Finishing* one : group) {
+      const absl::StatusOr<std::shared_ptr<Lane>> lane = FindLane(one->agent_id, one->token);
+      one->outcome = lane.status();
+      if (lane.ok()) EndTask(txn, **lane, (*lane)->RankOf(one->agent_id), one->result);
+      RETURN_IF_ERROR(txn.db.error());
+    }
+    return absl::OkStatus();
+  });
+  // A refusal too may rest on what has now been undone.
+  for (Finishing* one : group) {
+    if (!committed.ok()) one->outcome = committed;
+  }
+  return own.outcome.value_or(committed);
+}
+
+}  // namespace benchlane::server

@@ -1,0 +1,221 @@
+#include "server/ingest/reparse.h"
+
+#include <algorithm>
+#include <map>
+
+#include "db/jobs.h"
+#include "db/page.h"
+#include "db/results.h"
+#include "db/tokens.h"
+#include "lib/base/status.h"
+#include "lib/base/text.h"
+#include "lib/spec/new_metrics.h"
+#include "re2/re2.h"
+#include "server/coordinator/lane_results.h"
+#include "server/coordinator/owner.h"
+#include "server/ingest/reparse_attempt.h"
+
+namespace benchlane::server {
+namespace {
+
+constexpr int kCasesInAPage = 200;
+// A case's steps wait in memory for its transaction.
+constexpr size_t kMaxStepsOfACase = 32'000'000;
+constexpr size_t kMaxRuleNotes = 5;
+// How the notes that rules give begin. Those of the old rules no longer hold.
+const LazyRE2 kRuleNote = {R"(^(node \d+ \(.*\): )?metric ")"};
+
+// A case under the new rules.
+struct Revision {
+  std::map<int64_t, std::vector<metrics::MetricValue>> metrics_of_attempt;
+  std::vector<v1::Result> results;
+  // Set if the case stopped short of its measurements. Its results are then only shown.
+  std::string shortfall;
+};
+
+absl::Status CheckJobCanBeReparsed(const std::optional<v1::Job>& job, const v1::Token& caller,
+                                   int64_t id) {
+  if (!job) return NotFound("there is no job ", id);
+  RETURN_IF_ERROR(CheckOwner(caller, job->user(), absl::StrCat("job ", id), "read it again"));
+  if (job->origin() == "import") return Precondition("job ", id, " was imported, and has no logs");
+  if (job->finished_at_ms() == 0) {
+    return Precondition("job ", id, " has not finished; wait for it or cancel it first");
+  }
+  return job->pruned() ? Precondition("the logs of job ", id, " were pruned") : absl::OkStatus();
+}
+
+// `optional` must not let a wrong pattern wipe out a value.
+absl::Status CheckNothingIsLost(const v1::CaseSpec& spec, const FinishedRun& before,
+                                const ReparsedAttempt& after) {
+  for (const v1::MetricRule& rule : spec.metrics()) {
+    const auto has = [&](const std::vector<metrics::MetricValue>& metrics) {
+      return std::ranges::count(metrics, rule.name(), &metrics::MetricValue::name) != 0;
+    };
+    if (rule.hidden() || !has(before.metrics) || has(after.metrics)) continue;
+    return Precondition("metric ", Quoted(rule.name()),
+                        " has a value, and the new rule finds none");
+  }
+  return absl::OkStatus();
+}
+
+// Empty if the case had made all its measured runs.
+std::string ShortfallOf(const Lane& lane) {
+  const Plan next = PlanNext(lane.spec, lane.runs, {}, lane.record.token);
+  const auto* slot = std::get_if<db::RunSlot>(&next);
+  if (slot == nullptr || slot->kind == v1::RUN_KIND_PROFILE) return "";
+  const int64_t made = std::ranges::count_if(
+      lane.runs, [](const FinishedRun& run) { return run.slot.kind == v1::RUN_KIND_MEASURE; });
+  if (made == 0) return "it stopped in its warm-up, where the new rules do find their metrics";
+  return absl::StrCat("it stopped after ", made, " of ",
+                      lane.spec.has_auto_repeat() ? "up to " : "",
+                      Count(lane.spec.repeat() * lane.spec.variants_size(), "measured run"),
+                      ", so what they gave is shown but not stored");
+}
+
+// `lane` has the new rules, and gets the new metrics.
+absl::StatusOr<Revision> Revise(DataFolder& data, Uploads& uploads, const v1::Case& item,
+                                Lane& lane, const std::vector<db::AttemptRecord>& attempts) {
+  Revision revision;
+  const FinishedRun last = lane.runs.back();
+  const bool has_results =
+      item.state() == v1::STATE_SUCCEEDED ||
+      (item.state() == v1::STATE_FAILED && last.slot.kind == v1::RUN_KIND_PROFILE);
+  if (!has_results && last.state != v1::STATE_FAILED) return revision;
+
+  std::map<std::string, std::vector<std::string>> notes_of_variant;
+  size_t steps = 0;
+  // The last first: if its command failed, the others need no reading.
+  for (auto run = lane.runs.rbegin(); run != lane.runs.rend(); ++run) {
+    if (run->slot.kind == v1::RUN_KIND_PROFILE) continue;
+    if (run->slot.kind == v1::RUN_KIND_WARMUP && run->state == v1::STATE_SUCCEEDED) continue;
+    const db::AttemptRecord& attempt = *std::ranges::find_if(attempts, [&](const auto& each) {
+      return each.run_id == run->run_id && each.state != v1::STATE_LOST;
+    });
+    const std::string which = absl::StrCat("run ", run->run_id);
+    absl::StatusOr<ReparsedAttempt> reparsed;
+    uploads.InBackground([&] { reparsed = ReparseAttempt(data, lane, attempt); });
+    RETURN_IF_ERROR(Annotate(reparsed.status(), which));
+    if (!reparsed->commands_succeeded) return revision;
+    RETURN_IF_ERROR(Annotate(CheckNothingIsLost(lane.spec, *run, *reparsed), which));
+
+    std::vector<std::string>& notes =
+        notes_of_variant[lane.spec.variants(run->slot.variant).name()];
+    if (std::exchange(run->state, v1::STATE_SUCCEEDED) != v1::STATE_SUCCEEDED) {
+      notes.push_back(which +
+                      " failed only for its metrics, which were read later under new rules");
+      for (const db::TaskRecord& task : attempt.tasks) {
+        if (task.end) notes.insert(notes.end(), task.end->notes().begin(), task.end->notes().end());
+      }
+      std::erase_if(notes,
+                    [](const std::string& note) { return RE2::PartialMatch(note, *kRuleNote); });
+    }
+    for (const std::string& note : reparsed->notes) {
+      if (notes.size() < kMaxRuleNotes && std::ranges::count(notes, note) == 0)
+        notes.push_back(note);
+    }
+    run->metrics = reparsed->metrics;
+    for (metrics::MetricValue& metric : run->metrics)
+      steps += std::exchange(metric.steps, {}).size();
+    if (steps > kMaxStepsOfACase) {
+      return Precondition("its runs have over ", kMaxStepsOfACase,
+                          " steps together; read fewer metrics");
+    }
+    revision.metrics_of_attempt[attempt.attempt_id] = std::move(reparsed->metrics);
+  }
+
+  if (!has_results) revision.shortfall = ShortfallOf(lane);
+  ASSIGN_OR_RETURN(revision.results, data.database().Get([&](db::Connection& db) {
+    return ResultsOfLane(db, lane, has_results ? item.state() : v1::STATE_SUCCEEDED);
+  }));
+  for (v1::Result& result : revision.results) {
+    result.set_case_number(item.number());
+    result.set_finished_at_ms(item.finished_at_ms());
+    result.set_agent(item.agent());
+    auto& notes = *result.mutable_notes();
+    notes.erase(
+        std::remove_if(notes.begin(), notes.end(),
+                       [](const std::string& note) { return RE2::PartialMatch(note, *kRuleNote); }),
+        notes.end());
+    for (const std::string& note : notes_of_variant[result.variant()]) result.add_notes(note);
+    if (!revision.shortfall.empty())
+      result.add_notes("not stored: the case did not make all its runs");
+  }
+  return revision;
+}
+
+absl::StatusOr<Revision> ReviseCase(DataFolder& data, Uploads& uploads, const v1::Case& item,
+                                    const v1::CaseSpec& spec) {
+  std::shared_ptr<Lane> lane;
+  std::vector<db::AttemptRecord> attempts;
+  RETURN_IF_ERROR(data.database().Read([&](db::Connection& db) {
+    if (const std::optional<db::LaneRecord> record = db::LatestLane(db, item.id())) {
+      lane = LoadLane(db, {}, *record);
+      attempts = db::AttemptsOfLane(db, record->id);
+    }
+    return absl::OkStatus();
+  }));
+  if (lane == nullptr || lane->runs.empty()) return Revision();
+  lane->spec = spec;
+  return Revise(data, uploads, item, *lane, attempts);
+}
+
+void StoreRevision(db::Connection& db, int64_t case_id, const v1::CaseSpec& spec,
+                   const Revision& revision) {
+  db::SetCaseSpec(db, case_id, spec);  // For `compare`, and for a retry.
+  if (revision.results.empty() || !revision.shortfall.empty()) return;
+  for (const auto& [attempt_id, metrics] : revision.metrics_of_attempt) {
+    db::ReplaceMetrics(db, attempt_id, metrics);
+  }
+  db::ReplaceResults(db, case_id, revision.results);
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ReparseResponse> Reparse(DataFolder& data, Uploads& uploads,
+                                            const v1::Token& caller,
+                                            const v1::ReparseRequest& request, int64_t now) {
+  const int64_t id = request.job_id();
+  std::vector<v1::Case> cases;
+  std::vector<v1::CaseSpec> specs;
+  RETURN_IF_ERROR(data.database().Read([&](db::Connection& db) {
+    RETURN_IF_ERROR(CheckJobCanBeReparsed(db::GetJob(db, id), caller, id));
+    cases = db::ListCases(db, id, request.after(), /*unsuccessful=*/false, kCasesInAPage);
+    for (const v1::Case& item : cases) specs.push_back(db::GetCaseSpec(db, item.id()));
+    return absl::OkStatus();
+  }));
+  RETURN_IF_ERROR(spec::ReplaceMetrics(request.definition(), specs));
+
+  v1::ReparseResponse response;
+  bool audited = false;
+  for (size_t i = 0; i < cases.size() && response.ByteSizeLong() < db::kPageBytes; ++i) {
+    const v1::Case& item = cases[i];
+    response.set_next(item.id());
+    absl::StatusOr<Revision> revision = ReviseCase(data, uploads, item, specs[i]);
+    if (!revision.ok()) {
+      response.add_problems(ToUtf8(
+          absl::StrCat("case ", item.number(), " stays as it was: ", revision.status().message())));
+      continue;
+    }
+    if (!request.dry_run()) {
+      RETURN_IF_ERROR(data.database().Write([&](db::Connection& db) {
+        StoreRevision(db, item.id(), specs[i], *revision);
+        if (!std::exchange(audited, true)) {
+          db::RecordEvent(db, now, caller.name(), "reparse",
+                          absl::StrCat("job ", id, " from case ", item.number(), " on, under ",
+                                       Quoted(request.definition().files().rbegin()->name())));
+        }
+        return absl::OkStatus();
+      }));
+    }
+    for (v1::Result& result : revision->results) *response.add_results() = std::move(result);
+    if (revision->shortfall.empty()) continue;
+    response.add_problems(absl::StrCat(
+        "case ", item.number(), ": ", revision->shortfall,
+        request.dry_run()
+            ? ""
+            : absl::StrCat("; `benchlane retry ", id, "` now runs it under the new rules")));
+  }
+  return response;
+}
+
+}  // namespace benchlane::server

@@ -1,0 +1,76 @@
+#include "server/inquiries/inquiry_jobs.h"
+
+#include "lib/base/status.h"
+#include "server/inquiries/inquiry.h"
+
+namespace benchlane::server {
+namespace {
+
+v1::CaseSpec PairCommits(v1::CaseSpec spec, const std::string& older, const std::string& newer) {
+  const v1::VariantSpec pattern = spec.variants(0);
+  spec.clear_variants();
+  for (const std::string& commit : {older, newer}) {
+    v1::VariantSpec& variant = *spec.add_variants() = pattern;
+    variant.set_name(commit.substr(0, 12));
+    variant.mutable_source()->set_git_url(variant.git().url());
+    variant.mutable_source()->set_commit(commit);
+  }
+  // A night's own count is for a median, and may be too few for a verdict.
+  v1::AutoRepeat& range = *spec.mutable_auto_repeat();
+  range.set_min(std::max(range.min(), 5));
+  range.set_max(std::max(range.max(), range.max() < 10 ? 30 : range.min()));
+  spec.set_repeat(range.max());
+  return spec;
+}
+
+v1::CaseSpec SpecOfTrial(const disk::InquiryRecord& record) {
+  const stats::Move move = stats::NextMove(SearchOf(record));
+  v1::CaseSpec spec = PairCommits(record.recipes(0).spec(), record.commits(move.baseline).hash(),
+                                  record.commits(move.candidate).hash());
+  spec.mutable_compare()->set_metric(record.inquiry().subjects(0).metric());
+  if (move.kind == stats::Move::kCheck) {
+    spec.mutable_compare()->set_tolerance(move.tolerance);
+  } else {
+    spec.clear_auto_repeat();
+    spec.set_repeat(move.pairs);
+    spec.clear_profile_repeat();
+  }
+  return spec;
+}
+
+}  // namespace
+
+std::string RequestIdOf(const disk::InquiryRecord& record) {
+  return absl::StrCat("inquiry-", record.inquiry().id(), "-", record.step());
+}
+
+absl::StatusOr<Submission> MakeInquiryJob(const disk::InquiryRecord& record) {
+  const v1::Inquiry& inquiry = record.inquiry();
+  const bool reproducing = inquiry.phase() == v1::Inquiry::PHASE_REPRODUCING;
+  Submission submission{.request_id = RequestIdOf(record), .definition = record.definition()};
+  v1::Job& job = submission.job;
+  job.set_user(inquiry.user());
+  job.set_name(inquiry.name());
+  job.set_priority(record.priority());
+  *job.mutable_secrets() = record.secrets();
+  job.set_origin(reproducing && inquiry.night_job_id() != 0 ? "confirm" : "bisect");
+  job.set_parent_id(inquiry.job_ids().empty() ? inquiry.night_job_id() : inquiry.job_ids(0));
+  if (!record.source().manifest().empty()) *job.mutable_source() = record.source();
+  if (!reproducing) {
+    RETURN_IF_ERROR(AddCase(submission, 1, SpecOfTrial(record)));
+    return submission;
+  }
+  for (int i = 0; i < record.recipes_size(); ++i) {
+    const v1::Subject& subject = inquiry.subjects(i);
+    v1::CaseSpec spec = record.recipes(i).spec();
+    if (!subject.bad_commit().empty()) {
+      spec = PairCommits(spec, subject.good_commit(), subject.bad_commit());
+      spec.set_gated_comparisons(record.recipes_size());
+    }
+    if (!subject.metric().empty()) spec.mutable_compare()->set_metric(subject.metric());
+    RETURN_IF_ERROR(AddCase(submission, i + 1, spec));
+  }
+  return submission;
+}
+
+}  // namespace benchlane::server

@@ -1,0 +1,174 @@
+#include "server/inquiries/start.h"
+
+#include <map>
+
+#include "db/jobs.h"
+#include "lib/base/text.h"
+#include "lib/source/git.h"
+#include "lib/spec/git_source.h"
+#include "lib/spec/job.h"
+#include "lib/spec/secrets.h"
+#include "server/inquiries/job_results.h"
+#include "server/schedules/suspicion.h"
+
+namespace benchlane::server {
+namespace {
+
+using Recipe = disk::InquiryRecord::Recipe;
+using Inquired = std::pair<v1::Subject, Recipe>;
+
+// Where there are no two commits to pair, this many stand in for the good one.
+constexpr size_t kNightsForALevel = 3;
+
+Inquired InquireInto(const v1::CaseSpec& spec, int variant) {
+  Inquired inquired;
+  auto& [subject, recipe] = inquired;
+  *subject.mutable_params() = spec.params();
+  subject.set_variant(spec.variants(variant).name());
+  v1::CaseSpec& own = *recipe.mutable_spec() = spec;
+  own.clear_variants();
+  own.clear_parity();
+  *own.add_variants() = spec.variants(variant);
+  return inquired;
+}
+
+void AddSubject(const Inquired& inquired, disk::InquiryRecord& record) {
+  *record.mutable_inquiry()->add_subjects() = inquired.first;
+  *record.add_recipes() = inquired.second;
+}
+
+void SetCommits(const std::vector<source::CommitLine>& lines, disk::InquiryRecord& record) {
+  record.clear_commits();
+  for (const source::CommitLine& line : lines) {
+    v1::Commit& commit = *record.add_commits();
+    commit.set_hash(line.hash);
+    commit.set_author(line.author);
+    commit.set_subject(line.subject);
+  }
+  record.mutable_inquiry()->set_commits(record.commits_size() - 1);
+}
+
+// Adds the variant to `suspects`, by how much worse it is, if its night is suspect.
+void ExamineVariant(db::Connection& db, const CaseResults& night, int variant,
+                    std::multimap<double, Inquired, std::greater<>>& suspects) {
+  const v1::CaseSpec& spec = night.item.spec();
+  const v1::Result* result = night.Find(variant, night.Judged(variant));
+  if (result == nullptr) return;
+  const db::Trend trend = db::TrendUpTo(db, night.item.id(), result->variant(), result->metric());
+  const std::optional<Suspicion> suspicion =
+      FindSuspicion(trend, result->better(), spec.compare().tolerance(),
+                    spec.variants(variant).has_git() ? 1 : kNightsForALevel);
+  if (!suspicion) return;
+
+  Inquired inquired = InquireInto(spec, variant);
+  auto& [subject, recipe] = inquired;
+  subject.set_metric(result->metric());
+  subject.set_unit(result->unit());
+  subject.set_better(result->better());
+  recipe.set_series_id(trend.series_id);
+  recipe.set_good_point_id(suspicion->good.id);
+  recipe.set_good_by_hand(!suspicion->good.scheduled);
+  recipe.set_bad_point_id(trend.points.back().id);
+  // The series is of this model.
+  v1::Resources& resources = *recipe.mutable_spec()->mutable_resources();
+  resources.set_vendor(night.item.devices(0).vendor());
+  resources.set_model(night.item.devices(0).model());
+  if (spec.variants(variant).has_git() && source::IsCommitHash(suspicion->good.commit)) {
+    subject.set_good_commit(suspicion->good.commit);
+    subject.set_bad_commit(spec.variants(variant).source().commit());
+  } else if (suspicion->earlier.size() >= kNightsForALevel) {
+    recipe.mutable_earlier()->Assign(suspicion->earlier.begin(), suspicion->earlier.end());
+  } else {
+    return;
+  }
+  suspects.emplace(Worsening(suspicion->ratio, result->better()), std::move(inquired));
+}
+
+}  // namespace
+
+std::optional<disk::InquiryRecord> OpenForNight(db::Connection& db, const v1::Schedule& schedule,
+                                                const v1::Job& night) {
+  std::multimap<double, Inquired, std::greater<>> suspects;
+  for (const CaseResults& each : ReadJobResults(db, night.id())) {
+    for (int variant = 0; variant < each.item.spec().variants_size(); ++variant) {
+      ExamineVariant(db, each, variant, suspects);
+    }
+  }
+  // Nothing that could be run would show that a commit differs from itself.
+  std::erase_if(suspects, [](const auto& entry) {
+    const v1::Subject& subject = entry.second.first;
+    return !subject.bad_commit().empty() && subject.good_commit() == subject.bad_commit();
+  });
+  if (suspects.empty()) return std::nullopt;
+  disk::InquiryRecord record;
+  for (const auto& [worsening, inquired] : suspects) {
+    if (record.recipes_size() < kMaxSubjects) AddSubject(inquired, record);
+  }
+  v1::Inquiry& inquiry = *record.mutable_inquiry();
+  inquiry.set_name(night.name());
+  inquiry.set_user(night.user());
+  inquiry.set_night_job_id(night.id());
+  *record.mutable_definition() = db::GetDefinition(db, night.id());
+  *record.mutable_source() = night.source();
+  *record.mutable_secrets() = night.secrets();
+  record.set_priority(night.priority());
+  record.set_bisect(schedule.bisect());
+  record.set_alerts(true);
+  record.set_alert_failures(schedule.alert_failures());
+  *record.mutable_webhooks() = schedule.webhooks();
+  return record;
+}
+
+absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,
+                                                const v1::StartBisectRequest& request,
+                                                Mirrors& mirrors) {
+  RETURN_IF_ERROR(spec::CheckGitRef({"--good"}, request.good()));
+  RETURN_IF_ERROR(spec::CheckGitRef({"--bad"}, request.bad()));
+  disk::InquiryRecord record;
+  std::string url;
+  const auto take = [&](const v1::CaseSpec& spec) -> absl::Status {
+    for (int variant = 0; variant < spec.variants_size(); ++variant) {
+      const std::string& own = spec.variants(variant).git().url();
+      if (own.empty() || (!url.empty() && own != url)) {
+        return Invalid("a bisect needs one git repository as the job's source: {git: URL}");
+      }
+      if (record.recipes_size() == kMaxSubjects) {
+        return Invalid("a bisect measures at most ", kMaxSubjects,
+                       " cases and variants; pick the one that moved with --set");
+      }
+      url = own;
+      AddSubject(InquireInto(spec, variant), record);
+    }
+    return absl::OkStatus();
+  };
+  ASSIGN_OR_RETURN(const spec::JobOutline outline,
+                   spec::ExpandJob(request.job().definition(), take));
+  RETURN_IF_ERROR(spec::CheckSecretValues(outline.secrets, request.job().secrets(),
+                                          request.job().definition()));
+  *record.mutable_secrets() = outline.secrets;
+  ASSIGN_OR_RETURN(const auto commits, mirrors.CommitsBetween(url, request.good(), request.bad()));
+  SetCommits(commits, record);
+  v1::Inquiry& inquiry = *record.mutable_inquiry();
+  for (v1::Subject& subject : *inquiry.mutable_subjects()) {
+    subject.set_good_commit(commits.front().hash);
+    subject.set_bad_commit(commits.back().hash);
+  }
+  inquiry.set_name(outline.name);
+  inquiry.set_user(user);
+  *record.mutable_definition() = request.job().definition();
+  record.set_priority(outline.priority);
+  record.set_bisect(true);
+  return record;
+}
+
+absl::Status ListSuspectCommits(Mirrors& mirrors, disk::InquiryRecord& record) {
+  if (!record.commits().empty()) return absl::OkStatus();
+  const v1::Subject& subject = record.inquiry().subjects(0);
+  ASSIGN_OR_RETURN(const auto commits,
+                   mirrors.CommitsBetween(record.recipes(0).spec().variants(0).git().url(),
+                                          subject.good_commit(), subject.bad_commit()));
+  SetCommits(commits, record);
+  return absl::OkStatus();
+}
+
+}  // namespace benchlane::server

@@ -1,0 +1,95 @@
+#include "server/scheduling/planner.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "lib/base/hash.h"
+#include "lib/base/text.h"
+#include "server/scheduling/stopping.h"
+
+namespace benchlane::server {
+namespace {
+
+db::CaseEnd FailureOf(const v1::CaseSpec& spec, const FinishedRun& run) {
+  std::string which;
+  if (run.slot.kind == v1::RUN_KIND_PREPARE) {
+    const v1::Stage& stage = spec.variants(run.slot.variant).prepare(run.slot.repeat);
+    which = absl::StrCat("prepare stage ", Quoted(stage.name()), ": ");
+  } else if (run.slot.kind == v1::RUN_KIND_WARMUP) {
+    which = "warm-up: ";
+  } else if (run.slot.kind == v1::RUN_KIND_PROFILE) {
+    which = "profile: ";
+  } else if (spec.has_auto_repeat()) {
+    which = absl::StrCat("run ", run.slot.repeat + 1, ": ");
+  } else if (spec.repeat() > 1) {
+    which = absl::StrCat("run ", run.slot.repeat + 1, " of ", spec.repeat(), ": ");
+  }
+  if (spec.variants_size() > 1) {
+    which = absl::StrCat("variant ", spec.variants(run.slot.variant).name(), ", ",
+                         which.empty() ? "run 1: " : which);
+  }
+  return {v1::STATE_FAILED, which + run.reason, run.run_id};
+}
+
+std::vector<int> OrderOfBlock(const std::string& seed, int round, int variants) {
+  std::map<std::string, int> by_lot;
+  for (int variant = 0; variant < variants; ++variant) {
+    by_lot[Sha256Hex(absl::StrCat(seed, " ", round, " ", variant))] = variant;
+  }
+  std::vector<int> order;
+  order.reserve(variants);
+  for (const auto& [lot, variant] : by_lot) order.push_back(variant);
+  return order;
+}
+
+bool IsProfileRun(const FinishedRun& run) { return run.slot.kind == v1::RUN_KIND_PROFILE; }
+
+}  // namespace
+
+int FirstStage(const v1::CaseSpec& spec) {
+  if (spec.from_stage().empty()) return 0;
+  const auto& stages = spec.variants(0).prepare();
+  return static_cast<int>(std::ranges::find(stages, spec.from_stage(), &v1::Stage::name) -
+                          stages.begin());
+}
+
+Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
+              const std::vector<WorkspaceState>& workspaces, const std::string& seed) {
+  if (!runs.empty() && runs.back().state != v1::STATE_SUCCEEDED) {
+    return FailureOf(spec, runs.back());
+  }
+  const int done = static_cast<int>(runs.size());
+  const int variants = spec.variants_size();
+  const int profiled = static_cast<int>(std::ranges::count_if(runs, IsProfileRun));
+  const bool measured = profiled > 0 || done >= (spec.warmup() + spec.repeat()) * variants ||
+                        HasEnoughRuns(spec, runs);
+  if (measured && profiled >= spec.profile_repeat() * variants) {
+    return db::CaseEnd{v1::STATE_SUCCEEDED};
+  }
+  for (int variant = 0; variant < variants && done == 0; ++variant) {
+    const WorkspaceState& workspace = workspaces[variant];
+    if (workspace.failed) return FailureOf(spec, *workspace.failed);
+    if (workspace.busy) return WaitForWorkspace{};
+    if (workspace.stages_done < FirstStage(spec)) {
+      return db::CaseEnd{v1::STATE_FAILED,
+                         absl::StrCat("cannot resume at ", Quoted(spec.from_stage()),
+                                      ": what the earlier stages left is gone or out of date; "
+                                      "retry without --from")};
+    }
+    if (workspace.stages_done < spec.variants(variant).prepare_size()) {
+      return db::RunSlot{v1::RUN_KIND_PREPARE, variant, workspace.stages_done};
+    }
+  }
+  if (measured) return db::RunSlot{v1::RUN_KIND_PROFILE, profiled % variants, profiled / variants};
+  const int round = done / variants;
+  const int variant = OrderOfBlock(seed, round, variants)[done % variants];
+  if (round < spec.warmup()) return db::RunSlot{v1::RUN_KIND_WARMUP, variant, round};
+  return db::RunSlot{v1::RUN_KIND_MEASURE, variant, round - spec.warmup()};
+}
+
+int RunsPlanned(const v1::CaseSpec& spec) {
+  return (spec.warmup() + spec.repeat() + spec.profile_repeat()) * spec.variants_size();
+}
+
+}  // namespace benchlane::server

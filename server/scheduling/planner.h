@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "db/attempts.h"
+#include "db/cases.h"
+#include "lib/metrics/metrics.h"
+
+// A pure core: from a case's spec and its results so far to its next run, or its verdict.
+namespace benchlane::server {
+
+struct FinishedRun {
+  db::RunSlot slot;
+  int64_t run_id = 0;
+  v1::State state = v1::STATE_UNSPECIFIED;
+  std::string reason;
+  v1::Source source;
+  std::vector<metrics::MetricValue> metrics;
+  std::vector<std::string> disturbances;
+};
+
+// A variant's workspace on the lane's agents: the least far on.
+struct WorkspaceState {
+  int stages_done = 0;
+  // Another lane is running one of its stages, or it needs stages while another measures there.
+  bool busy = false;
+  // The stage that failed there for this job.
+  std::optional<FinishedRun> failed;
+};
+
+// The position of the case's `from_stage`, or 0 without one. "run" comes after the last stage.
+int FirstStage(const v1::CaseSpec& spec);
+
+struct WaitForWorkspace {};
+using Plan = std::variant<db::RunSlot, WaitForWorkspace, db::CaseEnd>;
+
+// `runs` are those on the case's present lane, but for `prepare`, so a case that moves starts over.
+// `workspaces` has one entry for each variant. Variants run in blocks, each in an order
+// that follows from `seed` alone, so that drift favours none and a restart changes nothing. Profile
+// runs come last.
+Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
+              const std::vector<WorkspaceState>& workspaces, const std::string& seed);
+
+// How many runs the case has at most, but for `prepare`.
+int RunsPlanned(const v1::CaseSpec& spec);
+
+}  // namespace benchlane::server

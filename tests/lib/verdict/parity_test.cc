@@ -1,0 +1,119 @@
+#include "lib/verdict/parity.h"
+
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "tests/lib/metrics/reading.h"
+
+namespace benchlane::verdict {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr double kNanStep = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInfiniteStep = std::numeric_limits<double>::infinity();
+
+Parity ParityOf(const std::vector<Steps>& baseline, const std::vector<Steps>& variant,
+                double rtol = 0, double atol = 0) {
+  v1::ParityRule rule;
+  rule.set_rtol(rtol);
+  rule.set_atol(atol);
+  return CheckParity(baseline, variant, rule);
+}
+
+std::string Mismatch(const std::vector<Steps>& baseline, const std::vector<Steps>& variant) {
+  const Parity parity = ParityOf(baseline, variant);
+  EXPECT_FALSE(parity.match);
+  return parity.message;
+}
+
+TEST(Parity, AMatchSaysHowMuchWasCompared) {
+  const Parity parity = ParityOf({{1, 0.0}, {1, 0.0}}, {{1, -0.0}, {1, 0.0}});
+  EXPECT_TRUE(parity.match);
+  EXPECT_EQ(parity.message, "equal at 4 steps over 2 repeats");
+  EXPECT_EQ(parity.deterministic, true);
+  EXPECT_EQ(parity.max_error, 0);
+  EXPECT_FALSE(parity.first_step);
+  EXPECT_FALSE(ParityOf({{1}}, {{1}}).deterministic.has_value());
+}
+
+TEST(Parity, NamesTheFirstStepBothValuesAndTheLargestError) {
+  const Parity parity = ParityOf({{1, 0.3, 2}}, {{1, 0.1 + 0.2, 2.5}});
+  EXPECT_FALSE(parity.match);
+  EXPECT_EQ(parity.message,
+            "diverged at step 1: baseline 0.3, variant 0.30000000000000004; the largest error is "
+            "0.5, at step 2");
+  EXPECT_EQ(parity.first_step, 1);
+  EXPECT_EQ(parity.baseline, 0.3);
+  EXPECT_EQ(parity.variant, 0.1 + 0.2);
+  EXPECT_EQ(parity.max_error, 0.5);
+  EXPECT_EQ(parity.max_error_step, 2);
+}
+
+TEST(Parity, ReportsTheEarliestStepOfAnyRepeat) {
+  EXPECT_THAT(Mismatch({{1, 2}, {1, 2}}, {{1, 9}, {3, 2}}),
+              HasSubstr("step 0 in repeat 2 of 2: baseline 1, variant 3"));
+}
+
+TEST(Parity, ToleranceIsRelativeToTheBaseline) {
+  EXPECT_EQ(ParityOf({{-4}}, {{-1}}, 0.5, 1).message,
+            "within the tolerance at 1 step; the largest error is 3, at step 0");
+  EXPECT_FALSE(ParityOf({{-1}}, {{-4}}, 0.5, 1).match);
+}
+
+TEST(Parity, NanFailsEvenOnBothSides) {
+  EXPECT_EQ(Mismatch({{1, 2}}, {{1, kNanStep}}), "NaN at step 1: baseline 2, variant NaN");
+  EXPECT_EQ(Mismatch({{kNanStep}, {kNanStep}}, {{kNanStep}, {kNanStep}}),
+            "NaN at step 0 in repeat 1 of 2: baseline NaN, variant NaN");
+}
+
+TEST(Parity, AnInfinityAgreesOnlyWithItself) {
+  EXPECT_EQ(ParityOf({{kInfiniteStep, 1}}, {{kInfiniteStep, 1}}).message,
+            "equal at 2 steps, 1 of them infinite");
+  EXPECT_FALSE(ParityOf({{kInfiniteStep}}, {{1}}, 0.1).match);
+  EXPECT_FALSE(ParityOf({{kInfiniteStep}}, {{-kInfiniteStep}}, 0.1).match);
+}
+
+TEST(Parity, WhatOneSideLacksIsNeverAMatch) {
+  EXPECT_EQ(Mismatch({{1, 2, 3}}, {{1, 2}}),
+            "the lengths differ: the baseline has 3 steps and the variant 2");
+  EXPECT_EQ(ParityOf({{1, 2, 3}}, {{1, 2}}).first_step, 2);
+  EXPECT_EQ(Mismatch({{1}, {1}}, {{1}}), "the baseline has 2 repeats and the variant 1");
+  EXPECT_EQ(Mismatch({{1}, {1}}, {{1}, {}}), "the variant has no values in repeat 2 of 2");
+  EXPECT_EQ(Mismatch({}, {{1}}), "the baseline has no values");
+  EXPECT_EQ(Mismatch({Steps{}}, {Steps{}}), "neither side has any values");
+  EXPECT_EQ(Mismatch({}, {}), "neither side has any values");
+}
+
+TEST(Parity, SaysWhenTheBaselineIsNotDeterministic) {
+  const Parity parity = ParityOf({{1}, {2}}, {{1}, {2}});
+  EXPECT_TRUE(parity.match);
+  EXPECT_EQ(parity.deterministic, false);
+  EXPECT_THAT(parity.message, HasSubstr("the model is not deterministic"));
+  EXPECT_THAT(Mismatch({{1}, {2}}, {{3}, {4}}), HasSubstr("the model is not deterministic"));
+  EXPECT_EQ(ParityOf({{1}, {2}}, {{1}, {2}}, 0, 1).deterministic, true);
+}
+
+TEST(Corpus, LossesOfTwoGpuTypesDiverge) {
+  SKIP_WITHOUT_CORPUS();
+  const fs::path logs = Corpus() / "logs";
+  const auto want =
+      nlohmann::json::parse(Must(ReadFile(logs / "expected.json"))).at("loss_comparison");
+  const auto losses = [&](const char* side) {
+    const std::string log = Must(ReadFile(logs / want.at(side).get<std::string>()));
+    return StepsOf(Read("loss: {after: 'avg loss:'}", log), "loss");
+  };
+  const Steps a = losses("a");
+  const Steps b = losses("b");
+  EXPECT_EQ(nlohmann::json({a.size(), b.size()}), want.at("counts"));
+  const Parity parity = ParityOf({a}, {b});
+  EXPECT_EQ(parity.match, want.at("exact_equal").get<bool>());
+  EXPECT_EQ(parity.first_step, want.at("first_differing_index").get<int64_t>());
+  EXPECT_EQ(parity.max_error, want.at("max_abs_diff").get<double>());
+  const double relative = want.at("max_rel_diff");
+  EXPECT_TRUE(ParityOf({a}, {b}, relative * (1 + 1e-9)).match);
+  EXPECT_FALSE(ParityOf({a}, {b}, relative * (1 - 1e-9)).match);
+}
+
+}  // namespace
+}  // namespace benchlane::verdict

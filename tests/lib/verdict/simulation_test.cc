@@ -1,0 +1,219 @@
+// Seeded simulations of early stopping. They print the figures that docs/statistics.md quotes.
+
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <numbers>
+#include <utility>
+#include <vector>
+
+#include "lib/stats/compare.h"
+#include "tests/support/testing.h"
+
+namespace benchlane::verdict {
+namespace {
+
+constexpr size_t kFirstLook = 5;
+constexpr size_t kLastLook = 30;
+
+// BENCHLANE_LONG_SIMULATION gives figures that are precise enough to quote.
+int Trials(int quick) { return GetEnv("BENCHLANE_LONG_SIMULATION").empty() ? quick : 20 * quick; }
+
+// The standard library's distributions differ between implementations.
+class Dice {
+ public:
+  // In (0, 1), from the high bits of a linear congruential generator.
+  double Uniform() {
+    state_ = state_ * 6364136223846793005 + 1442695040888963407;
+    return (static_cast<double>(state_ >> 12) + 0.5) * 0x1p-52;
+  }
+
+  double Gaussian() {
+    const double radius = std::sqrt(-2 * std::log(Uniform()));
+    return radius * std::cos(2 * std::numbers::pi * Uniform());
+  }
+
+  // Student's t with 2 degrees of freedom, whose variance is infinite.
+  double HeavyTailed() {
+    const double u = Uniform();
+    return (2 * u - 1) / std::sqrt(2 * u * (1 - u));
+  }
+
+ private:
+  uint64_t state_ = 1;
+};
+
+struct Machine {
+  const char* name = "";
+  // Of one run's logarithm.
+  double noise = 0.01;
+  bool heavy_tails = false;
+  // Added to the logarithm by each run.
+  double drift = 0;
+  // The timer's step, on values near 100.
+  double tick = 0;
+};
+
+class SimulatedLane {
+ public:
+  // The level varies, since it matters where it falls between two ticks.
+  SimulatedLane(const Machine& machine, Dice& dice)
+      : machine_(machine), dice_(dice), level_(95 + 10 * dice.Uniform()) {}
+
+  double level() const { return level_; }
+
+  double Run(double ratio) {
+    const double noise = machine_.heavy_tails ? dice_.HeavyTailed() : dice_.Gaussian();
+    const double value =
+        level_ * ratio * std::exp(machine_.noise * noise + machine_.drift * runs_++);
+    return machine_.tick > 0 ? std::round(value / machine_.tick) * machine_.tick : value;
+  }
+
+ private:
+  const Machine& machine_;
+  Dice& dice_;
+  double level_;
+  int runs_ = 0;
+};
+
+struct Stop {
+  stats::Verdict verdict = stats::Verdict::kInconclusive;
+  size_t pairs = 0;
+};
+
+// A question that is not sequential gets one look, at the first count.
+Stop RunToVerdict(const Machine& machine, double ratio, const stats::Question& question,
+                  Dice& dice) {
+  SimulatedLane lane(machine, dice);
+  std::vector<double> baseline;
+  std::vector<double> variant;
+  for (size_t pairs = 1;; ++pairs) {
+    const bool baseline_first = dice.Uniform() < 0.5;
+    if (baseline_first) baseline.push_back(lane.Run(1));
+    variant.push_back(lane.Run(ratio));
+    if (!baseline_first) baseline.push_back(lane.Run(1));
+    if (pairs < kFirstLook) continue;
+    const stats::Verdict verdict =
+        stats::ComparePaired(baseline, variant, question).value().verdict;
+    if (verdict != stats::Verdict::kInconclusive || pairs == kLastLook || !question.sequential) {
+      return {verdict, pairs};
+    }
+  }
+}
+
+// On the edge itself every verdict counts as false, which bounds the rate on either side of it.
+bool IsFalseVerdict(stats::Verdict verdict, double ratio) {
+  if (verdict == stats::Verdict::kInconclusive) return false;
+  const double beyond = std::abs(ratio - 1) - stats::Question().tolerance;
+  if (std::abs(beyond) < 1e-9) return true;
+  if (beyond < 0) return verdict != stats::Verdict::kSame;
+  return verdict != (ratio > 1 ? stats::Verdict::kWorse : stats::Verdict::kBetter);
+}
+
+double PercentFalse(const Machine& machine, double ratio, int trials, Dice& dice,
+                    bool sequential = true) {
+  int wrong = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    const Stop stop = RunToVerdict(machine, ratio, {.sequential = sequential}, dice);
+    wrong += IsFalseVerdict(stop.verdict, ratio);
+  }
+  return 100.0 * wrong / trials;
+}
+
+TEST(Simulation, EarlyStoppingGivesAtMostFivePercentFalseVerdicts) {
+  Dice dice;
+  for (const Machine& machine :
+       {Machine{.name = "Gaussian"}, Machine{.name = "heavy tails", .heavy_tails = true},
+        Machine{.name = "drift", .drift = 0.005},
+        Machine{.name = "tick 5%, noise 3%", .noise = 0.03, .tick = 5},
+        Machine{.name = "tick 5%, noise 1%", .tick = 5},
+        Machine{.name = "tick 1%, noise 0.1%", .noise = 0.001, .tick = 1}}) {
+    std::printf("%-20s", machine.name);
+    for (const auto& [ratio, trials] :
+         {std::pair{0.98, 1000}, {1.0, 100}, {1.018, 200}, {1.02, 1000}, {1.022, 200}}) {
+      const double percent = PercentFalse(machine, ratio, Trials(trials), dice);
+      std::printf("  %.3f: %.1f%%", ratio, percent);
+      EXPECT_LE(percent, 5) << machine.name << " at " << ratio;
+    }
+    std::printf("\n");
+  }
+}
+
+TEST(Simulation, FindsTwoSigmaAtThreeTolerancesInNinePairs) {
+  const int trials = Trials(10'000);
+  const Machine machine = {.noise = std::log(1.06) / 2 / std::numbers::sqrt2};
+  Dice dice;
+  double pairs = 0;
+  int found = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    const Stop stop = RunToVerdict(machine, 1.06, {.sequential = true}, dice);
+    pairs += stop.pairs;
+    found += stop.verdict == stats::Verdict::kWorse;
+  }
+  std::printf("found in %.2f%%, after %.2f pairs\n", 100.0 * found / trials, pairs / trials);
+  EXPECT_GE(found, 0.99 * trials);
+  EXPECT_LE(pairs / trials, 9);
+}
+
+TEST(Simulation, AGateOfTwentyComparisonsKeepsFivePercentForTheJob) {
+  const int jobs = Trials(200);
+  constexpr int kComparisons = 20;
+  const stats::Question question = {.alpha = stats::kAlpha / kComparisons, .sequential = true};
+  Dice dice;
+  int wrong_jobs = 0;
+  int alarms = 0;
+  for (int job = 0; job < jobs; ++job) {
+    bool wrong = false;
+    bool alarm = false;
+    for (int i = 0; i < kComparisons; ++i) {
+      const stats::Verdict verdict = RunToVerdict({}, 1.02, question, dice).verdict;
+      wrong |= IsFalseVerdict(verdict, 1.02);
+      alarm |= verdict == stats::Verdict::kWorse;
+    }
+    wrong_jobs += wrong;
+    alarms += alarm;
+  }
+  std::printf("jobs with a false verdict: %.1f%%, with a false alarm: %.1f%%\n",
+              100.0 * wrong_jobs / jobs, 100.0 * alarms / jobs);
+  EXPECT_LE(wrong_jobs, 0.05 * jobs);
+}
+
+TEST(Simulation, AValueKnownWithinTheToleranceIsThatClose) {
+  const int trials = Trials(500);
+  Dice dice;
+  for (const Machine& machine :
+       {Machine{.name = "noise 1%"}, Machine{.name = "noise 3%", .noise = 0.03},
+        Machine{.name = "heavy tails", .heavy_tails = true},
+        Machine{.name = "tick 5%, noise 1%", .tick = 5}}) {
+    int stopped = 0;
+    int wrong = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+      SimulatedLane lane(machine, dice);
+      std::vector<double> values;
+      while (values.size() < kLastLook) {
+        values.push_back(lane.Run(1));
+        if (values.size() < kFirstLook || !stats::IsKnownWithin(values, 0.02).value()) continue;
+        ++stopped;
+        wrong += std::abs(lane.level() / stats::GeometricMean(values) - 1) > 0.02;
+        break;
+      }
+    }
+    std::printf("%-20s  known: %.1f%%  wrongly: %.1f%%\n", machine.name, 100.0 * stopped / trials,
+                100.0 * wrong / trials);
+    EXPECT_GT(stopped, 0) << machine.name;
+    EXPECT_LE(wrong, 0.05 * trials) << machine.name;
+  }
+}
+
+// Pins the documented limit: readings that never vary look like those of a noiseless metric.
+TEST(Simulation, ATickThatNoReadingRevealsStillMisleads) {
+  Dice dice;
+  const double quiet = PercentFalse({.noise = 0.002, .tick = 5}, 1.02, Trials(500), dice);
+  const double fixed = PercentFalse({.tick = 5}, 1.02, Trials(500), dice, /*sequential=*/false);
+  std::printf("tick 5%%: noise 0.2%%: %.1f%%; noise 1%% and a fixed 5: %.1f%%\n", quiet, fixed);
+  EXPECT_GT(quiet, 5);
+  EXPECT_GT(fixed, 5);
+}
+
+}  // namespace
+}  // namespace benchlane::verdict
