@@ -1,4 +1,4 @@
-benchlane_library(devices "devices;devices/ascend;devices/nvidia" base spec watch_proto)
+benchlane_library(devices "devices;devices/*" base spec watch_proto)
 benchlane_library(supervisor supervisor base messages)
 benchlane_library(monitor monitor devices)
 benchlane_library(agent_tasks tasks supervisor monitor source nlohmann_json::nlohmann_json)

@@ -19,7 +19,7 @@
 #include "agent/monitor/labels.h"
 #include "lib/base/text.h"
 #include "lib/log/log.h"
-#include "lib/spec/visibility.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::agent {
 namespace {
@@ -136,10 +136,9 @@ class Loop {
     link_.SetReadings(devices_->readings);
     v1::Inventory& inventory = *report_.mutable_machine()->mutable_inventory();
     inventory = devices_->inventory;
-    KeepToAllocation(options_.allocation, getenv(spec::kCudaVisible) != nullptr,
-                     getenv(spec::kAscendVisible) != nullptr, inventory);
+    KeepToAllocation(options_.allocation, CurrentEnvironment(), inventory);
     for (v1::Device& device : *inventory.mutable_devices()) {
-      if (device.vendor() == "cpu") {
+      if (device.vendor() == vendors::kCpu) {
         // A slot's id must not be another agent's too.
         device.set_id(absl::StrCat(state_.identity().agent_id().substr(0, 12), "/", device.id()));
       } else {

@@ -127,10 +127,10 @@ int ShowDevices(const AgentOptions& options, Format format) {
 }
 
 int ShowFindings(const AgentOptions& options, Format format) {
-  const absl::StatusOr<Findings> findings = Examine(options);
-  if (!findings.ok()) return Complain(findings.status());
-  std::cout << Render(FindingTable(*findings), format) << std::flush;
-  return std::ranges::count(*findings, Finding::kBroken, &Finding::level) == 0 ? 0 : 1;
+  const absl::StatusOr<CheckResults> results = Examine(options);
+  if (!results.ok()) return Complain(results.status());
+  std::cout << Render(ResultTable(*results), format) << std::flush;
+  return std::ranges::count(*results, CheckResult::kBroken, &CheckResult::level) == 0 ? 0 : 1;
 }
 
 int Main(int argc, char** argv) {

@@ -1,4 +1,5 @@
-benchlane_library(client_link link rpc history_service tracking_service source_service source spec verdict)
+benchlane_library(client_link link rpc history_service tracking_service source_service verdict_service
+                  source spec verdict)
 benchlane_library(client_print print client_link format)
 benchlane_library(client_profile print/profile client_print trace)
 benchlane_library(client_compare "print/compare;layouts" client_profile)

@@ -16,8 +16,8 @@ endif()
 
 # Loading gRPC and Abseil as some 70 shared libraries slows every command, so
 # their archives are preferred. The C library stays shared, as vendors' libraries need it so.
-pkg_check_modules(PC REQUIRED grpc++ protobuf re2 yaml-cpp libzstd zlib absl_statusor absl_cleanup
-                  absl_flat_hash_map absl_time)
+pkg_check_modules(PC REQUIRED grpc++ protobuf re2 yaml-cpp libzstd zlib libutf8proc absl_statusor
+                  absl_cleanup absl_flat_hash_map absl_time)
 list(REMOVE_ITEM PC_LIBRARIES ssl crypto pthread rt m dl atomic)
 list(REMOVE_DUPLICATES PC_LIBRARIES)
 set(archives)

@@ -5,13 +5,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "db/doubts.h"
 
 namespace benchlane::db {
 namespace {
 
 constexpr char kSelectAttempts[] =
     "SELECT r.kind, r.variant_index, r.repeat, r.id, a.id, a.state, a.reason, a.number, "
-    "a.first_port, a.disturbances FROM runs r JOIN attempts a ON a.run_id = r.id ";
+    "a.first_port, a.disturbances, a.doubts FROM runs r JOIN attempts a ON a.run_id = r.id ";
 
 AttemptRecord ReadAttemptRecord(Connection& c, Rows& row) {
   AttemptRecord attempt{{row.As<v1::RunKind>(), row.As<int>(), row.As<int>()},
@@ -22,6 +23,7 @@ AttemptRecord ReadAttemptRecord(Connection& c, Rows& row) {
                         row.As<int>(),
                         row.As<int>(),
                         SplitLines(row.Text())};
+  attempt.doubts = SplitDoubts(row.Text());
   Rows tasks = c.Query(
       "SELECT id, node_rank, token, ending IS NOT NULL, ending FROM tasks WHERE attempt_id = ? "
       "ORDER BY node_rank",
@@ -96,10 +98,10 @@ std::optional<v1::Outcome> GetSuccess(Connection& c, int64_t task_id) {
 
 void EndAttempt(Connection& c, int64_t attempt_id, const AttemptEnd& end, int64_t now) {
   c.Exec(
-      "UPDATE attempts SET state = ?, reason = ?, notes = ?, disturbances = ?, blamed_rank = ?, "
-      "finished_at = ? WHERE id = ?",
-      end.state, end.reason, absl::StrJoin(end.notes, "\n"), absl::StrJoin(end.disturbances, "\n"),
-      end.blamed_rank, now, attempt_id);
+      "UPDATE attempts SET state = ?, reason = ?, doubts = ?, disturbances = ?, blamed_rank = ?, "
+      "set_aside = ?, finished_at = ? WHERE id = ?",
+      end.state, end.reason, JoinDoubts(end.doubts), absl::StrJoin(end.disturbances, "\n"),
+      end.blamed_rank, end.set_aside, now, attempt_id);
 }
 
 std::vector<AttemptRecord> AttemptsOfLane(Connection& c, int64_t lane_id) {
@@ -107,21 +109,6 @@ std::vector<AttemptRecord> AttemptsOfLane(Connection& c, int64_t lane_id) {
   Rows rows = c.Query(absl::StrCat(kSelectAttempts, "WHERE a.lane_id = ? ORDER BY a.id"), lane_id);
   while (rows.Next()) attempts.push_back(ReadAttemptRecord(c, rows));
   return attempts;
-}
-
-std::vector<std::string> NotesOfRuns(Connection& c, int64_t lane_id, v1::RunKind kind,
-                                     const std::string& variant) {
-  std::vector<std::string> notes;
-  Rows rows = c.Query(
-      "SELECT a.notes FROM attempts a JOIN runs r ON r.id = a.run_id WHERE a.lane_id = ? AND "
-      "a.state = ? AND r.kind = +? AND r.variant = ? AND a.notes != '' ORDER BY a.id",
-      lane_id, v1::STATE_SUCCEEDED, kind, variant);
-  while (rows.Next()) {
-    for (const std::string& note : SplitLines(rows.Text())) {
-      if (notes.size() < 5 && std::ranges::count(notes, note) == 0) notes.push_back(note);
-    }
-  }
-  return notes;
 }
 
 std::optional<AttemptRecord> FindFailedStage(Connection& c, int64_t job_id,

@@ -40,6 +40,7 @@ struct AttemptRecord {
   std::vector<std::string> disturbances;
   // By rank. A stage of `prepare` has tasks only on the nodes that lack it.
   std::vector<TaskRecord> tasks;
+  std::vector<v1::Doubt> doubts;
 
   // Null if it has none there.
   const TaskRecord* TaskOn(int node_rank) const;
@@ -72,18 +73,15 @@ std::optional<v1::Outcome> GetSuccess(Connection& c, int64_t task_id);
 struct AttemptEnd {
   v1::State state = v1::STATE_UNSPECIFIED;
   std::string reason;
-  std::vector<std::string> notes;
+  std::vector<v1::Doubt> doubts;
   std::vector<std::string> disturbances;
   // The node whose log shows why it failed.
   int blamed_rank = 0;
+  bool set_aside = false;
 };
 void EndAttempt(Connection& c, int64_t attempt_id, const AttemptEnd& end, int64_t now);
 
 std::vector<AttemptRecord> AttemptsOfLane(Connection& c, int64_t lane_id);
-
-// The different notes of a variant's accepted runs of one kind on the lane; the first few.
-std::vector<std::string> NotesOfRuns(Connection& c, int64_t lane_id, v1::RunKind kind,
-                                     const std::string& variant);
 
 // A `prepare` run of this job that failed in this workspace.
 std::optional<AttemptRecord> FindFailedStage(Connection& c, int64_t job_id,

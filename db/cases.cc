@@ -23,7 +23,7 @@ std::string SelectCases(absl::string_view condition) {
   return absl::StrCat(
       "SELECT c.id, c.job_id, c.number, c.params, c.state, c.reason, a.name, n.devices, "
       "c.runs_planned, c.runs_done, c.started_at, c.finished_at, c.failed_run_id, t.log_tail, "
-      "now.id, now.kind, now.stage, r.variant, c.exclusion, "
+      "now.id, now.kind, now.stage, r.variant, f.state, c.exclusion, "
       "(SELECT group_concat(name, char(10)) FROM (SELECT g.name FROM lane_nodes l JOIN agents g "
       "ON g.id = l.agent_id WHERE l.lane_id = c.lane_id ORDER BY l.node_rank)) "
       "FROM cases c LEFT JOIN lane_nodes n ON n.lane_id = c.lane_id AND n.node_rank = 0 "
@@ -59,6 +59,7 @@ v1::Case ReadCase(Rows& row) {
   item.set_run_kind(row.As<v1::RunKind>());
   item.set_stage(row.Text());
   item.set_failed_variant(row.Text());
+  item.set_failed_run_state(row.As<v1::State>());
   item.set_exclusion(row.Text());
   const std::vector<std::string> nodes = SplitLines(row.Text());
   if (nodes.size() > 1) item.mutable_nodes()->Assign(nodes.begin(), nodes.end());

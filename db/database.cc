@@ -1,5 +1,6 @@
 #include "db/database.h"
 
+#include "db/record_upgrades.h"
 #include "lib/base/status.h"
 
 namespace benchlane::db {
@@ -55,6 +56,7 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const fs::path& path,
           writer->Script(absl::StrCat(migrations[done].sql, "\n; PRAGMA user_version = ", done + 1,
                                       "; PRAGMA application_id = ", kApplicationId)),
           absl::StrCat("migration ", migrations[done].name)));
+      UpgradeRecords(*writer, done + 1);
     }
     id = ReadId(*writer);
     return absl::OkStatus();

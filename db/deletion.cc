@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "db/facts.h"
 #include "db/file_uses.h"
 #include "db/inquiries.h"
 #include "db/joins.h"
@@ -90,7 +91,7 @@ void DeleteJob(Connection& c, const v1::Job& job) {
   DetachFromInquiries(c, job);
   DeletePointsAndSeries(c, id);
   c.Exec("UPDATE jobs SET parent_id = nullif(?, 0) WHERE parent_id = ?",
-         job.origin() == "retry" ? job.parent_id() : 0, id);
+         job.origin_kind() == v1::ORIGIN_RETRY ? job.parent_id() : 0, id);
 
   const std::string tasks = absl::StrCat("IN (SELECT t.id", kJobsAndTasks, "WHERE j.id = ?)");
   const std::string runs = "IN (SELECT id FROM runs WHERE job_id = ?)";
@@ -108,6 +109,7 @@ void DeleteJob(Connection& c, const v1::Job& job) {
            "tags WHERE job_id = ?", "notes WHERE job_id = ?", "jobs WHERE id = ?"}) {
     c.Exec("DELETE FROM " + rows, id);
   }
+  DeleteUnusedFactSets(c);
   // A job may be named after its command line.
   c.Exec("UPDATE events SET detail = ? WHERE action IN ('submit', 'retry') AND detail = ?",
          absl::StrCat("job ", id), absl::StrCat("job ", id, " (", job.name(), ")"));

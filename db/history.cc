@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "benchlane/disk/records.pb.h"
+#include "db/doubts.h"
 
 namespace benchlane::db {
 namespace {
@@ -49,10 +50,10 @@ StoredPoint ReadStoredPoint(Rows& row) {
   point.set_disturbed(row.As<bool>());
   point.set_agent(row.Text());
   stored.case_id = row.Int();
-  stored.lane_id = row.Int();
   stored.unit = row.Text();
   stored.better = row.As<v1::Better>();
   point.set_exclusion(row.Text());
+  for (v1::Doubt& doubt : SplitDoubts(row.Text())) *point.add_doubts() = std::move(doubt);
   return stored;
 }
 
@@ -143,8 +144,8 @@ std::vector<StoredPoint> PointsOfSeries(Connection& c, int64_t series_id, bool w
 StoredPoint WholePoint(Connection& c, const StoredPoint& part) {
   Rows rows = c.Query(
       "SELECT p.id, p.job_id, c.number, p.value, p.n, p.min, p.max, p.stddev, p.finished_at, "
-      "p.git_commit, p.dirty, p.disturbed, p.agent, p.case_id, c.lane_id, p.unit, p.better, "
-      "p.exclusion "
+      "p.git_commit, p.dirty, p.disturbed, p.agent, p.case_id, p.unit, p.better, "
+      "p.exclusion, p.doubts "
       "FROM points p LEFT JOIN cases c ON c.id = p.case_id WHERE p.id = ?",
       part.point.id());
   return rows.Next() ? ReadStoredPoint(rows) : part;
@@ -163,21 +164,6 @@ int64_t LatestCaseOfSeries(Connection& c, int64_t series_id, bool with_dirty) {
 SeriesVersion VersionOfSeries(Connection& c, int64_t series_id) {
   return {c.Int("SELECT max(id) FROM points WHERE series_id = ?", series_id),
           c.Int("SELECT edits FROM series_edits WHERE series_id = ?", series_id)};
-}
-
-std::vector<LaneNode> NamedNodesOfLane(Connection& c, int64_t lane_id) {
-  std::vector<LaneNode> nodes;
-  Rows rows = c.Query(
-      "SELECT a.name, n.devices, n.host FROM lane_nodes n JOIN agents a ON a.id = n.agent_id "
-      "WHERE n.lane_id = ? ORDER BY n.node_rank",
-      lane_id);
-  while (rows.Next()) {
-    LaneNode& node = nodes.emplace_back();
-    node.agent_id = rows.Text();
-    rows.Into(node.devices);
-    rows.Into(node.host);
-  }
-  return nodes;
 }
 
 std::vector<StoredFinding> FindingsOfSeries(Connection& c, int64_t series_id) {

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "benchlane/v1/history.pb.h"
-#include "db/lanes.h"
 #include "db/sqlite.h"
 
 namespace benchlane::db {
@@ -25,9 +24,8 @@ void SetMuted(Connection& c, int64_t series_id, bool muted);
 struct StoredPoint {
   // Without marks.
   v1::Point point;
-  // Both are 0 if it was imported.
+  // 0 if it was imported.
   int64_t case_id = 0;
-  int64_t lane_id = 0;
   std::string unit;
   v1::Better better = v1::BETTER_UNSPECIFIED;
 
@@ -53,9 +51,6 @@ struct SeriesVersion {
   bool operator==(const SeriesVersion&) const = default;
 };
 SeriesVersion VersionOfSeries(Connection& c, int64_t series_id);
-
-// By rank, with each agent's name in place of its id.
-std::vector<LaneNode> NamedNodesOfLane(Connection& c, int64_t lane_id);
 
 struct StoredFinding {
   int64_t good_point_id = 0;

@@ -13,7 +13,7 @@ int64_t InsertImportJob(Connection& c, const std::string& user, const std::strin
   v1::Job job;
   job.set_user(user);
   job.set_name(name);
-  job.set_origin("import");
+  job.set_origin_kind(v1::ORIGIN_IMPORT);
   job.set_created_at_ms(now);
   job.set_variants(1);
   const int64_t id = InsertJob(c, job, RandomHex(16), {});
@@ -34,7 +34,7 @@ void InsertImportedPoints(Connection& c, int64_t job_id, const v1::Series& serie
   for (const v1::Point& point : series.points()) {
     c.Exec(
         "INSERT INTO points (series_id, job_id, value, n, min, max, stddev, unit, better, "
-        "finished_at, git_commit, dirty, agent, notes, disturbed, exclusion) "
+        "finished_at, git_commit, dirty, agent, doubts, disturbed, exclusion) "
         "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', ?, ?)",
         series_id, job_id, point.value(), point.n(), point.min(), point.max(),
         point.has_stddev() ? point.stddev() : NAN, series.unit(), series.better(),

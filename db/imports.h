@@ -8,7 +8,7 @@
 
 namespace benchlane::db {
 
-// A job of origin "import" that has succeeded, with no case.
+// A job of ORIGIN_IMPORT that has succeeded, with no case.
 int64_t InsertImportJob(Connection& c, const std::string& user, const std::string& name,
                         int64_t now);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "benchlane/disk/records.pb.h"
 #include "db/page.h"
 
 namespace benchlane::db {
@@ -98,29 +99,32 @@ std::vector<v1::Inquiry> InquiriesOfNights(Connection& c, const std::string& nam
   return inquiries;
 }
 
-Trend TrendUpTo(Connection& c, int64_t case_id, const std::string& variant,
-                const std::string& metric) {
+Trend TrendUpTo(Connection& c, int64_t case_id, const v1::Result& result) {
+  disk::Params labels;
+  *labels.mutable_params() = result.labels();
   Rows own = c.Query(
       "SELECT s.id, p.finished_at, p.id, p.dirty, p.unit FROM cases k JOIN points p ON p.job_id = "
       "k.job_id "
       "AND p.case_id = k.id JOIN series s ON s.id = p.series_id "
-      "WHERE k.id = ? AND s.variant = ? AND s.metric = ? AND NOT s.muted AND NOT p.disturbed "
+      "WHERE k.id = ? AND s.variant = ? AND s.metric = ? AND p.labels = ? AND NOT s.muted AND NOT "
+      "p.disturbed "
       "AND p.exclusion = ''",
-      case_id, variant, metric);
+      case_id, result.variant(), result.metric(), labels);
   if (!own.Next()) return {};
   Trend trend{own.Int()};
   const int64_t finished_at = own.Int();
   const int64_t point_id = own.Int();
   const bool dirty = own.As<bool>();
   for (Rows rows = c.Query(
-           "SELECT p.id, p.value, iif(p.dirty, '', p.git_commit), j.origin = 'import' OR "
-           "'schedule' IN (j.origin, (SELECT origin FROM jobs WHERE id = j.parent_id)) "
+           "SELECT p.id, p.value, iif(p.dirty, '', p.git_commit), j.origin = ?1 OR "
+           "?2 IN (j.origin, (SELECT origin FROM jobs WHERE id = j.parent_id)) "
            "FROM points p JOIN jobs j ON j.id = p.job_id WHERE p.series_id = ? AND j.in_trend AND "
            "(p.finished_at, p.id) <= (?, ?) AND NOT p.disturbed AND p.exclusion = '' AND "
-           "(NOT p.dirty OR (? AND j.origin = 'schedule')) AND p.unit IN ('', ?) ORDER BY "
+           "(NOT p.dirty OR (? AND j.origin = ?2)) AND p.unit IN ('', ?) ORDER BY "
            "p.finished_at DESC, p.id DESC "
            "LIMIT ?",
-           trend.series_id, finished_at, point_id, dirty, own.Text(), kTrendPoints);
+           v1::ORIGIN_IMPORT, v1::ORIGIN_SCHEDULE, trend.series_id, finished_at, point_id, dirty,
+           own.Text(), kTrendPoints);
        rows.Next();) {
     trend.points.push_back({rows.Int(), rows.Real(), rows.Text(), rows.As<bool>()});
   }

@@ -50,7 +50,6 @@ struct Trend {
 // The series of one result of a case, up to and with that result. It has no points if the result is
 // disturbed or excluded. Other dirty points count only if the result is dirty too, as in a workdir
 // that always is.
-Trend TrendUpTo(Connection& c, int64_t case_id, const std::string& variant,
-                const std::string& metric);
+Trend TrendUpTo(Connection& c, int64_t case_id, const v1::Result& result);
 
 }  // namespace benchlane::db

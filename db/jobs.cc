@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "db/attempts.h"
+#include "lib/rpc/names.h"
 
 namespace benchlane::db {
 namespace {
@@ -17,7 +18,8 @@ v1::Job ReadJob(Rows& row) {
   job.set_id(row.Int());
   job.set_name(row.Text());
   job.set_user(row.Text());
-  job.set_origin(row.Text());
+  job.set_origin_kind(row.As<v1::Origin>());
+  job.set_origin(rpc::NameOf(job.origin_kind()));
   job.set_parent_id(row.Int());
   job.set_priority(row.Int());
   job.set_state(row.As<v1::State>());
@@ -41,9 +43,9 @@ v1::Job ReadJob(Rows& row) {
 bool IsRetryInTrend(Connection& c, int64_t parent_id) {
   return c.Int(
              "SELECT p.in_trend AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.name = p.name AND "
-             "j.id > p.id AND j.in_trend AND j.origin != 'import' AND j.source != p.source AND "
-             "EXISTS (SELECT 1 FROM points WHERE job_id = j.id)) FROM jobs p WHERE p.id = ?",
-             parent_id) != 0;
+             "j.id > p.id AND j.in_trend AND j.origin != ?1 AND j.source != p.source AND "
+             "EXISTS (SELECT 1 FROM points WHERE job_id = j.id)) FROM jobs p WHERE p.id = ?2",
+             v1::ORIGIN_IMPORT, parent_id) != 0;
 }
 
 }  // namespace
@@ -54,17 +56,18 @@ int64_t FindJobByRequest(Connection& c, const std::string& user, const std::stri
 
 int64_t InsertJob(Connection& c, const v1::Job& job, const std::string& request_id,
                   const v1::JobDefinition& definition) {
-  const std::string& origin = job.origin();
-  const bool in_trend = origin == "retry"
+  const v1::Origin origin = job.origin_kind();
+  const bool in_trend = origin == v1::ORIGIN_RETRY
                             ? IsRetryInTrend(c, job.parent_id())
-                            : origin != "against" && origin != "confirm" && origin != "bisect";
+                            : origin != v1::ORIGIN_AGAINST && origin != v1::ORIGIN_CONFIRM &&
+                                  origin != v1::ORIGIN_BISECT;
   const int64_t id = c.Insert(
       "INSERT INTO jobs (user, request_id, name, origin, parent_id, priority, state, source, "
       "created_at, cases, variants, baseline, in_trend, secrets) "
       "VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      job.user(), request_id, job.name(), job.origin(), job.parent_id(), job.priority(),
-      v1::STATE_QUEUED, job.source(), job.created_at_ms(), job.cases(), job.variants(),
-      job.baseline(), in_trend, absl::StrJoin(job.secrets(), "\n"));
+      job.user(), request_id, job.name(), origin, job.parent_id(), job.priority(), v1::STATE_QUEUED,
+      job.source(), job.created_at_ms(), job.cases(), job.variants(), job.baseline(), in_trend,
+      absl::StrJoin(job.secrets(), "\n"));
   c.Exec("INSERT INTO job_definitions VALUES (?, ?)", id, definition);
   return id;
 }
@@ -90,11 +93,11 @@ std::vector<v1::Job> LaterRetries(Connection& c, int64_t job_id) {
   std::vector<v1::Job> jobs;
   for (Rows rows = c.Query(
            absl::StrCat("WITH RECURSIVE above(id) AS (SELECT ?1 UNION SELECT parent_id FROM jobs "
-                        "JOIN above USING (id) WHERE origin = 'retry'), "
+                        "JOIN above USING (id) WHERE origin = ?2), "
                         "family(id) AS (SELECT id FROM above UNION SELECT j.id FROM jobs j "
-                        "JOIN family f ON j.parent_id = f.id WHERE j.origin = 'retry') ",
+                        "JOIN family f ON j.parent_id = f.id WHERE j.origin = ?2) ",
                         kSelectJobs, "id > ?1 AND id IN family ORDER BY id"),
-           job_id);
+           job_id, v1::ORIGIN_RETRY);
        rows.Next();) {
     jobs.push_back(ReadJob(rows));
   }

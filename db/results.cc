@@ -4,8 +4,9 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "db/attempts.h"
+#include "db/doubts.h"
+#include "db/facts.h"
 #include "db/page.h"
 
 namespace benchlane::db {
@@ -49,13 +50,23 @@ ResultFilter MakeResultFilter(const v1::ListResultsRequest& request) {
   return filter;
 }
 
+disk::Params StoredLabels(const metrics::Labels& labels) {
+  disk::Params stored;
+  metrics::AppendLabels(labels, *stored.mutable_params());
+  return stored;
+}
+
+disk::Params LabelsOfResult(const v1::Result& result) {
+  return StoredLabels(metrics::LabelsOf(result.labels()));
+}
+
 // A run that failed has a share in a result only if reading it again found its metrics.
 void AddSamples(Connection& c, int64_t lane_id, v1::RunKind kind, v1::Result& result) {
   Rows row = c.Query(
       "SELECT r.id, r.repeat, m.value, m.tick FROM attempts a JOIN runs r ON r.id = a.run_id "
       "JOIN metrics m ON m.attempt_id = a.id WHERE a.lane_id = ? AND a.state != ? AND r.kind = +? "
-      "AND r.variant = ? AND m.name = ? ORDER BY a.id",
-      lane_id, v1::STATE_LOST, kind, result.variant(), result.metric());
+      "AND r.variant = ? AND m.name = ? AND m.labels = ? ORDER BY a.id",
+      lane_id, v1::STATE_LOST, kind, result.variant(), result.metric(), LabelsOfResult(result));
   while (row.Next()) {
     v1::Result::Sample& sample = *result.add_samples();
     sample.set_run_id(row.Int());
@@ -88,12 +99,16 @@ v1::Result ReadResult(Rows& row) {
   result.set_agent(row.Text());
   result.set_device_model(row.Text());
   result.set_devices(row.Int());
-  for (std::string& note : SplitLines(row.Text())) result.add_notes(std::move(note));
+  for (v1::Doubt& doubt : SplitDoubts(row.Text())) metrics::AddDoubt(std::move(doubt), result);
   result.set_disturbed(row.As<bool>());
   if (std::string exclusion = row.Text(); !exclusion.empty()) {
     result.set_excluded(true);
-    result.add_notes(std::move(exclusion));
+    metrics::AddDoubt(metrics::MakeDoubt(v1::Doubt::KIND_EXCLUDED, std::move(exclusion)), result);
   }
+  disk::Params labels;
+  row.Into(labels);
+  result.mutable_params()->MergeFrom(labels.params());
+  result.mutable_labels()->Swap(labels.mutable_params());
   return result;
 }
 
@@ -103,11 +118,14 @@ void InsertMetrics(Connection& c, int64_t attempt_id,
                    const std::vector<metrics::MetricValue>& metrics) {
   int64_t position = c.Int("SELECT count(*) FROM metrics WHERE attempt_id = ?", attempt_id);
   for (const metrics::MetricValue& metric : metrics) {
-    c.Exec("INSERT OR IGNORE INTO metrics VALUES (?, ?, ?, ?, ?, ?, ?, ?)", attempt_id, position++,
-           metric.name, metric.value, metric.unit, metric.better, metric.across, metric.tick);
+    const disk::Params labels = StoredLabels(metric.labels);
+    c.Exec("INSERT OR IGNORE INTO metrics VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt_id,
+           position++, metric.name, metric.value, metric.unit, metric.better, metric.across,
+           metric.tick, labels);
     disk::Steps steps;
     steps.mutable_values()->Assign(metric.steps.begin(), metric.steps.end());
-    c.Exec("INSERT OR IGNORE INTO steps VALUES (?, ?, ?)", attempt_id, metric.name, steps);
+    c.Exec("INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?)", attempt_id, metric.name, labels,
+           steps);
   }
 }
 
@@ -121,7 +139,7 @@ void ReplaceMetrics(Connection& c, int64_t attempt_id,
 std::vector<metrics::MetricValue> MetricsOfAttempt(Connection& c, int64_t attempt_id) {
   std::vector<metrics::MetricValue> metrics;
   Rows row = c.Query(
-      "SELECT name, value, unit, better, across, tick FROM metrics WHERE attempt_id = ? "
+      "SELECT name, value, unit, better, across, tick, labels FROM metrics WHERE attempt_id = ? "
       "ORDER BY position",
       attempt_id);
   while (row.Next()) {
@@ -131,15 +149,19 @@ std::vector<metrics::MetricValue> MetricsOfAttempt(Connection& c, int64_t attemp
                        .better = row.As<v1::Better>(),
                        .across = row.As<v1::Reduce>(),
                        .tick = row.Real()});
+    disk::Params labels;
+    row.Into(labels);
+    metrics.back().labels = metrics::LabelsOf(labels.params());
   }
   return metrics;
 }
 
-std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::string& metric) {
+std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::string& metric,
+                                    const metrics::Labels& labels) {
   Rows rows = c.Query(
       "SELECT s.steps FROM runs r JOIN steps s ON s.attempt_id = r.attempt_id "
-      "WHERE r.id = ? AND s.name = ?",
-      run_id, metric);
+      "WHERE r.id = ? AND s.name = ? AND s.labels = ?",
+      run_id, metric, StoredLabels(labels));
   if (!rows.Next()) return std::nullopt;
   disk::Steps steps;
   rows.Into(steps);
@@ -172,11 +194,11 @@ int64_t FindOrStartSeries(Connection& c, const v1::Result& result) {
 void InsertResult(Connection& c, int64_t case_id, const v1::Result& result) {
   c.Exec(
       "INSERT INTO points VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "coalesce((SELECT exclusion FROM cases WHERE id = ?3), ''))",
+      "coalesce((SELECT exclusion FROM cases WHERE id = ?3), ''), ?)",
       FindOrStartSeries(c, result), result.job_id(), case_id, result.value(), result.n(),
       result.min(), result.max(), result.stddev(), result.unit(), result.better(),
       result.finished_at_ms(), result.commit(), result.dirty(), result.agent(),
-      absl::StrJoin(result.notes(), "\n"), result.disturbed());
+      JoinDoubts(result.doubts()), result.disturbed(), LabelsOfResult(result));
 }
 
 void ReplaceResults(Connection& c, int64_t case_id, const std::vector<v1::Result>& results) {
@@ -194,9 +216,9 @@ void ReplaceResults(Connection& c, int64_t case_id, const std::vector<v1::Result
     }
     c.Exec(
         "UPDATE points SET value = ?, n = ?, min = ?, max = ?, stddev = ?, unit = ?, "
-        "better = ?, notes = ?, disturbed = ? WHERE id = ?",
+        "better = ?, doubts = ?, disturbed = ? WHERE id = ?",
         result.value(), result.n(), result.min(), result.max(), result.stddev(), result.unit(),
-        result.better(), absl::StrJoin(result.notes(), "\n"), result.disturbed(), point.mapped());
+        result.better(), JoinDoubts(result.doubts()), result.disturbed(), point.mapped());
   }
   for (const auto& [series_id, id] : point_of_series) c.Exec("DELETE FROM points WHERE id = ?", id);
 }
@@ -208,7 +230,7 @@ v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest&
       absl::StrCat("SELECT p.job_id, s.name, c.number, coalesce(c.params, s.params), s.variant, "
                    "s.metric, p.value, p.n, p.min, p.max, p.stddev, p.unit, p.better, "
                    "p.finished_at, p.git_commit, p.dirty, p.agent, s.device_model, s.devices, "
-                   "p.notes, p.disturbed, p.exclusion, p.id, c.lane_id "
+                   "p.doubts, p.disturbed, p.exclusion, p.labels, p.id, c.id, c.lane_id "
                    "FROM points p JOIN series s ON s.id = p.series_id "
                    "LEFT JOIN cases c ON c.id = p.case_id WHERE p.id > ? AND p.finished_at >= ?",
                    filter.sql, " ORDER BY p.id LIMIT ", kRows),
@@ -219,6 +241,10 @@ v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest&
   std::vector<v1::Result> page = ReadPage(std::move(rows), [&](Rows& row) {
     v1::Result result = ReadResult(row);
     last = row.Int();
+    const int64_t case_id = row.Int();
+    if (request.with_facts() && case_id != 0) {
+      *result.mutable_facts() = facts::ToMessage(FactsOfVariant(c, case_id, result.variant()));
+    }
     if (!request.with_samples()) return result;
     const int64_t lane_id = row.Int();
     AddSamples(c, lane_id, v1::RUN_KIND_MEASURE, result);

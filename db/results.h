@@ -11,7 +11,7 @@
 
 namespace benchlane::db {
 
-// After those that the attempt has. One whose name it has already is left out.
+// After those that the attempt has. One whose name and labels it has already is left out.
 void InsertMetrics(Connection& c, int64_t attempt_id,
                    const std::vector<metrics::MetricValue>& metrics);
 
@@ -22,7 +22,8 @@ void ReplaceMetrics(Connection& c, int64_t attempt_id,
 std::vector<metrics::MetricValue> MetricsOfAttempt(Connection& c, int64_t attempt_id);
 
 // Of the run's latest attempt.
-std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::string& metric);
+std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::string& metric,
+                                    const metrics::Labels& labels = {});
 
 // The id of the series that the result belongs to.
 int64_t FindOrStartSeries(Connection& c, const v1::Result& result);

@@ -2,6 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "benchlane/disk/records.pb.h"
+#include "db/doubts.h"
+#include "db/facts.h"
 #include "db/page.h"
 
 namespace benchlane::db {
@@ -23,7 +25,8 @@ void ReadTask(Rows& row, v1::Task& task) {
 
 void AddAttempts(Connection& c, v1::Run& run) {
   Rows row = c.Query(
-      "SELECT a.number, a.state, a.reason, a.notes, a.disturbances, a.started_at, a.finished_at, "
+      "SELECT a.number, a.state, a.reason, a.set_aside, a.doubts, a.disturbances, a.started_at, "
+      "a.finished_at, "
       "t.node_rank, g.name, n.host, n.devices, t.exit_code, t.wall_ns, t.ending FROM attempts a "
       "JOIN tasks t ON t.attempt_id = a.id "
       "JOIN lane_nodes n ON n.lane_id = a.lane_id AND n.node_rank = t.node_rank "
@@ -36,8 +39,11 @@ void AddAttempts(Connection& c, v1::Run& run) {
     attempt.set_number(number);
     attempt.set_state(row.As<v1::State>());
     attempt.set_reason(row.Text());
-    const std::vector<std::string> notes = SplitLines(row.Text());
-    attempt.mutable_notes()->Assign(notes.begin(), notes.end());
+    attempt.set_set_aside(row.As<bool>());
+    for (v1::Doubt& doubt : SplitDoubts(row.Text())) {
+      if (attempt.tasks().empty())
+        metrics::AddDoubt(std::move(doubt), attempt);  // Once for all nodes.
+    }
     const std::vector<std::string> met = SplitLines(row.Text());
     attempt.mutable_disturbances()->Assign(met.begin(), met.end());
     attempt.set_started_at_ms(row.Int());
@@ -110,6 +116,7 @@ std::optional<v1::RunDetail> GetRun(Connection& c, int64_t run_id) {
   v1::RunDetail detail;
   *detail.mutable_run() = ReadRun(c, rows);
   rows.Into(*detail.mutable_command());
+  *detail.mutable_facts() = facts::ToMessage(facts::FactsOf(FactSourcesOfRun(c, run_id)));
   return detail;
 }
 

@@ -2,22 +2,19 @@
 
 #include <algorithm>
 #include <iterator>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "agent/devices/ascend/driver.h"
+#include "agent/devices/drivers.h"
 #include "agent/devices/host.h"
-#include "agent/devices/nvidia/driver.h"
 #include "agent/devices/topology.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
-#include "lib/spec/visibility.h"
+#include "lib/vendors/vendors.h"
+#include "lib/vendors/visibility.h"
 
 namespace benchlane::agent {
 namespace {
@@ -35,31 +32,13 @@ void AddDriver(absl::string_view vendor, absl::StatusOr<Driver> opened, Driver& 
   };
 }
 
-// By default CUDA numbers the fastest GPU first, so with mixed models its integers are not NVML's.
-bool CudaIntegersAreAmbiguous(const v1::Inventory& inventory, const Environment& inherited) {
-  const auto list = inherited.find(spec::kCudaVisible);
-  const auto order = inherited.find("CUDA_DEVICE_ORDER");
-  if (list == inherited.end() || (order != inherited.end() && order->second == "PCI_BUS_ID")) {
-    return false;
-  }
-  std::set<std::string> models;
-  for (const v1::Device& device : inventory.devices()) {
-    if (device.vendor() == "nvidia" && !device.model().empty()) models.insert(device.model());
-  }
-  const std::vector<absl::string_view> entries = absl::StrSplit(list->second, ',');
-  return models.size() > 1 && std::ranges::any_of(entries, [](absl::string_view entry) {
-           int index = 0;
-           return absl::SimpleAtoi(entry, &index) && index >= 0;
-         });
-}
-
-void KeepVisibleDevices(absl::string_view vendor, const char* variable,
+void KeepVisibleDevices(absl::string_view vendor, const std::string& variable,
                         const Environment& inherited, v1::Inventory& inventory) {
   const auto list = inherited.find(variable);
   if (list == inherited.end()) return;
   std::vector<const v1::Device*> all;
   for (const v1::Device& device : inventory.devices()) all.push_back(&device);
-  const std::vector<const v1::Device*> visible = spec::VisibleDevices(all, vendor, list->second);
+  const std::vector<const v1::Device*> visible = vendors::VisibleDevices(all, vendor, list->second);
 
   google::protobuf::RepeatedPtrField<v1::Device> kept;
   for (const v1::Device* device : all) {
@@ -77,22 +56,23 @@ void KeepVisibleDevices(absl::string_view vendor, const char* variable,
 
 Driver OpenDrivers(const DiscoveryOptions& options) {
   Driver all{.sample = [](const watch::Request&, watch::Sweep&) {}};
-  AddDriver("nvidia", OpenNvidia(), all);
-  AddDriver("ascend", OpenAscend(options), all);
+  for (const VendorDriver& driver : VendorDrivers()) {
+    AddDriver(driver.vendor, driver.open(options), all);
+  }
   AddTopology(options.host_root, all.inventory);
   return all;
 }
 
 v1::Inventory OfferDevices(v1::Inventory probed, const DiscoveryOptions& options,
                            const Environment& inherited) {
-  if (CudaIntegersAreAmbiguous(probed, inherited)) {
-    probed.add_notes(
-        "nvidia: the GPUs are of mixed models, so the integers in CUDA_VISIBLE_DEVICES are "
-        "ambiguous and are read in nvidia-smi's order; set CUDA_DEVICE_ORDER=PCI_BUS_ID or list "
-        "UUIDs");
+  for (const VendorDriver& driver : VendorDrivers()) {
+    if (driver.doubt_visibility == nullptr) continue;
+    const std::string doubt = driver.doubt_visibility(probed, inherited);
+    if (!doubt.empty()) probed.add_notes(absl::StrCat(driver.vendor, ": ", doubt));
   }
-  KeepVisibleDevices("nvidia", spec::kCudaVisible, inherited, probed);
-  KeepVisibleDevices("ascend", spec::kAscendVisible, inherited, probed);
+  for (const vendors::Vendor& vendor : vendors::All()) {
+    KeepVisibleDevices(vendor.name, vendor.visibility_variable, inherited, probed);
+  }
   // The server refuses a machine that has a device with no model, as a lost GPU would be.
   for (v1::Device& device : *probed.mutable_devices()) {
     if (device.model().empty()) device.set_model(kUnknownModel);
@@ -101,7 +81,7 @@ v1::Inventory OfferDevices(v1::Inventory probed, const DiscoveryOptions& options
   for (int index = 0; index < options.cpu_slots; ++index) {
     v1::Device& slot = *probed.add_devices();
     slot.set_id(absl::StrCat("cpu-", index));
-    slot.set_vendor("cpu");
+    slot.set_vendor(vendors::kCpu);
     slot.set_index(index);
     slot.set_model(model);
     slot.set_health("ok");

@@ -7,9 +7,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "lib/spec/visibility.h"
+#include "agent/devices/drivers.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::agent {
 namespace {
@@ -34,7 +34,8 @@ constexpr absl::string_view kLauncherVariables[] = {
 constexpr absl::string_view kDeviceChoices[] = {"DEVICE_ID", "ASCEND_DEVICE_ID",
                                                 "FLAGS_selected_*"};
 
-constexpr char kAscendPhysical[] = "ASCEND_VISIBLE_DEVICES";
+// A container runtime reads this, and would give a run chips that are not its own.
+constexpr absl::string_view kContainerChoices[] = {"ASCEND_VISIBLE_DEVICES"};
 
 void EraseVariables(std::span<const absl::string_view> patterns, Environment& environment) {
   std::erase_if(environment, [&](const auto& variable) {
@@ -43,31 +44,6 @@ void EraseVariables(std::span<const absl::string_view> patterns, Environment& en
                                                 : variable.first == pattern;
     });
   });
-}
-
-std::string AscendingIds(const std::vector<v1::Device>& lane, int (v1::Device::*id)() const) {
-  std::vector<int> ids;
-  ids.reserve(lane.size());
-  for (const v1::Device& device : lane) ids.push_back((device.*id)());
-  std::ranges::sort(ids);
-  return absl::StrJoin(ids, ",");
-}
-
-void SetAscendVariables(const std::vector<v1::Device>& lane, int spare_ports,
-                        Environment& environment) {
-  // Even an empty value makes Paddle's launcher assume GPUs.
-  environment.erase(spec::kCudaVisible);
-  if (std::ranges::all_of(lane, &v1::Device::has_physical_id)) {
-    environment[kAscendPhysical] = AscendingIds(lane, &v1::Device::physical_id);
-  }
-  environment["HCCL_IF_BASE_PORT"] = absl::StrCat(spare_ports);
-  environment.try_emplace("PADDLE_XCCL_BACKEND", "npu");
-  // With several chips, the run's launcher gives each worker its own.
-  if (lane.size() == 1) {
-    for (const char* name : {"DEVICE_ID", "ASCEND_DEVICE_ID", "FLAGS_selected_npus"}) {
-      environment[name] = "0";
-    }
-  }
 }
 
 }  // namespace
@@ -79,17 +55,19 @@ void DropLauncherVariables(Environment& environment) {
 
 void SetDeviceVariables(const std::vector<v1::Device>& lane, int spare_ports,
                         Environment& environment) {
-  const std::string vendor = lane.empty() ? "cpu" : lane[0].vendor();
-  const std::string ids = AscendingIds(lane, &v1::Device::index);
+  const std::string ids = JoinIds(lane, &v1::Device::index);
   EraseVariables(kDeviceChoices, environment);
-  environment.erase(kAscendPhysical);
+  EraseVariables(kContainerChoices, environment);
   environment["BENCHLANE_DEVICES"] = absl::StrCat(lane.size());
   environment["BENCHLANE_DEVICE_IDS"] = ids;
-  environment[spec::kCudaVisible] = vendor == "nvidia" ? ids : "";
-  environment[spec::kAscendVisible] = vendor == "ascend" ? ids : "";
-  // Only in this order are CUDA's integers NVML's.
-  if (vendor == "nvidia") environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
-  if (vendor == "ascend") SetAscendVariables(lane, spare_ports, environment);
+  for (const vendors::Vendor& vendor : vendors::All()) {
+    const bool is_lanes = !lane.empty() && lane[0].vendor() == vendor.name;
+    environment[vendor.visibility_variable] = is_lanes ? ids : "";
+  }
+  const VendorDriver* driver = lane.empty() ? nullptr : DriverOf(lane[0]);
+  if (driver != nullptr && driver->set_variables != nullptr) {
+    driver->set_variables(lane, spare_ports, environment);
+  }
 }
 
 }  // namespace benchlane::agent

@@ -6,30 +6,19 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "agent/devices/ascend/driver.h"
+#include "agent/devices/nvidia/driver.h"
 #include "agent/devices/topology.h"
 #include "agent/monitor/ancestry.h"
 #include "agent/monitor/inventory.h"
 #include "agent/monitor/labels.h"
 #include "lib/base/text.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::agent {
 namespace {
 
-struct Vendor {
-  const char* name;
-  // As sysfs has them: the maker, and the start of the class.
-  const char* pci_vendor;
-  const char* pci_class;
-  const char* advice;
-};
-
-constexpr Vendor kVendors[] = {
-    {"nvidia", "0x10de", "0x03",
-     "get nvidia-smi to work for this user, with libnvidia-ml.so.1 on the library path"},
-    {"ascend", "0x19e5", "0x12",
-     "get npu-smi to work for this user, with the driver's lib64/driver and lib64/common on the "
-     "library path"},
-};
+using vendors::Vendor;
 
 int CountOnBus(const fs::path& root, const Vendor& vendor) {
   const fs::path bus = root / "sys/bus/pci/devices";
@@ -64,7 +53,7 @@ CheckResult CheckDriver(const fs::path& root, const Vendor& vendor, const Survey
     const int on_bus = CountOnBus(root, vendor);
     if (on_bus == 0) return {CheckResult::kSkipped, check, notes};
     return {CheckResult::kBroken, check, absl::StrCat(on_bus, " on the PCI bus, but ", notes),
-            vendor.advice};
+            vendor.driver_advice};
   }
   const std::string text =
       absl::StrCat(Count(std::ssize(found), "device"),
@@ -72,27 +61,24 @@ CheckResult CheckDriver(const fs::path& root, const Vendor& vendor, const Survey
                    notes.empty() ? "" : "; ", notes);
   if (NotesOn(survey.sweep.inventory(), vendor.name).empty())
     return {CheckResult::kOk, check, text};
-  return {CheckResult::kWarning, check, text, vendor.advice};
+  return {CheckResult::kWarning, check, text, vendor.driver_advice};
 }
 
 CheckResult ExplainProblem(const v1::Device& device) {
   const std::string text = absl::StrCat(DeviceName(device), ": ", device.problem());
-  const auto says = [&](const char* words) { return absl::StrContains(device.problem(), words); };
   if (device.in_use()) {
     return {CheckResult::kWarning, "in_use", text,
             "end it, or allow it with --ignore-process NAME"};
   }
-  if (says("memory is in use")) {
+  if (device.obstacle() == v1::Device::OBSTACLE_MEMORY_IN_USE) {
     return {CheckResult::kWarning, "in_use", text,
             "look for its user from the host, or allow it with --idle-memory SIZE"};
   }
-  if (says("MIG")) {
-    return {CheckResult::kBroken, "mig", text,
-            absl::StrCat("nvidia-smi -i ", device.index(), " -mig 0")};
+  if (device.obstacle() == v1::Device::OBSTACLE_MIG) {
+    return {CheckResult::kBroken, "mig", text, RemedyForGpu(device)};
   }
-  if (says("compute mode")) {
-    return {CheckResult::kBroken, "compute_mode", text,
-            absl::StrCat("nvidia-smi -i ", device.index(), " -c DEFAULT")};
+  if (device.obstacle() == v1::Device::OBSTACLE_COMPUTE_MODE) {
+    return {CheckResult::kBroken, "compute_mode", text, RemedyForGpu(device)};
   }
   return {CheckResult::kBroken, "health", text,
           "see the kernel's log, and reset the device or reboot"};
@@ -167,7 +153,7 @@ void ApplyRule(const SampleRule& rule, const Survey& survey, CheckResults& resul
 // By logic id. The two may spell a model differently, so models are not compared.
 std::map<int, std::string> DescribeChips(const v1::Inventory& inventory) {
   std::map<int, std::string> chips;
-  for (const v1::Device& chip : DevicesOf(inventory, "ascend")) {
+  for (const v1::Device& chip : DevicesOf(inventory, kAscend)) {
     absl::StrAppend(&chips[chip.index()], "card ", chip.card(), " with ", chip.memory_total_mb(),
                     " MB");
   }
@@ -181,7 +167,7 @@ void CheckDevices(const fs::path& root, const Survey& survey, CheckResults& resu
     return results.push_back({CheckResult::kBroken, "drivers", std::string(survey.lapse.message()),
                               "see the kernel's log, and reload the driver or reboot"});
   }
-  for (const Vendor& vendor : kVendors) results.push_back(CheckDriver(root, vendor, survey));
+  for (const Vendor& vendor : vendors::All()) results.push_back(CheckDriver(root, vendor, survey));
   for (const v1::Device& device : survey.inventory.devices()) {
     if (!device.problem().empty()) results.push_back(ExplainProblem(device));
   }
@@ -201,7 +187,7 @@ void CompareAscendSources(const v1::Inventory& dcmi, const v1::Inventory& npu_sm
   if (ours.empty() && theirs.empty()) return;
   if (ours.empty() || theirs.empty()) {
     return results.push_back({CheckResult::kWarning, check,
-                              "not compared: " + NotesOn(ours.empty() ? dcmi : npu_smi, "ascend"),
+                              "not compared: " + NotesOn(ours.empty() ? dcmi : npu_smi, kAscend),
                               "put npu-smi on PATH and libdcmi.so on the library path"});
   }
   if (ours == theirs) {

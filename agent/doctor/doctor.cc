@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/devices/ascend/driver.h"
 #include "agent/doctor/device_checks.h"
 #include "agent/doctor/host_checks.h"
 #include "benchlane/v1/user_service.grpc.pb.h"
@@ -68,7 +69,7 @@ v1::Inventory FindAscendBy(const char* way, const AgentOptions& options) {
   discovery.ascend = way;
   const Survey survey = SurveyMachine(discovery, options.monitor);
   v1::Inventory found = survey.sweep.inventory();
-  if (!survey.lapse.ok()) found.add_notes(absl::StrCat("ascend: ", survey.lapse.message()));
+  if (!survey.lapse.ok()) found.add_notes(absl::StrCat(kAscend, ": ", survey.lapse.message()));
   return found;
 }
 
@@ -83,7 +84,7 @@ absl::StatusOr<CheckResults> Examine(const AgentOptions& options) {
   CheckResults results;
   const Survey survey = SurveyMachine(options.discovery, options.monitor);
   CheckDevices(root, survey, results);
-  if (std::ranges::count(survey.sweep.inventory().devices(), "ascend", &v1::Device::vendor) != 0) {
+  if (std::ranges::count(survey.sweep.inventory().devices(), kAscend, &v1::Device::vendor) != 0) {
     CompareAscendSources(FindAscendBy("dcmi", options), FindAscendBy("npu-smi", options), results);
   }
   {

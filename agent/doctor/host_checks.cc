@@ -5,6 +5,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <set>
 
 #include "absl/strings/numbers.h"
@@ -13,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "agent/devices/topology.h"
 #include "lib/base/text.h"
+#include "lib/vendors/vendors.h"
 #include "re2/re2.h"
 
 namespace benchlane::agent {
@@ -84,7 +86,9 @@ void CheckDeviceFiles(const fs::path& root, const std::string& user, CheckResult
   std::vector<std::string> closed;
   int count = 0;
   for (const std::string& name : NamesIn(root / "dev")) {
-    if (!RE2::FullMatch(name, R"(nvidia(\d+|ctl|-uvm)|davinci(\d+|_manager)|devmm_svm|hisi_hdc)")) {
+    if (std::ranges::none_of(vendors::All(), [&](const vendors::Vendor& vendor) {
+          return RE2::FullMatch(name, vendor.device_files);
+        })) {
       continue;
     }
     ++count;

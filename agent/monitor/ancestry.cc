@@ -17,6 +17,7 @@
 #include "agent/supervisor/process_stat.h"
 #include "agent/supervisor/supervisor.h"
 #include "lib/base/text.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::agent {
 namespace {
@@ -30,7 +31,9 @@ bool HasDeviceOpen(const fs::path& folder) {
   return std::ranges::any_of(fds, [&](const std::string& fd) {
     std::error_code ignored;
     const std::string target = fs::read_symlink(folder / "fd" / fd, ignored);
-    return absl::StrContains(target, "/dev/nvidia") || absl::StrContains(target, "/dev/davinci");
+    return std::ranges::any_of(vendors::All(), [&](const vendors::Vendor& vendor) {
+      return absl::StrContains(target, vendor.device_path);
+    });
   });
 }
 

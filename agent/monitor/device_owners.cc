@@ -4,6 +4,7 @@
 #include <array>
 
 #include "absl/strings/match.h"
+#include "agent/devices/drivers.h"
 #include "agent/monitor/labels.h"
 
 namespace benchlane::agent {
@@ -56,11 +57,9 @@ bool IsMemoryTaken(const v1::Device& device, const Tolerance& tolerance,
 }  // namespace
 
 std::optional<int64_t> IdleMemoryMb(const v1::Device& device) {
-  // An older NVML counts what the driver reserves as used.
-  if (device.vendor() == "nvidia") return std::max<int64_t>(1024, device.memory_total_mb() / 50);
-  if (absl::StrContains(device.model(), "310B")) return std::nullopt;
-  if (absl::StrContains(device.model(), "310")) return 4096;
-  return absl::StrContains(device.model(), "910") ? 6144 : 8192;
+  const VendorDriver* driver = DriverOf(device);
+  if (driver == nullptr || driver->idle_memory_mb == nullptr) return std::nullopt;
+  return driver->idle_memory_mb(device);
 }
 
 void DeviceOwners::JudgeHealth(watch::DeviceSample& sample) {
@@ -133,7 +132,7 @@ std::string DeviceOwners::Judge(const v1::Device& device, const std::optional<Ho
   JudgeUntraced(sample);
   if (holder) last_held_ns_ = sample.at_ns();
   if (!sample.fault().empty()) {
-    in_use_ = false;
+    in_use_ = memory_taken_ = false;
     return problem_ = sample.fault();
   }
   if (sample.health().empty()) return problem_;
@@ -141,10 +140,9 @@ std::string DeviceOwners::Judge(const v1::Device& device, const std::optional<Ho
   const watch::Process* process = FindOwnedBy(watch::Process::OWNER_FOREIGN, sample);
   if (process == nullptr && free) process = FindOwnedBy(watch::Process::OWNER_UNKNOWN, sample);
   in_use_ = process != nullptr;
+  memory_taken_ = !in_use_ && free && IsMemoryTaken(device, tolerance, sample);
   if (in_use_) return problem_ = "in use by " + ProcessName(*process);
-  return problem_ = free && IsMemoryTaken(device, tolerance, sample)
-                        ? "its memory is in use, though no process is seen on it"
-                        : "";
+  return problem_ = memory_taken_ ? "its memory is in use, though no process is seen on it" : "";
 }
 
 }  // namespace benchlane::agent

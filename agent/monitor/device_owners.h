@@ -28,8 +28,9 @@ class DeviceOwners {
   // Returns why the device is not to be handed out, in words that change only with that fact.
   std::string Judge(const v1::Device& device, const std::optional<Holder>& holder,
                     const Tolerance& tolerance, watch::DeviceSample& sample);
-  // Whether that reason is a process.
+  // Whether that reason is a process, and whether it is memory that no visible process holds.
   bool in_use() const { return in_use_; }
+  bool memory_taken() const { return memory_taken_; }
 
  private:
   void JudgeHealth(watch::DeviceSample& sample);
@@ -39,6 +40,7 @@ class DeviceOwners {
 
   std::string problem_;
   bool in_use_ = false;
+  bool memory_taken_ = false;
   int unanswered_ = 0;
   std::optional<uint64_t> uncorrected_errors_;
   std::optional<int64_t> last_held_ns_;

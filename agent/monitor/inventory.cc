@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/monitor/labels.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::agent {
 namespace {
@@ -57,6 +58,7 @@ void DeviceInventory::Relist(const v1::Inventory& found) {
     known.set_health("critical");
     known.set_problem(kNoLongerListed);
     known.set_in_use(false);
+    known.clear_obstacle();
     const auto shadow = std::ranges::find_if(
         devices, [&](const v1::Device& device) { return IsShadowOf(device, known); });
     if (shadow != devices.end()) {
@@ -65,8 +67,9 @@ void DeviceInventory::Relist(const v1::Inventory& found) {
     }
     devices.push_back(std::move(known));
   }
-  std::ranges::stable_sort(devices, {}, [](const v1::Device& device) {
-    return std::tuple(!IsAccelerator(device), device.vendor() != "nvidia", device.index());
+  const std::vector<std::string> order = vendors::NamesWithCpu();
+  std::ranges::stable_sort(devices, {}, [&](const v1::Device& device) {
+    return std::pair(std::ranges::find(order, device.vendor()), device.index());
   });
   visible.mutable_devices()->Assign(devices.begin(), devices.end());
   listed_ = std::move(visible);
@@ -86,6 +89,7 @@ void DeviceInventory::Absorb(const Holders& holders, watch::Sweep& sweep) {
     if (device->problem().empty()) {
       device->set_problem(problem);
       device->set_in_use(owners_[id].in_use());
+      if (owners_[id].memory_taken()) device->set_obstacle(v1::Device::OBSTACLE_MEMORY_IN_USE);
     }
     if (device->health() != "ok" && device->health() != "warning") continue;
     if (!sample.health().empty()) {
@@ -141,6 +145,7 @@ void DeviceInventory::Lapse(const std::string& why) {
     if (!IsAccelerator(device)) continue;
     device.set_health("unknown");
     device.set_problem(why);
+    device.clear_obstacle();
   }
 }
 

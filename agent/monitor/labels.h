@@ -4,12 +4,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "benchlane/watch/watch.pb.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::agent {
 
 // "GPU 3" or "NPU 3".
 inline std::string DeviceName(const v1::Device& device) {
-  return absl::StrCat(device.vendor() == "nvidia" ? "GPU " : "NPU ", device.index());
+  const vendors::Vendor* vendor = vendors::Find(device.vendor());
+  return absl::StrCat(vendor == nullptr ? "device" : vendor->device_word, " ", device.index());
 }
 
 // "process 812 (python) of user ann".

@@ -13,7 +13,7 @@
 #include "agent/monitor/frames.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
-#include "lib/spec/visibility.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::agent {
 namespace {
@@ -66,8 +66,8 @@ absl::Status ProbeProcess::Start() {
   Fd ours(ends[0]);
   const Fd theirs(ends[1]);
   Environment unrestricted = CurrentEnvironment();
-  unrestricted.erase(spec::kCudaVisible);
-  unrestricted.erase(spec::kAscendVisible);
+  for (const vendors::Vendor& vendor : vendors::All())
+    unrestricted.erase(vendor.visibility_variable);
   std::vector<std::string> argv = {"/proc/self/exe", kProbeArgument, "--ascend",
                                    options_.ascend,  "--host-root",  options_.host_root};
   if (options_.allow_alarm) argv.emplace_back("--allow-alarm");

@@ -5,12 +5,18 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lib/base/text.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::agent {
 namespace {
 
 // Of the 1 MiB that a task's telemetry may take. The rest is for its figures and disturbances.
 constexpr size_t kTimelineBytes = 896 << 10;
+
+bool IsIdleWhileProfiled(const v1::Device& device) {
+  const vendors::Vendor* vendor = vendors::Find(device.vendor());
+  return vendor != nullptr && vendor->idle_while_profiled;
+}
 
 }  // namespace
 
@@ -37,7 +43,7 @@ void Summary::Add(const watch::Entry& entry) {
     }
     if (sample.health().empty()) continue;
     v1::Reading& reading = *moment.add_readings() = sample.reading();
-    if (task_.profiled && watched->device.vendor() == "ascend") reading.clear_utilisation_pct();
+    if (task_.profiled && IsIdleWhileProfiled(watched->device)) reading.clear_utilisation_pct();
   }
   const int64_t at = entry.sweep().at_ns();
   if (!task_.command || !task_.command->Holds(at) || moment.readings().empty()) return;
@@ -48,8 +54,8 @@ void Summary::Add(const watch::Entry& entry) {
 v1::DeviceUse Summary::UseOf(const Watched& watched) const {
   v1::DeviceUse use = watched.usage.Use();
   use.set_device_id(watched.device.id());
-  // An Ascend chip says 0 while it is profiled, which a run of any kind may do.
-  if (watched.device.vendor() == "ascend" && (task_.profiled || use.mean_utilisation_pct() == 0)) {
+  // A run of any kind may start a profiler of its own.
+  if (IsIdleWhileProfiled(watched.device) && (task_.profiled || use.mean_utilisation_pct() == 0)) {
     use.clear_mean_utilisation_pct();
   }
   if (watched.meter.empty()) return use;

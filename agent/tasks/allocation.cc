@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "lib/base/text.h"
-#include "lib/spec/visibility.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::agent {
 namespace {
@@ -61,23 +61,21 @@ std::string Allocation::WhyEnd(bool dismissed, const HeldTasks& held) const {
                                                                      : "";
 }
 
-void KeepToAllocation(const AllocationOptions& options, bool listed_nvidia, bool listed_ascend,
+void KeepToAllocation(const AllocationOptions& options, const Environment& inherited,
                       v1::Inventory& inventory) {
   if (!options.devices) return;
-  for (const auto& [vendor, variable, listed] :
-       {std::tuple("nvidia", spec::kCudaVisible, listed_nvidia),
-        std::tuple("ascend", spec::kAscendVisible, listed_ascend)}) {
+  for (const vendors::Vendor& vendor : vendors::All()) {
+    const std::string& variable = vendor.visibility_variable;
     auto& devices = *inventory.mutable_devices();
-    const auto is_vendors = [name = vendor](const v1::Device& each) {
-      return each.vendor() == name;
-    };
+    const auto is_vendors = [&](const v1::Device& each) { return each.vendor() == vendor.name; };
     const int64_t seen = std::ranges::count_if(devices, is_vendors);
     // Slurm lists all of a whole node's GPUs, although none was asked for.
-    if ((listed && *options.devices > 0) || seen <= *options.devices) continue;
+    if ((inherited.contains(variable) && *options.devices > 0) || seen <= *options.devices)
+      continue;
     devices.erase(std::remove_if(devices.begin(), devices.end(), is_vendors), devices.end());
     const std::string doubt =
         *options.devices == 0 ? "" : absl::StrCat(", and ", variable, " does not say which");
-    inventory.add_notes(absl::StrCat(vendor, ": none of ", Count(seen, "device"),
+    inventory.add_notes(absl::StrCat(vendor.name, ": none of ", Count(seen, "device"),
                                      " is offered: the allocation holds ", *options.devices,
                                      doubt));
   }

@@ -6,6 +6,7 @@
 
 #include "absl/time/time.h"
 #include "agent/tasks/reconciler.h"
+#include "lib/base/process.h"
 
 namespace benchlane::agent {
 
@@ -54,7 +55,7 @@ class Allocation {
 
 // Drops the accelerators if the allocation holds none, or holds fewer and no visibility variable
 // has said which.
-void KeepToAllocation(const AllocationOptions& options, bool listed_nvidia, bool listed_ascend,
+void KeepToAllocation(const AllocationOptions& options, const Environment& inherited,
                       v1::Inventory& inventory);
 
 }  // namespace benchlane::agent

@@ -46,7 +46,7 @@ absl::StatusOr<int> BisectCommand(const BisectOptions& given) {
     ASSIGN_OR_RETURN(started, session.Call(&v1::TrackingService::Stub::StartBisect, request));
     return absl::OkStatus();
   };
-  ASSIGN_OR_RETURN(Session session, SendJob(options.job, Gate::kNone, start));
+  ASSIGN_OR_RETURN(Session session, SendJob(options.job, v1::GATE_UNSPECIFIED, start));
   Say("inquiry ", started.id(), " (", started.name(), "): ", Count(started.commits(), "commit"));
   if (!options.detach) return FollowInquiry(session, started.id(), options.format);
   return PrintAndSucceed(options.format == Format::kTable ? absl::StrCat(started.id(), "\n")

@@ -12,6 +12,7 @@
 #include "client/print/history/fetch.h"
 #include "client/print/history/import_files.h"
 #include "lib/import/column.h"
+#include "lib/verdict/changes.h"
 
 namespace benchlane::client {
 namespace {
@@ -78,6 +79,7 @@ absl::StatusOr<int> ChangesInFile(const ChangesOptions& options,
     change.set_level_before(step.before);
     change.set_level_after(step.after);
     change.set_detected(true);
+    change.set_verdict(verdict::VerdictOfChange(change));
   }
   if (changes.empty() && IsForPeople(options.format)) {
     Say("no change found in ", Count(std::ssize(values), "point"));

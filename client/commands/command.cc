@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lib/vendors/vendors.h"
+
 namespace benchlane::client {
 namespace {
 
@@ -87,7 +89,8 @@ void AddJobOptions(CommandLine& line, CLI::App& command, JobRequest& request) {
       ->allow_extra_args(false)
       ->needs(against);
   const auto keys = std::make_shared<Json>();
-  const auto add_key = [&](const char* flag, const char* type, const char* key, const char* help) {
+  const auto add_key = [&](const char* flag, const char* type, const char* key,
+                           const std::string& help) {
     command
         .add_option_function<std::string>(
             flag,
@@ -102,7 +105,7 @@ void AddJobOptions(CommandLine& line, CLI::App& command, JobRequest& request) {
   add_key("--timeout", "DURATION", "/timeout",
           "The longest that one run may take, such as 90s or 2h");
   add_key("--preset", "NAME", "/presets/0", "Ready-made metrics, such as paddle or huggingface");
-  add_key("--vendor", "VENDOR", "/resources/vendor", "nvidia, ascend or cpu");
+  add_key("--vendor", "VENDOR", "/resources/vendor", vendors::ListChoices());
   add_key("--devices", "N", "/resources/devices", "Devices for each case");
   add_key("--metric", "NAME", "/compare/metric", "The metric to judge by");
   add_key("--tolerance", "SHARE", "/compare/tolerance",
@@ -137,12 +140,12 @@ void AddStandingJobFlags(CommandLine& line, CLI::App& command, JobRequest& reque
   for (const char* flag : {"--keep", "--against"}) command.remove_option(command.get_option(flag));
 }
 
-void AddGateFlag(CLI::App& command, Gate& gate) {
+CLI::Option* AddGateFlag(CLI::App& command, v1::Gate& gate) {
   const std::string help = "Exit with 3 on `worse`; with --gate=strict, on `inconclusive` too";
-  command.add_flag("--gate{worse}", help)
+  return command.add_flag("--gate{worse}", help)
       ->check(CLI::IsMember({"worse", "strict"}).description(""))
       ->each([&gate](const std::string& kind) {
-        gate = kind == "strict" ? Gate::kStrict : Gate::kWorse;
+        gate = kind == "strict" ? v1::GATE_STRICT : v1::GATE_WORSE;
       });
 }
 

@@ -8,7 +8,6 @@
 #include "client/link/console.h"
 #include "client/link/job_request.h"
 #include "client/link/queries.h"
-#include "client/print/compare/verdicts.h"
 #include "lib/cli/flags.h"
 #include "lib/format/format_flag.h"
 
@@ -79,7 +78,7 @@ void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request);
 void AddStandingJobFlags(CommandLine& line, CLI::App& command, JobRequest& request);
 
 // --gate and --gate=strict.
-void AddGateFlag(CLI::App& command, Gate& gate);
+CLI::Option* AddGateFlag(CLI::App& command, v1::Gate& gate);
 
 // Prints data, and is exit code 0.
 absl::StatusOr<int> PrintAndSucceed(absl::string_view data);

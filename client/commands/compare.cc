@@ -2,7 +2,10 @@
 
 #include "client/commands/command.h"
 #include "client/layouts/overhead.h"
+#include "client/link/verdicts.h"
 #include "client/print/compare/differences.h"
+#include "client/print/compare/outcome.h"
+#include "client/print/compare/parity_table.h"
 #include "client/print/compare/profile_diffs.h"
 #include "client/print/compare/verdict_table.h"
 #include "client/print/failures.h"
@@ -18,69 +21,90 @@ struct CompareOptions {
   std::string across;
   std::string layout;
   std::string tolerance;
-  Judging judging;
+  std::vector<std::string> metrics;
+  v1::Gate gate = v1::GATE_UNSPECIFIED;
   Format format = Format::kTable;
 };
 
-absl::StatusOr<Judging> ReadJudging(const CompareOptions& options) {
-  Judging judging = options.judging;
-  if (options.tolerance.empty()) return judging;
-  judging.tolerance = spec::ParseTolerance(options.tolerance);
-  if (!judging.tolerance) {
-    return Invalid("--tolerance takes a share such as 2% or 0.02, not ", Quoted(options.tolerance));
-  }
-  return judging;
-}
-
-absl::StatusOr<JobData> FetchJobData(Session& session, const std::string& which) {
+absl::StatusOr<int64_t> FindJobToCompare(Session& session, const std::string& which) {
   ASSIGN_OR_RETURN(const v1::Job job, session.FindJob(which));
   if (job.finished_at_ms() == 0) Say(SummariseJob(job));
-  return JobData::Fetch(session, job);
+  return job.id();
 }
 
-absl::Status PrintOverhead(const std::vector<VerdictRow>& rows) {
-  ASSIGN_OR_RETURN(const std::vector<metrics::OverheadRow> table, OverheadOfJob(rows));
-  for (size_t i = 0; i < rows.size(); ++i) {
-    if (rows[i].none) Say(table[i].model, " has no result: ", rows[i].none->reason);
+// Returns whether every model has a result.
+absl::StatusOr<bool> PrintOverhead(Session& session, int64_t job_id,
+                                   const v1::Judgement& judgement) {
+  v1::ListCasesRequest request;
+  request.set_job_id(job_id);
+  request.set_with_specs(true);
+  ASSIGN_OR_RETURN(const v1::ListCasesResponse page, session.Call(&Api::ListCases, request));
+  const bool has_matrix = !page.cases().empty() && !page.cases(0).spec().positions().empty();
+  ASSIGN_OR_RETURN(const std::vector<metrics::OverheadRow> table,
+                   OverheadOfJob(judgement, has_matrix));
+  for (int i = 0; i < judgement.rows_size(); ++i) {
+    if (!judgement.rows(i).has_ratio())
+      Say(table[i].model, " has no result: ", judgement.rows(i).reason());
   }
-  return Print(RenderOverhead(table));
+  RETURN_IF_ERROR(Print(RenderOverhead(table)));
+  return std::ranges::all_of(judgement.rows(), &v1::VerdictRow::has_ratio);
+}
+
+absl::StatusOr<int> PrintComparison(Session& session, const v1::GetVerdictRequest& request,
+                                    const CompareOptions& options) {
+  ASSIGN_OR_RETURN(const v1::Judgement judgement, FetchVerdict(session, request));
+  SayRemarks(judgement);
+  const bool gated = options.gate != v1::GATE_UNSPECIFIED;
+  const Format format = options.layout.empty() ? options.format : Format::kCsv;
+  const Format style = format == Format::kMarkdown ? format : Format::kTable;
+  if (judgement.rows().empty()) {
+    if (!IsForPeople(format)) {
+      RETURN_IF_ERROR(Print(Render({.example = VerdictJson({}, {})}, format)));
+      Say("no verdict, since `repeat` is 0");
+      return 1;
+    }
+    RETURN_IF_ERROR(PrintProfileDiffs(session, judgement, format));
+    return Conclude(judgement, gated);
+  }
+  bool whole = true;
+  if (options.layout.empty()) {
+    RETURN_IF_ERROR(Print(RenderVerdicts(judgement, format)));
+  } else {
+    ASSIGN_OR_RETURN(whole, PrintOverhead(session, request.job_id(), judgement));
+  }
+  if (IsForPeople(format)) {
+    RETURN_IF_ERROR(PrintProfileDiffs(session, judgement, format));
+  } else if (judgement.rows(0).by_default()) {
+    Say("judged by wall_time, since no metric has `better`");
+  }
+  if (ExitCodeOfParity(judgement) == 3)
+    RETURN_IF_ERROR(PrintBeside(RenderParity(judgement, style), format));
+  if (!judgement.rows(0).pairing().paired())
+    RETURN_IF_ERROR(PrintBeside(RenderDifferences(judgement, style), format));
+  return whole ? Conclude(judgement, gated) : 1;
 }
 
 absl::StatusOr<int> CompareCommand(const CompareOptions& options) {
-  ASSIGN_OR_RETURN(const Judging judging, ReadJudging(options));
+  v1::GetVerdictRequest request;
+  request.set_gate(options.gate);
+  request.set_without_parity(true);
+  for (const std::string& metric : options.metrics) request.add_metrics(ToUtf8(metric));
+  if (!options.tolerance.empty()) {
+    const std::optional<double> share = spec::ParseTolerance(options.tolerance);
+    if (!share)
+      return Invalid("--tolerance takes a share such as 2% or 0.02, not ",
+                     Quoted(options.tolerance));
+    request.set_tolerance(*share);
+  }
+  if (!options.across.empty()) request.set_across(ToUtf8(options.across));
   ASSIGN_OR_RETURN(Session session, Session::Open());
-  ASSIGN_OR_RETURN(const JobData first, FetchJobData(session, options.job));
-  std::optional<JobData> second;
+  ASSIGN_OR_RETURN(int64_t job_id, FindJobToCompare(session, options.job));
   if (!options.second_job.empty()) {
-    ASSIGN_OR_RETURN(second, FetchJobData(session, options.second_job));
+    request.set_baseline_job_id(job_id);
+    ASSIGN_OR_RETURN(job_id, FindJobToCompare(session, options.second_job));
   }
-  ASSIGN_OR_RETURN(const std::vector<Match> matches, second ? MatchJobs(first, *second)
-                                                     : options.across.empty()
-                                                         ? MatchVariants(first)
-                                                         : MatchAcross(first, options.across));
-  if (IsForPeople(options.format) && options.layout.empty() && HasNoVerdict(matches, judging)) {
-    RETURN_IF_ERROR(PrintOnlyProfileDiffs(session, matches, judging.gate, options.format));
-    return 0;
-  }
-  ASSIGN_OR_RETURN(const std::vector<VerdictRow> rows, JudgeMatches(matches, judging));
-  const Format format = options.layout.empty() ? options.format : Format::kCsv;
-  RETURN_IF_ERROR(options.layout.empty() ? Print(RenderHeadline(rows, 0, format) +
-                                                 RenderVerdicts(matches, rows, format))
-                                         : PrintOverhead(rows));
-  if (IsForPeople(format)) RETURN_IF_ERROR(PrintProfileDiffs(session, matches, rows, format));
-  if (!IsForPeople(format) && rows.front().by_default)
-    Say("judged by wall_time, since no metric has `better`");
-  if (!matches.front().paired) {
-    ASSIGN_OR_RETURN(
-        const std::string differences,
-        RenderDifferences(session, matches, format == Format::kMarkdown ? format : Format::kTable));
-    RETURN_IF_ERROR(PrintBeside(differences, format));
-  }
-  const auto has_no_result = [](const VerdictRow& row) { return row.none.has_value(); };
-  if (!options.layout.empty() && std::ranges::any_of(rows, has_no_result)) return 1;
-  ASSIGN_OR_RETURN(const int code, ExitCodeOf(rows, judging.gate));
-  if (code == 3) Say("the gate is closed: ", TallyVerdicts(rows));
-  return code;
+  request.set_job_id(job_id);
+  return PrintComparison(session, request, options);
 }
 
 }  // namespace
@@ -97,11 +121,13 @@ void AddCompare(CommandLine& line) {
       .add_option("--across", options.across, "Set this axis's values against its first, unpaired")
       ->type_name("AXIS")
       ->excludes(second);
-  command.add_option("--metric", options.judging.metric,
-                     "Judge this metric in place of the job's choice");
+  command
+      .add_option("--metric", options.metrics,
+                  "Judge this metric in place of the job's choice; may be repeated")
+      ->allow_extra_args(false);
   command.add_option("--tolerance", options.tolerance,
                      "The largest change that counts as none, such as 2%");
-  AddGateFlag(command, options.judging.gate);
+  AddGateFlag(command, options.gate);
   command
       .add_option("--layout", options.layout,
                   "Write the CSV file of TorchBench's filter_overhead.py")

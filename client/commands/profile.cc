@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "client/commands/command.h"
 #include "client/layouts/profiles.h"
+#include "client/link/verdicts.h"
 #include "client/print/compare/diff_sides.h"
 #include "client/print/labels.h"
 #include "client/print/profile/files.h"
@@ -63,7 +64,7 @@ absl::StatusOr<ProfileSet> GatherProfiles(const ProfileOptions& options) {
   ASSIGN_OR_RETURN(const v1::Job job, session.FindJob(which));
   if (options.run != 0) return FetchRunProfiles(session, options.run, job.id());
   if (job.finished_at_ms() == 0) Say(SummariseJob(job));
-  ASSIGN_OR_RETURN(const JobData data, JobData::Fetch(session, job));
+  ASSIGN_OR_RETURN(const verdict::JobData data, FetchJudgedCases(session, job));
   return FetchJobProfiles(session, job, data.cases());
 }
 

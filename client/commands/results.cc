@@ -27,6 +27,7 @@ struct ResultsOptions {
   bool dry_run = false;
   bool runs = false;
   bool steps = false;
+  bool facts = false;
   Format format = Format::kTable;
 };
 
@@ -34,6 +35,9 @@ absl::StatusOr<v1::ListResultsRequest> MakeQuery(const ResultsOptions& options) 
   ASSIGN_OR_RETURN(auto query, RequestFor<v1::ListResultsRequest>(
                                    {options.name, options.where, options.metrics, options.since}));
   query.set_with_samples(options.runs || options.steps);
+  query.set_with_facts(options.facts);
+  if (options.facts && options.format != Format::kJson)
+    return Invalid("--facts needs --format json");
   return query;
 }
 
@@ -75,7 +79,7 @@ absl::StatusOr<std::string> RenderSamples(Session& session, const std::vector<v1
         continue;
       }
       ASSIGN_OR_RETURN(const std::vector<double> values,
-                       FetchSteps(session, sample.run_id(), result.metric()));
+                       FetchSteps(session, sample.run_id(), result.metric(), result.labels()));
       std::ranges::for_each(values, add);
     }
   }
@@ -207,13 +211,15 @@ void AddResults(CommandLine& line) {
   CLI::Option* runs = command.add_flag("--runs", options.runs, "A row for each measured run");
   command.add_flag("--steps", options.steps, "A row for each value that a run printed")
       ->excludes(runs);
+  command.add_flag("--facts", options.facts, "Add to the JSON what produced each result")
+      ->excludes("--runs", "--steps");
   CLI::Option* reparse =
       command
           .add_option("--reparse", options.reparse,
                       "Read the job's stored logs again under this job file's metrics and presets, "
                       "and replace its results")
           ->type_name("FILE")
-          ->excludes("--name", "--where", "--metric", "--since", "--runs", "--steps");
+          ->excludes("--name", "--where", "--metric", "--since", "--runs", "--steps", "--facts");
   command.add_flag("--dry-run", options.dry_run, "Only print what --reparse finds")->needs(reparse);
   AddFormatFlag(command, options.format);
 }

@@ -12,7 +12,7 @@ struct RunOptions {
   FollowOptions follow{.single_log = true};
   bool dry_run = false;
   bool files = false;
-  Gate gate = Gate::kNone;
+  v1::Gate gate = v1::GATE_UNSPECIFIED;
 };
 
 absl::StatusOr<int> DryRun(const RunOptions& options) {

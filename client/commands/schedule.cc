@@ -2,6 +2,7 @@
 #include "benchlane/v1/tracking.grpc.pb.h"
 #include "client/commands/command.h"
 #include "client/link/submit.h"
+#include "client/link/wait_notice.h"
 #include "client/print/compare/outcome.h"
 #include "client/print/job_id.h"
 #include "client/print/labels.h"
@@ -102,7 +103,7 @@ absl::StatusOr<int> ScheduleAddCommand(const ScheduleAddOptions& options) {
     ASSIGN_OR_RETURN(added, session.Call(&ScheduleApi::AddSchedule, request));
     return absl::OkStatus();
   };
-  ASSIGN_OR_RETURN(Session session, SendJob(options.job, Gate::kNone, add));
+  ASSIGN_OR_RETURN(Session session, SendJob(options.job, v1::GATE_UNSPECIFIED, add));
   Say("schedule ", added.id(), " (", added.name(), ") runs ", added.follows(),
       added.paused() ? ", and is " : ", first at ", NextOf(added));
   const auto known = session.Call(&ScheduleApi::ListWebhooks, v1::ListWebhooksRequest());
@@ -144,14 +145,19 @@ absl::StatusOr<int> ScheduleChangeCommand(const ScheduleOptions& options) {
   request.set_name_or_id(ToUtf8(options.name));
   request.set_change(options.change);
   request.set_request_id(RandomHex(16));
+  std::optional<WaitNotice> notice;
+  if (options.change == v1::ChangeScheduleRequest::CHANGE_RUN_NOW)
+    notice.emplace("the server to fetch the job's source");
   ASSIGN_OR_RETURN(const v1::Schedule changed, session.Call(&ScheduleApi::ChangeSchedule, request));
+  notice.reset();
   if (options.change != v1::ChangeScheduleRequest::CHANGE_RUN_NOW) {
     Say("schedule ", changed.name(), options.done,
         options.change == v1::ChangeScheduleRequest::CHANGE_RESUME ? NextOf(changed) : "");
     return 0;
   }
   if (!options.wait) return PrintAndSucceed(RenderJobId(changed.last_job(), options.format));
-  return FollowAndReport(session, changed.last_job(), {.format = options.format}, Gate::kNone);
+  return FollowAndReport(session, changed.last_job(), {.format = options.format},
+                         v1::GATE_UNSPECIFIED);
 }
 
 void AddScheduleAdd(CommandLine& line, CLI::App& parent) {

@@ -7,13 +7,12 @@ namespace {
 
 struct SubmitOptions {
   JobRequest job;
-  bool gate = false;
+  v1::Gate gate = v1::GATE_UNSPECIFIED;
   Format format = Format::kTable;
 };
 
 absl::StatusOr<int> SubmitCommand(const SubmitOptions& options) {
-  ASSIGN_OR_RETURN(const auto submitted,
-                   SubmitJob(options.job, options.gate ? Gate::kWorse : Gate::kNone));
+  ASSIGN_OR_RETURN(const auto submitted, SubmitJob(options.job, options.gate));
   return PrintAndSucceed(RenderJobId(submitted.second, options.format));
 }
 
@@ -22,8 +21,9 @@ absl::StatusOr<int> SubmitCommand(const SubmitOptions& options) {
 void AddSubmit(CommandLine& line) {
   auto [command, options] = line.Add("submit", "Submit a job and print its id", SubmitCommand);
   AddJobFlags(line, command, options.job);
-  command.add_flag("--gate", options.gate,
-                   "Repeat until the verdicts are sure enough for `wait --gate`");
+  AddGateFlag(command, options.gate)
+      ->description(
+          "Give the job a gate, whose outcome `wait --gate` exits with; or --gate=strict");
   AddFormatFlag(command, options.format);
 }
 

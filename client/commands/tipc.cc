@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "client/commands/command.h"
 #include "client/link/submit.h"
+#include "client/link/verdicts.h"
 #include "client/print/compare/outcome.h"
 #include "client/print/compare/parity_table.h"
 #include "client/print/dry_run.h"
@@ -24,7 +25,7 @@ struct TipcOptions {
   std::string python;
   JobRequest job;
   FollowOptions follow{.single_log = true};
-  Gate gate = Gate::kNone;
+  v1::Gate gate = v1::GATE_UNSPECIFIED;
   bool dry_run = false;
   bool emit = false;
   std::string wait;
@@ -70,7 +71,7 @@ absl::StatusOr<std::string> ReadTipcWords(absl::Span<const std::string> words, T
 absl::StatusOr<TipcCall> ReadTipcCall(const TipcOptions& options) {
   TipcCall call;
   ASSIGN_OR_RETURN(const std::string config, ReadTipcWords(options.words, call));
-  if (call.dy2static && (!options.job.against.empty() || options.gate != Gate::kNone)) {
+  if (call.dy2static && (!options.job.against.empty() || options.gate != v1::GATE_UNSPECIFIED)) {
     return Invalid("dy2static compares dygraph with to_static; remove --against and --gate");
   }
   if (!call.dy2static && !options.bounds.empty()) {
@@ -195,15 +196,16 @@ absl::StatusOr<int> TipcDy2static(const TipcOptions& options, const TipcCall& ca
   const auto report = [&](Session& session, const v1::Job& job) -> absl::StatusOr<int> {
     const Format format = options.follow.format;
     ASSIGN_OR_RETURN(const Followed followed, FollowJob(session, job, options.follow));
-    ASSIGN_OR_RETURN(const JobData data, JobData::Fetch(session, followed.job));
-    ASSIGN_OR_RETURN(const std::vector<Match> matches, MatchVariants(data));
-    ASSIGN_OR_RETURN(const ParityReport parity, ReportParity(session, matches, {}, format));
-    RETURN_IF_ERROR(Print(parity.text));
+    ASSIGN_OR_RETURN(const verdict::JobData data, FetchJudgedCases(session, followed.job));
+    v1::GetParityRequest request;
+    request.set_job_id(job.id());
+    ASSIGN_OR_RETURN(const v1::Judgement parity, FetchParity(session, request));
+    RETURN_IF_ERROR(Print(RenderParity(parity, format)));
     RETURN_IF_ERROR(PrintFailures(data.cases(), !followed.failure_shown, format));
-    RETURN_IF_ERROR(tipc::WriteDy2staticTree(session, job, matches, plan, call.request.repository));
+    RETURN_IF_ERROR(tipc::WriteDy2staticTree(session, data, parity, plan, call.request.repository));
     Say("the logs and losses are in ",
         tipc::Dy2staticFolder(plan, call.request.repository).native());
-    return parity.exit_code;
+    return ExitCodeOfParity(parity);
   };
   return UseTranslation(options, call, plan.job, report);
 }

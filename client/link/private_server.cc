@@ -15,7 +15,7 @@
 #include "client/link/console.h"
 #include "lib/base/hash.h"
 #include "lib/base/process.h"
-#include "lib/spec/visibility.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::client {
 namespace {
@@ -47,8 +47,8 @@ absl::Status StartDaemon(std::vector<std::string> argv, const fs::path& log,
   }
   // Each job brings its own shell's lists, so the first shell's must not bind the later ones.
   Environment environment = CurrentEnvironment();
-  environment.erase(spec::kCudaVisible);
-  environment.erase(spec::kAscendVisible);
+  for (const vendors::Vendor& vendor : vendors::All())
+    environment.erase(vendor.visibility_variable);
   ASSIGN_OR_RETURN(const Fd output, OpenFile(log, O_WRONLY | O_CREAT | O_TRUNC, 0600));
   // It must not keep the user's folder busy.
   const Fd here(open(".", O_RDONLY | O_CLOEXEC));

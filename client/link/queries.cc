@@ -54,11 +54,13 @@ absl::StatusOr<std::vector<v1::Result>> FetchResults(Session& session,
   return results;
 }
 
-absl::StatusOr<std::vector<double>> FetchSteps(Session& session, int64_t run_id,
-                                               const std::string& metric) {
+absl::StatusOr<std::vector<double>> FetchSteps(
+    Session& session, int64_t run_id, const std::string& metric,
+    const google::protobuf::RepeatedPtrField<v1::Param>& labels) {
   v1::ListStepsRequest request;
   request.set_run_id(run_id);
   request.set_metric(metric);
+  *request.mutable_labels() = labels;
   std::vector<double> steps;
   RETURN_IF_ERROR(
       session.ForEachPage(&Api::ListSteps, request, [&](const v1::ListStepsResponse& page) {

@@ -20,8 +20,9 @@ absl::StatusOr<v1::RunDetail> FetchRun(Session& session, int64_t run_id);
 absl::StatusOr<std::vector<v1::Result>> FetchResults(Session& session,
                                                      const v1::ListResultsRequest& request);
 
-absl::StatusOr<std::vector<double>> FetchSteps(Session& session, int64_t run_id,
-                                               const std::string& metric);
+absl::StatusOr<std::vector<double>> FetchSteps(
+    Session& session, int64_t run_id, const std::string& metric,
+    const google::protobuf::RepeatedPtrField<v1::Param>& labels = {});
 
 // Gives `sink` each byte once, however often the link breaks.
 absl::Status ReadOutput(Session& session, v1::ReadOutputRequest request, const ByteSink& sink);

@@ -118,8 +118,8 @@ absl::Status Session::BlameRelease(const absl::Status& status) const {
             : absl::StrCat("the server (", theirs, ") lacks a call that this client (",
                            BENCHLANE_VERSION, ") needs; ", remedy));
   }
-  const bool refused = absl::IsInvalidArgument(status) ||
-                       (is_private() && absl::StrContains(status.message(), "upgrade the server"));
+  const bool refused =
+      absl::IsInvalidArgument(status) || (is_private() && absl::IsFailedPrecondition(status));
   if (!refused || !IsLaterRelease(BENCHLANE_VERSION, theirs)) return status;
   return {status.code(),
           absl::StrCat(status.message(), "; the server (", theirs, ") is older than this client (",
@@ -130,6 +130,9 @@ absl::Status Session::Explain(const absl::Status& status) const {
   if (status.ok() || absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
       absl::IsFailedPrecondition(status) || absl::IsAlreadyExists(status)) {
     return status;
+  }
+  if (absl::IsUnauthenticated(status)) {
+    return WithCause(absl::UnavailableError(status.message()), Cause::kTokenRefused);
   }
   if (!rpc::IsTransient(status)) return absl::UnavailableError(status.message());
   absl::string_view cause = status.message();

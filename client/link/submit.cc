@@ -8,18 +8,20 @@
 #include "client/link/screening.h"
 #include "client/link/shell.h"
 #include "client/link/shipping.h"
+#include "client/link/wait_notice.h"
 #include "lib/base/process.h"
 #include "lib/base/protocol.h"
 #include "lib/base/release.h"
 #include "lib/base/text.h"
 #include "lib/spec/job.h"
+#include "lib/verdict/question.h"
 
 namespace benchlane::client {
 namespace {
 
-absl::StatusOr<spec::JobOutline> CheckJob(const v1::JobDefinition& definition, Gate gate) {
+absl::StatusOr<spec::JobOutline> CheckJob(const v1::JobDefinition& definition, v1::Gate gate) {
   return spec::ExpandJob(definition,
-                         [&](const v1::CaseSpec& spec) { return CheckGate(spec, gate); });
+                         [&](const v1::CaseSpec& spec) { return verdict::CheckGate(spec, gate); });
 }
 
 // The client reads a job before the server does, and may not know a key or a preset that it would.
@@ -27,7 +29,7 @@ absl::Status BlameOldClient(const absl::Status& refusal) {
   const absl::StatusOr<Home> home = FindHome();
   const bool has_server =
       !GetEnv("BENCHLANE_ACCESS").empty() || (home.ok() && PathExists(home->login));
-  if (!has_server || !absl::StrContains(refusal.message(), "unknown ")) return refusal;
+  if (!has_server || !HasCause(refusal, Cause::kUnknownWord)) return refusal;
   const absl::StatusOr<Session> session = Session::Open();
   if (!session.ok() || !IsLaterRelease(session->hello().version(), BENCHLANE_VERSION)) {
     return refusal;
@@ -57,7 +59,7 @@ bool MayRunInPlace(const JobRequest& request) {
 // Empty if the job ships none. It asks no server.
 absl::StatusOr<fs::path> FolderToShip(const JobRequest& request, v1::JobDefinition definition) {
   if (MayRunInPlace(request) && Session::WouldBePrivate()) definition.set_default_workdir("/");
-  ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, Gate::kNone));
+  ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, v1::GATE_UNSPECIFIED));
   if (outline.source.empty()) return fs::path();
   return SourceFolder(definition, outline);
 }
@@ -91,10 +93,11 @@ absl::Status ShipSources(Session& session, const JobRequest& request,
 
 }  // namespace
 
-absl::StatusOr<Session> SendJob(const JobRequest& request, Gate gate, JobSender send) {
+absl::StatusOr<Session> SendJob(const JobRequest& request, v1::Gate gate, JobSender send) {
   v1::SubmitRequest submit;
   submit.set_protocol(kProtocol);
-  submit.set_gate(gate != Gate::kNone);
+  submit.set_gate(gate != v1::GATE_UNSPECIFIED);
+  submit.set_strict_gate(gate == v1::GATE_STRICT);
   v1::JobDefinition& definition = *submit.mutable_definition();
   ASSIGN_OR_RETURN(definition, ReadDefinition(request));
   absl::StatusOr<spec::JobOutline> checked = CheckJob(definition, gate);
@@ -111,18 +114,24 @@ absl::StatusOr<Session> SendJob(const JobRequest& request, Gate gate, JobSender 
   }
   StartRequest(session, submit);
 
+  const auto send_aloud = [&] {
+    std::optional<WaitNotice> notice;
+    if (!outline.git_url.empty())
+      notice.emplace("the server to fetch " + Printable(outline.git_url));
+    return send(session, submit);
+  };
   for (int tries = 1;; ++tries) {
     const absl::Status shipped = outline.source.empty() ? absl::OkStatus()
                                                         : ShipSources(session, request, outline,
                                                                       /*afresh=*/tries > 1, submit);
-    const absl::Status sent = shipped.ok() ? send(session, submit) : shipped;
+    const absl::Status sent = shipped.ok() ? send_aloud() : shipped;
     if (sent.ok()) return session;
     // A file may have changed under us, or a prune taken files that no job named yet.
     if (!(absl::IsAborted(sent) || absl::IsFailedPrecondition(sent)) || tries == 3) return sent;
   }
 }
 
-absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request, Gate gate) {
+absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request, v1::Gate gate) {
   v1::Job job;
   const auto submit = [&](Session& session, const v1::SubmitRequest& whole) -> absl::Status {
     ASSIGN_OR_RETURN(job, session.Call(&Api::Submit, whole));
@@ -134,7 +143,7 @@ absl::StatusOr<std::pair<Session, v1::Job>> SubmitJob(const JobRequest& request,
 
 absl::StatusOr<fs::path> ShippedFolder(const JobRequest& request) {
   ASSIGN_OR_RETURN(const v1::JobDefinition definition, ReadDefinition(request));
-  ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, Gate::kNone));
+  ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, v1::GATE_UNSPECIFIED));
   return outline.source.empty() ? fs::path() : SourceFolder(definition, outline);
 }
 
@@ -146,12 +155,12 @@ absl::StatusOr<std::optional<source::Snapshot>> PreviewSource(const JobRequest& 
 }
 
 absl::Status CheckWithoutServer(const JobRequest& request, const v1::JobDefinition& definition,
-                                Gate gate) {
+                                v1::Gate gate) {
   // A job may be checked where its source is not.
   if (const fs::path folder = FolderToShip(request, definition).value_or(""); !folder.empty()) {
     RETURN_IF_ERROR(CheckIsNoHome(folder));
   }
-  if (gate == Gate::kNone && request.against.empty()) return absl::OkStatus();
+  if (gate == v1::GATE_UNSPECIFIED && request.against.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const spec::JobOutline outline, CheckJob(definition, gate));
   if (request.against.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const fs::path folder, SourceFolder(definition, outline));

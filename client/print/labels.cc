@@ -1,8 +1,6 @@
 #include "client/print/labels.h"
 
-#include <map>
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -21,18 +19,6 @@ std::string FormatParams(const Params& params) {
     const std::string value = Shorten(param.value(), 60);
     absl::StrAppend(out, param.name(), "=", plain ? value : "\"" + value + "\"");
   });
-}
-
-std::set<std::string> ParamsThatVary(const std::vector<v1::Case>& cases) {
-  std::map<std::pair<std::string, std::string>, size_t> counts;
-  for (const v1::Case& item : cases) {
-    for (const v1::Param& param : item.params()) ++counts[{param.name(), param.value()}];
-  }
-  std::set<std::string> names;
-  for (const auto& [param, count] : counts) {
-    if (count != cases.size()) names.insert(param.first);
-  }
-  return names;
 }
 
 std::string NameCase(int64_t number, const Params& params) {
@@ -60,8 +46,7 @@ std::string FormatLane(const std::string& agent, const Devices& devices, int nod
 }
 
 std::string DescribeLoss(const v1::Attempt& attempt) {
-  return absl::StartsWith(attempt.reason(), "set aside") ? "was " + attempt.reason()
-                                                         : "was lost: " + attempt.reason();
+  return attempt.set_aside() ? "was " + attempt.reason() : "was lost: " + attempt.reason();
 }
 
 std::string DescribeContention(const v1::Contention& met) {
@@ -81,7 +66,7 @@ std::string FormatCommit(const std::string& commit, bool dirty) {
 }
 
 std::string SummariseJob(const v1::Job& job) {
-  if (job.origin() == "import") {
+  if (job.origin_kind() == v1::ORIGIN_IMPORT) {
     return absl::StrCat("job ", job.id(), " (", job.name(), ") is an import, which has no runs");
   }
   const bool ended = job.finished_at_ms() != 0;

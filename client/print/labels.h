@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include <set>
 #include "benchlane/v1/model.pb.h"
 #include "lib/format/listing.h"
 
@@ -15,8 +14,6 @@ using Devices = google::protobuf::RepeatedPtrField<v1::Device>;
 
 // "model=resnet18 batch=32". Long values are cut.
 std::string FormatParams(const Params& params);
-// The names of those that not all the cases have with one value.
-std::set<std::string> ParamsThatVary(const std::vector<v1::Case>& cases);
 // "case 3 (model=resnet18)".
 std::string NameCase(int64_t number, const Params& params);
 // "measure 2", "prepare build".

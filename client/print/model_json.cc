@@ -1,5 +1,7 @@
 #include "client/print/model_json.h"
 
+#include <map>
+
 #include "absl/time/time.h"
 #include "lib/format/devices.h"
 #include "lib/rpc/names.h"
@@ -64,6 +66,20 @@ Json TimeJson(int64_t ms) {
 
 Json TextsJson(const google::protobuf::RepeatedPtrField<std::string>& texts) {
   return std::vector<std::string>(texts.begin(), texts.end());
+}
+
+Json DoubtsJson(const google::protobuf::RepeatedPtrField<v1::Doubt>& doubts) {
+  Json list = Json::array();
+  for (const v1::Doubt& doubt : doubts) {
+    list.push_back({{"kind", rpc::NameOf(doubt.kind())},
+                    {"text", doubt.text()},
+                    {"reach", JsonNumber(doubt.reach())}});
+  }
+  return list;
+}
+
+Json FactsJson(const v1::Facts& facts) {
+  return std::map<std::string, std::string>(facts.values().begin(), facts.values().end());
 }
 
 Json JobJson(const v1::Job& job) {
@@ -135,7 +151,8 @@ Json RunJson(const v1::Run& run) {
           {"superseded", run.superseded()},
           {"commit", TextJson(run.source().commit())},
           {"dirty", run.source().dirty()},
-          {"attempts", attempts}};
+          {"attempts", attempts},
+          {"doubts", DoubtsJson(attempt.doubts())}};
 }
 
 }  // namespace benchlane::client

@@ -111,7 +111,7 @@ std::vector<std::string> ResultLabels::Trailing(const v1::Result& result) const 
 
 Json ResultKey(const v1::Result& result) {
   Json::object_t members;
-  members.reserve(22);  // For those of ResultJson too, since growing copies them all.
+  members.reserve(25);  // For those of ResultJson too, since growing copies them all.
   members.emplace_back("job", result.job_id());
   members.emplace_back("name", result.name());
   members.emplace_back("case", result.case_number());
@@ -119,6 +119,10 @@ Json ResultKey(const v1::Result& result) {
   members.emplace_back("variant", result.variant());
   members.emplace_back("metric", result.metric());
   return members;
+}
+
+std::string FormatFigure(const v1::Result& result, double figure) {
+  return FormatMeasured(figure, result.stddev());
 }
 
 std::string FormatSpread(const v1::Result& result) {
@@ -149,6 +153,9 @@ Json ResultJson(const v1::Result& result) {
   members.emplace_back("disturbed", result.disturbed());
   members.emplace_back("notes", TextsJson(result.notes()));
   members.emplace_back("excluded", result.excluded());
+  members.emplace_back("labels", ParamsJson(result.labels()));
+  members.emplace_back("doubts", DoubtsJson(result.doubts()));
+  if (result.has_facts()) members.emplace_back("facts", FactsJson(result.facts()));
   return record;
 }
 
@@ -171,19 +178,20 @@ std::string RenderResults(const std::vector<v1::Result>& results, Format format)
     const bool several = result->n() > 1;
     table.rows.push_back(
         Joined({labels.Leading(*result),
-                {FormatNumber(result->value()), result->unit(), FormatSpread(*result),
-                 several ? FormatNumber(result->min()) : "",
-                 several ? FormatNumber(result->max()) : "", absl::StrCat(result->n())},
+                {FormatFigure(*result, result->value()), result->unit(), FormatSpread(*result),
+                 several ? FormatFigure(*result, result->min()) : "",
+                 several ? FormatFigure(*result, result->max()) : "", absl::StrCat(result->n())},
                 labels.Trailing(*result),
-                {footnotes.Mark(*result)}}));
+                {footnotes.Mark(result->doubts())}}));
   }
   return (labels.caption().empty() ? "" : RenderLine(labels.caption(), format)) +
          RenderTable(table, format) + footnotes.Render(format);
 }
 
-std::string Footnotes::Mark(const v1::Result& result) {
+std::string Footnotes::Mark(const google::protobuf::RepeatedPtrField<v1::Doubt>& doubts) {
   std::string marks;
-  for (const std::string& note : result.notes()) {
+  for (const v1::Doubt& doubt : doubts) {
+    const std::string& note = doubt.text();
     const size_t position = std::ranges::find(notes_, note) - notes_.begin();
     if (position == notes_.size()) notes_.push_back(note);
     absl::StrAppend(&marks, "(", position + 1, ")");

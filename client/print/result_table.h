@@ -31,10 +31,10 @@ class ResultLabels {
   std::string caption_;
 };
 
-// Results' notes, as marks in a table and lines below it.
+// Doubts, as marks in a table and lines below it.
 class Footnotes {
  public:
-  std::string Mark(const v1::Result& result);
+  std::string Mark(const google::protobuf::RepeatedPtrField<v1::Doubt>& doubts);
   std::string Render(Format format) const;
 
  private:
@@ -47,6 +47,8 @@ std::vector<std::string> Joined(const std::vector<std::vector<std::string>>& par
 Json ResultKey(const v1::Result& result);
 Json ResultJson(const v1::Result& result);
 
+// A figure of the result, with the digits that its spread supports.
+std::string FormatFigure(const v1::Result& result, double figure);
 // The standard deviation, relative to the value where that means something.
 std::string FormatSpread(const v1::Result& result);
 

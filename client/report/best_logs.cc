@@ -11,7 +11,7 @@
 #include "lib/base/glob.h"
 #include "lib/metrics/metrics.h"
 #include "lib/spec/lane.h"
-#include "lib/verdict/judged_metrics.h"
+#include "lib/verdict/question.h"
 
 namespace benchlane::client {
 namespace {
@@ -148,10 +148,9 @@ absl::StatusOr<Line*> JudgedLine(LogSaver& saver, const std::vector<Line*>& line
           ->second;
   if (latest.case_number() == 0) return lines[0];
   ASSIGN_OR_RETURN(JobOfRuns* const job, FetchJobOfRuns(saver, latest.job_id()));
-  const auto judged =
-      named(verdict::JudgedMetric(job->specs[latest.case_number()], [&](const std::string& metric) {
-        return named(metric) != lines.end();
-      }));
+  const auto judged = named(verdict::JudgedMetrics(
+      job->specs[latest.case_number()],
+      [&](const std::string& metric) { return named(metric) != lines.end(); })[0]);
   return judged == lines.end() ? lines[0] : *judged;
 }
 

@@ -75,8 +75,8 @@ std::string DescribeScale(const v1::Series& series) {
                       rpc::NameOf(series.better()), " is better");
 }
 
-std::string JudgeStep(const Line& line, const v1::Change& change) {
-  const std::string verdict = VerdictOnChange(change, line.series.better());
+std::string WordForChange(const v1::Change& change) {
+  const std::string verdict = VerdictOnChange(change);
   return verdict.empty() ? "changed" : verdict;
 }
 

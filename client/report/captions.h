@@ -19,7 +19,7 @@ std::string TitleOf(const Line& line);
 std::string DescribeScale(const v1::Series& series);
 
 // "worse", "better" or, without `better`, "changed".
-std::string JudgeStep(const Line& line, const v1::Change& change);
+std::string WordForChange(const v1::Change& change);
 // "1a2b3c4d..5e6f7a8b", one commit if both ends have it, or empty.
 std::string CommitRange(const v1::Change& change);
 

@@ -93,7 +93,7 @@ void DrawChanges(const Plot& plot, const Line& line, std::string& svg) {
     const std::string text = SizeOfChange(change) + " " + CommitRange(change);
     absl::StrAppendFormat(&svg,
                           R"(<g class="%s"><title>%s</title><path class="step" d="M%.1f %dV%d"/>)",
-                          JudgeStep(line, change), Escaped(text), x, kPlotTop - 5, kPlotBottom);
+                          WordForChange(change), Escaped(text), x, kPlotTop - 5, kPlotBottom);
     const double half = 3.6 * static_cast<double>(text.size());
     const double middle = std::max(half, std::min(x, kChartWidth - half));
     if (middle + half <= free_up_to) {

@@ -57,7 +57,7 @@ Json LineJson(const Line& line) {
          {"ratio", KnownNumber(HasRatio(change), change.ratio())},
          {"level_before", JsonNumber(change.level_before())},
          {"level_after", JsonNumber(change.level_after())},
-         {"verdict", JudgeStep(line, change)},
+         {"verdict", WordForChange(change)},
          {"commit_before", TextJson(change.before().commit())},
          {"commit_after", TextJson(change.after().commit())},
          {"confirmed",

@@ -33,13 +33,14 @@ absl::StatusOr<TrendRecords> GatherTrend(Session& session, v1::ListSeriesRequest
   const int64_t since_ms = query.since_ms();
   std::set<int64_t> comparisons;
   for (const v1::Job& job : jobs) {
-    const std::string& origin = job.origin();
-    if (origin == "against" || origin == "confirm" || origin == "bisect" ||
-        (origin == "retry" && comparisons.contains(job.parent_id()))) {
+    const v1::Origin origin = job.origin_kind();
+    if (origin == v1::ORIGIN_AGAINST || origin == v1::ORIGIN_CONFIRM ||
+        origin == v1::ORIGIN_BISECT ||
+        (origin == v1::ORIGIN_RETRY && comparisons.contains(job.parent_id()))) {
       comparisons.insert(job.id());
       continue;
     }
-    if (origin != "import") {
+    if (origin != v1::ORIGIN_IMPORT) {
       if (job.finished_at_ms() != 0 && job.finished_at_ms() < since_ms) continue;
       if (job.source().dirty() && !query.with_dirty()) continue;
       query.set_since_ms(std::min(query.since_ms(), job.created_at_ms()));

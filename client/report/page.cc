@@ -68,7 +68,7 @@ std::string ChangesSection(const Trend& trend) {
   std::multimap<size_t, std::string, std::greater<>> rows;
   for (const Line& line : trend.lines) {
     for (const auto& [night, change] : line.changes) {
-      const std::string verdict = JudgeStep(line, change);
+      const std::string verdict = WordForChange(change);
       rows.emplace(
           night,
           Tag("tr",

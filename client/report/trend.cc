@@ -53,11 +53,12 @@ std::vector<Sitting> MakeSittings(TrendRecords& records, const Trend& trend) {
   std::map<std::pair<absl::CivilDay, std::string>, std::vector<size_t>> imported;
   for (const v1::Job& job : records.jobs) {
     const PointsOfLines& points = of_job[job.id()];
-    if (job.origin() == "import") {
+    if (job.origin_kind() == v1::ORIGIN_IMPORT) {
       AddImportedSittings(job, points, trend, imported, sittings);
       continue;
     }
-    const auto parent = sitting_of_job.find(job.origin() == "retry" ? job.parent_id() : 0);
+    const auto parent =
+        sitting_of_job.find(job.origin_kind() == v1::ORIGIN_RETRY ? job.parent_id() : 0);
     const bool fills_gaps = parent != sitting_of_job.end() &&
                             sittings[parent->second].night.state != v1::STATE_SUCCEEDED &&
                             std::ranges::none_of(points, [&](const auto& entry) {

@@ -184,7 +184,7 @@ void AddChangesSheet(lxw_workbook* book, const Trend& trend, const CellStyles& s
       WriteValue(sheet, row, 3, change.level_after(), styles);
       if (HasRatio(change))
         worksheet_write_number(sheet, row, 4, change.ratio() - 1, styles.percent);
-      WriteText(sheet, row, 5, JudgeStep(line, change));
+      WriteText(sheet, row, 5, WordForChange(change));
       WriteText(sheet, row, 6, CommitRange(change));
       WriteText(sheet, row++, 7, NotesOnChange(change));
     }

@@ -116,7 +116,7 @@ absl::Status ProvideAccess(const PoolOptions& options, Pool& pool) {
   }
   const absl::StatusOr<Session> session = Session::Open(pool.access);
   if (!session.ok()) {
-    const bool revoked = file == copy && absl::StrContains(session.status().message(), "revoked");
+    const bool revoked = file == copy && HasCause(session.status(), Cause::kTokenRefused);
     return absl::UnavailableError(absl::StrCat(
         file.native(), ": ", session.status().message(),
         revoked ? " and give it to --access; if you are an admin, remove this file instead" : ""));

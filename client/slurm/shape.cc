@@ -8,6 +8,7 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/spec/lane.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::client::slurm {
 
@@ -18,9 +19,11 @@ int Shape::DevicesFor(const v1::Resources& resources) const {
 }
 
 absl::Status ReadGres(const std::string& gres, Shape& shape) {
+  const absl::Span<const vendors::Vendor> all = vendors::All();
   for (const absl::string_view entry : absl::StrSplit(gres, ',', absl::SkipEmpty())) {
     const std::vector<absl::string_view> parts = absl::StrSplit(entry, ':');
-    if (parts[0] != "gpu" && parts[0] != "npu") continue;
+    const auto vendor = std::ranges::find(all, parts[0], &vendors::Vendor::gres);
+    if (vendor == all.end()) continue;
     int count = 1;
     // The second of two parts may be a type, and the count is then 1.
     const bool counted = parts.size() > 1 && absl::SimpleAtoi(parts.back(), &count);
@@ -29,7 +32,7 @@ absl::Status ReadGres(const std::string& gres, Shape& shape) {
       return Invalid("--gres takes NAME[:TYPE][:COUNT], such as gpu:8, not ", Quoted(entry));
     }
     if (!shape.vendor.empty()) return Invalid("--gres may name one kind of accelerator");
-    shape.vendor = parts[0] == "gpu" ? "nvidia" : "ascend";
+    shape.vendor = vendor->name;
     shape.accelerators = count;
   }
   return absl::OkStatus();

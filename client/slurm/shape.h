@@ -12,7 +12,7 @@ namespace benchlane::client::slurm {
 
 // What each of a pool's allocations is like, as far as is known before one starts.
 struct Shape {
-  // "nvidia" or "ascend"; empty without accelerators.
+  // Empty without accelerators.
   std::string vendor;
   int accelerators = 0;
   int cpu_slots = 0;

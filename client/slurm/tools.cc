@@ -9,7 +9,7 @@
 #include "lib/base/process.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
-#include "lib/spec/visibility.h"
+#include "lib/vendors/vendors.h"
 #include "re2/re2.h"
 
 namespace benchlane::client::slurm {
@@ -22,8 +22,8 @@ Environment ToolEnvironment() {
   std::erase_if(environment, [](const auto& variable) {
     const std::string& name = variable.first;
     return absl::StartsWith(name, "SQUEUE_") || absl::StartsWith(name, "SINFO_") ||
-           absl::StartsWith(name, "SCANCEL_") || name == spec::kCudaVisible ||
-           name == spec::kAscendVisible || name == "BENCHLANE_ACCESS";
+           absl::StartsWith(name, "SCANCEL_") || vendors::IsVisibilityVariable(name) ||
+           name == "BENCHLANE_ACCESS";
   });
   return environment;
 }

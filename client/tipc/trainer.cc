@@ -68,11 +68,9 @@ absl::StatusOr<Pieces> SharedPieces(const Block& block, const Line& command, con
 Words Launcher(const Point& point, const Vendor& vendor, const Dialect& dialect) {
   if (point.cards == 1) return {};
   Words words = {"-m", "paddle.distributed.launch"};
-  // For GPUs it wants the entries of CUDA_VISIBLE_DEVICES again. Its versions disagree on how they
-  // number NPUs, and all of them take every visible one if no list is given.
-  if (&vendor == FindVendor("nvidia")) {
+  if (vendor.paddle.lists_devices) {
     words.push_back(dialect.launcher_flag + "=${BENCHLANE_DEVICE_IDS}");
-  } else if (&vendor == FindVendor("cpu")) {
+  } else if (vendor.name == vendors::kCpu) {
     words.push_back(absl::StrCat("--nproc_per_node=", point.cards / point.nodes));
   }
   return words;

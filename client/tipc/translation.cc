@@ -34,8 +34,8 @@ absl::StatusOr<Choices> ReadChoices(const v1::JobDefinition& overlay) {
     } else if (field.key == "vendor") {
       choices.vendor = FindVendor(field.text);
       if (choices.vendor != nullptr) continue;
-      return field.where.Error("unknown vendor ", Quoted(field.text),
-                               "; give nvidia, ascend or cpu");
+      return field.where.Error("unknown vendor ", Quoted(field.text), "; give ",
+                               vendors::ListChoices());
     }
   }
   return choices;
@@ -68,7 +68,7 @@ void PrepareFor(const Trainer& trainer, const Block& block, const Request& reque
                    "; check its log, or add device=gpu or use_gpu=True for --vendor to change");
   if (trainer.untold && std::ranges::count(job.warnings, untold) == 0)
     job.warnings.push_back(untold);
-  if (trainer.moved && trainer.vendor == FindVendor("ascend") && !dialect.ascend_edits.empty()) {
+  if (trainer.moved && trainer.vendor->paddle.edits_configs && !dialect.ascend_edits.empty()) {
     AddStage(request, "tipc_ascend",
              absl::StrCat("find . -type f -path '*/configs/*.yml' -exec sed -i ",
                           ShellQuoted(dialect.ascend_edits), " {} +\n"),
@@ -99,16 +99,17 @@ bool HasParams(const google::protobuf::RepeatedPtrField<v1::Param>& actual, cons
 
 void ShowAsUpstream(const Translation& job, const Repository& repository, v1::CaseSpec& spec) {
   const std::string here = spec::EscapeDollars(repository.WorkingFolder().native());
-  const bool selects_card = repository.dialect->selects_one_card &&
-                            spec.resources().vendor() == "nvidia" &&
-                            spec.resources().devices() == 1 && spec.resources().nodes() <= 1;
+  const Vendor* vendor = vendors::Find(spec.resources().vendor());
+  const bool selects_card = repository.dialect->selects_one_card && vendor != nullptr &&
+                            vendor->paddle.lists_devices && spec.resources().devices() == 1 &&
+                            spec.resources().nodes() <= 1;
   const auto complete = [&](v1::Command& command) {
     for (std::string& word : *command.mutable_argv()) {
       absl::StrReplaceAll({{"$$", "$$"}, {job.here, here}}, &word);
     }
     if (!selects_card) return;
     v1::Binding& variable = *command.add_env();
-    variable.set_name("CUDA_VISIBLE_DEVICES");
+    variable.set_name(vendor->visibility_variable);
     variable.set_value("${BENCHLANE_DEVICE_IDS}");
   };
   for (v1::VariantSpec& variant : *spec.mutable_variants()) {

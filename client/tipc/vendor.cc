@@ -8,10 +8,6 @@
 namespace benchlane::tipc {
 namespace {
 
-constexpr Vendor kVendors[] = {{"nvidia", "gpu", "GPU", "use_gpu=True"},
-                               {"ascend", "npu", "NPU", "use_npu=True"},
-                               {"cpu", "cpu", "CPU", "use_gpu=False"}};
-
 // An argument that chooses a vendor.
 struct Choice {
   const Vendor* vendor = nullptr;
@@ -29,9 +25,12 @@ Choice ChoiceAt(const Words& arguments, size_t index) {
   choice.is_switch = RE2::FullMatch(arguments[index], *kSwitch, &choice.prefix, &value);
   if (choice.is_switch || RE2::FullMatch(arguments[index], *kDevice, &choice.prefix, &value) ||
       (index > 0 && RE2::FullMatch(arguments[index - 1], *kDeviceFlag))) {
-    for (const Vendor& vendor : kVendors) {
-      if (absl::EqualsIgnoreCase(value, choice.is_switch ? vendor.switch_on : vendor.device)) {
-        choice.vendor = &vendor;
+    for (const std::string& name : vendors::NamesWithCpu()) {
+      const Vendor* vendor = FindVendor(name);
+      if (vendor == nullptr || choice.vendor != nullptr) continue;
+      if (absl::EqualsIgnoreCase(
+              value, choice.is_switch ? vendor->paddle.switch_on : vendor->paddle.device)) {
+        choice.vendor = vendor;
       }
     }
   }
@@ -41,26 +40,28 @@ Choice ChoiceAt(const Words& arguments, size_t index) {
 }  // namespace
 
 const Vendor* FindVendor(absl::string_view name) {
-  for (const Vendor& vendor : kVendors) {
-    if (name == vendor.name) return &vendor;
-  }
-  return nullptr;
+  static const Vendor kProcessor = {.name = vendors::kCpu,
+                                    .paddle = {"cpu", "CPU", "use_gpu=False"}};
+  const Vendor* vendor = name == vendors::kCpu ? &kProcessor : vendors::Find(name);
+  return vendor == nullptr || vendor->paddle.device.empty() ? nullptr : vendor;
 }
 
 const Vendor& VendorOf(const Words& arguments) {
   for (size_t i = arguments.size(); i-- > 0;) {
     if (const Vendor* vendor = ChoiceAt(arguments, i).vendor) return *vendor;
   }
-  return kVendors[0];
+  return vendors::All().front();
 }
 
 void MoveToVendor(const Vendor& vendor, Words& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Choice choice = ChoiceAt(arguments, i);
     if (choice.vendor != nullptr) {
-      arguments[i] = choice.prefix + (choice.is_switch ? vendor.switch_on : vendor.device);
+      arguments[i] =
+          choice.prefix + (choice.is_switch ? vendor.paddle.switch_on : vendor.paddle.device);
     } else if (absl::StrContains(arguments[i], "profil")) {
-      absl::StrReplaceAll({{"state=GPU", absl::StrCat("state=", vendor.state)}}, &arguments[i]);
+      absl::StrReplaceAll({{"state=GPU", absl::StrCat("state=", vendor.paddle.state)}},
+                          &arguments[i]);
     }
   }
 }

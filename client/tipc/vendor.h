@@ -3,24 +3,17 @@
 #include <string>
 
 #include "client/tipc/words.h"
+#include "lib/vendors/vendors.h"
 
 // How a Paddle trainer is told which kind of device to use.
 namespace benchlane::tipc {
 
-struct Vendor {
-  // benchlane's name for it.
-  const char* name;
-  // The value of a `device` option, and of the profiler's `state`.
-  const char* device;
-  const char* state;
-  // What stands in place of `use_gpu=True`.
-  const char* switch_on;
-};
+using vendors::Vendor;
 
-// Null if there is none.
+// Also takes "cpu". Null unless a trainer can be told to use it.
 const Vendor* FindVendor(absl::string_view name);
 
-// The vendor that the last such option among a trainer's arguments chooses, or else NVIDIA.
+// The vendor that the last such option among a trainer's arguments chooses, or else the GPU.
 const Vendor& VendorOf(const Words& arguments);
 
 // Makes every such option choose `vendor`.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "benchlane/v1/verdict.pb.h"
 #include "client/link/session.h"
 #include "client/ui/http/message.h"
 #include "lib/format/listing.h"
@@ -31,6 +32,9 @@ absl::StatusOr<std::vector<v1::Result>> ResultsOfCase(
 absl::StatusOr<v1::Job> JobOfQuery(Session& session, const Query& query);
 
 // comparison.cc
+// As `benchlane compare` asks: with `baseline` a second job, `across` an axis, or a `metric`.
+absl::StatusOr<v1::Judgement> VerdictOfQuery(Session& session, const v1::Job& job,
+                                             const Query& query);
 absl::StatusOr<Json> ComparisonData(Session& session, const Query& query);
 absl::StatusOr<Json> ParityData(Session& session, const Query& query);
 absl::StatusOr<Json> CurvesData(Session& session, const Query& query);

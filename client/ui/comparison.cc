@@ -1,10 +1,14 @@
+#include <numeric>
+
+#include "client/link/queries.h"
+#include "client/link/verdicts.h"
 #include "client/print/compare/differences.h"
+#include "client/print/compare/match_labels.h"
 #include "client/print/compare/parity_table.h"
-#include "client/print/compare/profile_diffs.h"
 #include "client/print/compare/verdict_table.h"
-#include "client/print/labels.h"
 #include "client/ui/api.h"
 #include "client/ui/curve.h"
+#include "lib/verdict/gate.h"
 
 namespace benchlane::client::ui {
 namespace {
@@ -12,102 +16,104 @@ namespace {
 constexpr int64_t kVerdictsAPage = 25;
 constexpr int64_t kParitiesAPage = 10;
 
-// As `benchlane compare` pairs them: with `baseline` a second job, or `across` an axis.
-absl::StatusOr<std::vector<Match>> MatchesOfQuery(Session& session, const Query& query,
-                                                  const JobData& data,
-                                                  std::optional<JobData>& baseline) {
-  if (query.Has("across")) return MatchAcross(data, query.Text("across"));
-  if (!query.Has("baseline")) return MatchVariants(data);
-  ASSIGN_OR_RETURN(const v1::Job job, session.FindJob(query.Text("baseline")));
-  ASSIGN_OR_RETURN(baseline, JobData::Fetch(session, job));
-  return MatchJobs(*baseline, data);
-}
-
-Json PlaceOfMatch(const Match& match) {
-  return {{"job", CaseOf(match).job_id()}, {"case", CaseOf(match).number()}};
-}
-
-absl::StatusOr<JobData> JobDataOfQuery(Session& session, const Query& query) {
-  ASSIGN_OR_RETURN(const v1::Job job, JobOfQuery(session, query));
-  if (job.origin() == "import") return Invalid(SummariseJob(job));
-  return JobData::Fetch(session, job);
-}
-
-// The repeat that a parity's first step is from, and that step. The first repeat if all match.
-std::pair<size_t, std::optional<int64_t>> FirstDivergence(
-    const std::vector<verdict::Steps>& baseline, const std::vector<verdict::Steps>& side,
-    const v1::ParityRule& rule) {
-  const std::optional<int64_t> step = verdict::CheckParity(baseline, side, rule).first_step;
-  for (size_t i = 0; step && i < std::min(baseline.size(), side.size()); ++i) {
-    if (verdict::CheckParity({baseline[i]}, {side[i]}, rule).first_step == step) return {i, step};
-  }
-  return {0, step};
+Json PlaceOf(const v1::Pairing& pairing) {
+  return {{"job", ListedSide(pairing).job_id()}, {"case", ListedSide(pairing).case_number()}};
 }
 
 }  // namespace
 
+absl::StatusOr<v1::Judgement> VerdictOfQuery(Session& session, const v1::Job& job,
+                                             const Query& query) {
+  v1::GetVerdictRequest request;
+  request.set_job_id(job.id());
+  request.set_without_parity(true);
+  if (!query.Text("metric").empty()) request.add_metrics(query.Text("metric"));
+  if (query.Has("across")) {
+    request.set_across(query.Text("across"));
+  } else if (query.Has("baseline")) {
+    ASSIGN_OR_RETURN(const v1::Job baseline, session.FindJob(query.Text("baseline")));
+    request.set_baseline_job_id(baseline.id());
+  }
+  return FetchVerdict(session, request);
+}
+
 absl::StatusOr<Json> ComparisonData(Session& session, const Query& query) {
-  ASSIGN_OR_RETURN(const JobData data, JobDataOfQuery(session, query));
-  std::optional<JobData> baseline;
-  ASSIGN_OR_RETURN(const std::vector<Match> matches,
-                   MatchesOfQuery(session, query, data, baseline));
-  const Judging judging{.metric = query.Text("metric")};
-  if (HasNoVerdict(matches, judging)) return Json{{"none", "No verdict, since `repeat` is 0."}};
-  ASSIGN_OR_RETURN(const std::vector<VerdictRow> rows, JudgeMatches(matches, judging));
-  const VerdictView view = ViewVerdicts(matches, rows);
-  Json answer = {
-      {"caption", view.caption},
-      {"tally", TallyVerdicts(rows)},
-      {"headers", view.table.headers},
-      {"rows", Json::array()},
-      {"means", std::vector(view.table.rows.begin() + std::ssize(rows), view.table.rows.end())},
-      {"footnotes", view.footnotes.Render(Format::kTable)}};
-  ASSIGN_OR_RETURN(const auto page, PageOf(rows, kVerdictsAPage, query, answer));
-  std::vector<Match> shown;
-  for (const VerdictRow& row : page) {
-    Json& record = answer["rows"].emplace_back(VerdictJson(row));
-    record.update(PlaceOfMatch(*row.match));
-    record["cells"] = view.table.rows[&row - rows.data()];
-    shown.push_back(*row.match);
+  ASSIGN_OR_RETURN(const v1::Job job, JobOfQuery(session, query));
+  ASSIGN_OR_RETURN(const v1::Judgement judgement, VerdictOfQuery(session, job, query));
+  if (judgement.rows().empty()) return Json{{"none", "No verdict, since `repeat` is 0."}};
+  const VerdictView view = ViewVerdicts(judgement);
+  Json answer = {{"caption", view.caption},
+                 {"tally", verdict::Tally(judgement)},
+                 {"headers", view.table.headers},
+                 {"rows", Json::array()},
+                 {"means", std::vector(view.table.rows.begin() + judgement.rows_size(),
+                                       view.table.rows.end())},
+                 {"footnotes", view.footnotes.Render(Format::kTable)}};
+  if (judgement.has_gate()) {
+    answer["gate"] = {{"outcome", NameOutcome(judgement.gate())},
+                      {"text", DescribeGate(judgement.gate())}};
   }
-  if (!matches.front().paired) {
-    ASSIGN_OR_RETURN(answer["differences"], RenderDifferences(session, shown, Format::kTable));
+  std::vector<int> places(judgement.rows_size());
+  std::iota(places.begin(), places.end(), 0);
+  ASSIGN_OR_RETURN(const auto page, PageOf(places, kVerdictsAPage, query, answer));
+  for (const int place : page) {
+    const v1::VerdictRow& row = judgement.rows(place);
+    Json& record = answer["rows"].emplace_back(VerdictJson(row, judgement.gate()));
+    record.update(PlaceOf(row.pairing()));
+    record["cells"] = view.table.rows[place];
   }
+  if (!judgement.rows(0).pairing().paired())
+    answer["differences"] = RenderDifferences(judgement, Format::kTable);
   return answer;
 }
 
 absl::StatusOr<Json> ParityData(Session& session, const Query& query) {
-  ASSIGN_OR_RETURN(const JobData data, JobDataOfQuery(session, query));
-  ASSIGN_OR_RETURN(const std::vector<Match> matches, MatchVariants(data));
-  Json answer;
-  ASSIGN_OR_RETURN(const auto page, PageOf(matches, kParitiesAPage, query, answer));
-  ASSIGN_OR_RETURN(const ParityReport report,
-                   ReportParity(session, {page.begin(), page.end()}, {}, Format::kJson));
-  answer["rows"] = Json::parse(report.text);
-  for (size_t i = 0; i < page.size(); ++i) answer["rows"][i].update(PlaceOfMatch(page[i]));
+  ASSIGN_OR_RETURN(const v1::Job job, JobOfQuery(session, query));
+  ASSIGN_OR_RETURN(int64_t page, query.Number("page", 0, INT32_MAX));
+  v1::GetParityRequest request;
+  request.set_job_id(job.id());
+  request.set_limit(kParitiesAPage);
+  request.set_skip(page * kParitiesAPage);
+  ASSIGN_OR_RETURN(v1::Judgement judgement, FetchParity(session, request));
+  if (judgement.parity().empty()) {
+    page = (judgement.parity_count() - 1) / kParitiesAPage;
+    request.set_skip(page * kParitiesAPage);
+    ASSIGN_OR_RETURN(judgement, FetchParity(session, request));
+  }
+  Json answer = {
+      {"paging", {{"page", page}, {"size", kParitiesAPage}, {"total", judgement.parity_count()}}}};
+  for (const v1::ParityRow& row : judgement.parity()) {
+    answer["rows"].emplace_back(ParityJson(row)).update(PlaceOf(row.pairing()));
+  }
   return answer;
 }
 
-// One repeat of a variant and of its baseline.
+// One repeat of a variant and of its baseline: of the job's `parity`, where it first diverged, or
+// else the first of `metric`.
 absl::StatusOr<Json> CurvesData(Session& session, const Query& query) {
-  ASSIGN_OR_RETURN(const JobData data, JobDataOfQuery(session, query));
-  ASSIGN_OR_RETURN(const std::vector<Match> matches, MatchVariants(data));
+  ASSIGN_OR_RETURN(const v1::Job job, JobOfQuery(session, query));
   ASSIGN_OR_RETURN(const int64_t number, query.Number("case"));
-  const auto match = std::ranges::find_if(matches, [&](const Match& each) {
-    return CaseOf(each).number() == number && each.side.variant == query.Text("variant");
+  v1::GetParityRequest request;
+  request.set_job_id(job.id());
+  request.set_case_number(number);
+  request.set_metric(query.Text("metric"));
+  ASSIGN_OR_RETURN(const v1::Judgement judgement, FetchParity(session, request));
+  const auto row = std::ranges::find_if(judgement.parity(), [&](const v1::ParityRow& each) {
+    return each.pairing().side().variant() == query.Text("variant");
   });
-  if (match == matches.end()) return NotFound("case ", number, " has no such variant");
-  const std::string metric = query.Text("metric");
-  const v1::ParityRule& rule = CaseOf(*match).spec().parity();
-  ASSIGN_OR_RETURN(const auto baseline, StepsOfSide(session, match->baseline, metric));
-  ASSIGN_OR_RETURN(const auto side, StepsOfSide(session, match->side, metric));
-  const auto [repeat, step] = rule.metric() == metric ? FirstDivergence(baseline, side, rule)
-                                                      : std::pair<size_t, std::optional<int64_t>>();
+  if (row == judgement.parity().end()) return NotFound("case ", number, " has no such variant");
+  const bool marked = request.metric().empty() && row->has_first_step();
+  const std::optional<int64_t> step = marked ? std::optional(row->first_step()) : std::nullopt;
+  const int repeat = marked ? row->repeat() : 0;
   Json answer = {{"repeat", repeat}, {"first_step", step ? Json(*step) : Json()}};
-  for (const auto& [name, repeats] :
-       {std::pair{match->baseline_name, &baseline}, {match->side_name, &side}}) {
-    answer["curves"].emplace_back(CurveJson(
-        repeat < repeats->size() ? (*repeats)[repeat] : verdict::Steps(), step))["name"] = name;
+  for (const auto& [side, runs] : {std::pair{&row->pairing().baseline(), &row->baseline_run_ids()},
+                                   {&row->pairing().side(), &row->run_ids()}}) {
+    std::vector<double> steps;
+    if (repeat < runs->size() && runs->at(repeat) != 0) {
+      ASSIGN_OR_RETURN(steps, FetchSteps(session, runs->at(repeat), row->rule().metric(),
+                                         row->pairing().labels()));
+    }
+    answer["curves"].emplace_back(CurveJson(steps, step))["name"] = side->name();
   }
   return answer;
 }

@@ -146,11 +146,9 @@ absl::StatusOr<Json> HistoryData(Session& session, const Query& query) {
 // Newest first: the open regressions or, with `all`, every change.
 absl::StatusOr<Json> ChangesData(Session& session, const Query& query) {
   ASSIGN_OR_RETURN(const int64_t size, query.Number("size", kMostChangesAPage, kMostChangesAPage));
-  ASSIGN_OR_RETURN(std::vector<v1::Change> changes, FetchChanges(session, {}));
-  std::erase_if(changes, [&](const v1::Change& change) {
-    return !query.Has("all") && (change.has_acknowledgement() || change.series().muted() ||
-                                 VerdictOnChange(change, change.series().better()) != "worse");
-  });
+  v1::ListChangesRequest request;
+  request.set_open_regressions(!query.Has("all"));
+  ASSIGN_OR_RETURN(std::vector<v1::Change> changes, FetchChanges(session, request));
   std::ranges::stable_sort(changes, std::greater(), [](const v1::Change& change) {
     return change.after().finished_at_ms();
   });

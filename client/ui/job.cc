@@ -1,11 +1,13 @@
 #include <map>
 
 #include "client/link/queries.h"
+#include "client/print/compare/verdict_table.h"
 #include "client/print/labels.h"
 #include "client/print/model_json.h"
 #include "client/print/result_table.h"
 #include "client/ui/api.h"
 #include "lib/rpc/names.h"
+#include "lib/verdict/job_data.h"
 
 namespace benchlane::client::ui {
 namespace {
@@ -32,6 +34,9 @@ Json ResultRecords(const std::vector<v1::Result>& results) {
   for (const v1::Result& result : results) {
     Json& record = records.emplace_back(ResultJson(result));
     record["spread"] = FormatSpread(result);
+    record["shown"] = {{"value", FormatFigure(result, result.value())},
+                       {"min", FormatFigure(result, result.min())},
+                       {"max", FormatFigure(result, result.max())}};
     for (const v1::Result::Sample& sample : result.samples()) {
       record["samples"].push_back(
           {{"run", sample.run_id()}, {"value", JsonNumber(sample.value())}});
@@ -42,7 +47,7 @@ Json ResultRecords(const std::vector<v1::Result>& results) {
 
 // The parameters that differ between cases, in the job's order, and those that do not.
 void AddAxes(const std::vector<v1::Case>& cases, Json& answer) {
-  const std::set<std::string> varying = ParamsThatVary(cases);
+  const std::set<std::string> varying = verdict::ParamsThatVary(cases);
   std::vector<std::string> axes;
   answer["constants"] = Json::object();
   for (const v1::Case& item : cases) {
@@ -123,6 +128,10 @@ absl::StatusOr<Json> JobPageData(Session& session, const Query& query) {
   std::erase_if(results, [&](const v1::Result& result) {
     return std::ranges::count(page, result.case_number(), &v1::Case::number) == 0;
   });
+  if (!results.empty() && (job.variants() > 1 || query.Has("across") || query.Has("baseline"))) {
+    // If it cannot be judged, the comparison's own panel says why.
+    TakeJudgedValues(VerdictOfQuery(session, job, query).value_or(v1::Judgement()), results);
+  }
   answer["results"] = ResultRecords(results);
   return answer;
 }

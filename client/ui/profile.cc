@@ -5,6 +5,7 @@
 #include "client/print/profile/records.h"
 #include "client/print/profile/stored.h"
 #include "client/ui/api.h"
+#include "lib/verdict/pairing.h"
 
 namespace benchlane::client::ui {
 namespace {
@@ -34,11 +35,12 @@ Json DiffJson(const DiffReport& report) {
 }
 
 // Of the variants of one case.
-absl::StatusOr<Json> DiffsOfCase(Session& session, const JobData& data, int64_t number) {
+absl::StatusOr<Json> DiffsOfCase(Session& session, const verdict::JobData& data, int64_t number) {
   Json diffs = Json::array();
   if (data.job().variants() < 2) return diffs;
-  ASSIGN_OR_RETURN(std::vector<Match> matches, MatchVariants(data));
-  std::erase_if(matches, [&](const Match& match) { return CaseOf(match).number() != number; });
+  ASSIGN_OR_RETURN(std::vector<verdict::Match> matches, MatchVariants(data));
+  std::erase_if(matches,
+                [&](const verdict::Match& match) { return CaseOf(match).number() != number; });
   if (matches.empty()) return diffs;
   ASSIGN_OR_RETURN(const std::vector<DiffReport> reports, DiffMatches(session, matches));
   for (const DiffReport& report : reports) diffs.push_back(DiffJson(report));
@@ -86,7 +88,7 @@ absl::StatusOr<Json> ProfileData(Session& session, const Query& query) {
   }
   answer["shown"] = TraceJson(*shown, kKernelsShown);
   answer["shown"]["trace"] = place_in_run(*shown);
-  const JobData data(job, std::move(cases), {});
+  const verdict::JobData data(job, std::move(cases), {});
   ASSIGN_OR_RETURN(answer["diffs"], DiffsOfCase(session, data, shown->stored.case_number()));
   return answer;
 }

@@ -41,6 +41,7 @@ struct RunMetric {
   std::optional<double> value;
   // Its steps may be in another unit than its value.
   bool scaled = false;
+  Params labels;
 };
 
 // Those that its case declares, and the others that the case has results of.
@@ -60,10 +61,13 @@ absl::StatusOr<std::vector<RunMetric>> MetricsOfRun(Session& session, const v1::
                    ResultsOfCase(session, run.job_id(), run.case_number(), run.params()));
   for (const v1::Result& result : results) {
     if (result.variant() != run.variant()) continue;
-    const auto known = std::ranges::find(metrics, result.metric(), &RunMetric::name);
+    const auto known = std::ranges::find_if(metrics, [&](const RunMetric& each) {
+      return each.name == result.metric() && each.labels.empty();
+    });
     RunMetric& metric = known == metrics.end() ? metrics.emplace_back() : *known;
     metric.name = result.metric();
     metric.unit = result.unit();
+    metric.labels = result.labels();
     const auto own = std::ranges::find(result.samples(), run.id(), &v1::Result::Sample::run_id);
     if (own != result.samples().end()) metric.value = own->value();
   }
@@ -99,12 +103,13 @@ absl::StatusOr<Json> StepsData(Session& session, const Query& query) {
   Json answer = {{"metrics", Json::array()}};
   ASSIGN_OR_RETURN(const auto page, PageOf(metrics, kMetricsAPage, query, answer));
   for (const RunMetric& metric : page) {
-    const auto steps = FetchSteps(session, detail.run().id(), metric.name);
+    const auto steps = FetchSteps(session, detail.run().id(), metric.name, metric.labels);
     if (absl::IsNotFound(steps.status())) continue;
     RETURN_IF_ERROR(steps.status());
     answer["metrics"]
         .emplace_back(CurveJson(*steps))
-        .update({{"name", metric.name},
+        .update({{"name", metric.labels.empty() ? metric.name
+                                                : metric.name + " " + FormatParams(metric.labels)},
                  {"unit", metric.unit},
                  {"value", metric.value ? JsonNumber(*metric.value) : Json()},
                  {"scaled", metric.scaled}});

@@ -112,7 +112,8 @@ absl::StatusOr<pid_t> Spawn(const std::vector<std::string>& argv, const Environm
 }
 
 absl::StatusOr<ProcessOutput> RunProcess(const std::vector<std::string>& argv,
-                                         const Environment& environment, absl::Duration timeout) {
+                                         const Environment& environment, absl::Duration timeout,
+                                         const Patience& patience) {
   ASSIGN_OR_RETURN(auto out, MakePipe());
   ASSIGN_OR_RETURN(auto err, MakePipe());
   ASSIGN_OR_RETURN(const pid_t pid,
@@ -122,7 +123,21 @@ absl::StatusOr<ProcessOutput> RunProcess(const std::vector<std::string>& argv,
 
   ProcessOutput output;
   pollfd pipes[] = {{out.first.get(), POLLIN, 0}, {err.first.get(), POLLIN, 0}};
-  for (const absl::Duration deadline = Monotonic() + timeout; Monotonic() < deadline;) {
+  const absl::Duration started = Monotonic();
+  absl::Duration heard = started;
+  const auto why_give_up = [&]() -> absl::Status {
+    if (patience.abandoned && patience.abandoned())
+      return absl::CancelledError("nobody waits for it");
+    if (Monotonic() - heard >= patience.silence) {
+      return absl::DeadlineExceededError(
+          absl::StrCat(argv[0], " got no answer for ", FormatSpan(patience.silence)));
+    }
+    if (Monotonic() - started < timeout) return absl::OkStatus();
+    return absl::DeadlineExceededError(
+        absl::StrCat(argv[0], " did not finish within ", FormatSpan(timeout)));
+  };
+  absl::Status given_up;
+  while ((given_up = why_give_up()).ok()) {
     const bool closed = pipes[0].fd < 0 && pipes[1].fd < 0;
     if (int status = 0; closed && waitpid(pid, &status, WNOHANG) == pid) {
       output.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
@@ -130,6 +145,7 @@ absl::StatusOr<ProcessOutput> RunProcess(const std::vector<std::string>& argv,
     }
     if (closed) absl::SleepFor(absl::Microseconds(200));
     if (closed || poll(pipes, 2, 100) <= 0) continue;
+    heard = Monotonic();
     for (pollfd& pipe : pipes) {
       if (pipe.revents == 0) continue;
       char buffer[16384];
@@ -138,10 +154,12 @@ absl::StatusOr<ProcessOutput> RunProcess(const std::vector<std::string>& argv,
       if (got == 0) pipe.fd = -1;
     }
   }
+  // First a moment in which to tidy up: git would otherwise leave its lock files behind.
+  kill(-pid, SIGTERM);
+  absl::SleepFor(absl::Milliseconds(200));
   kill(-pid, SIGKILL);
   std::thread([pid] { waitpid(pid, nullptr, 0); }).detach();
-  return absl::DeadlineExceededError(
-      absl::StrCat(argv[0], " did not finish within ", FormatSpan(timeout)));
+  return given_up;
 }
 
 absl::Duration Monotonic() {

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -42,10 +43,22 @@ struct ProcessOutput {
   std::string err;
 };
 
-// Runs `argv` to its end. NOT_FOUND if there is no such program. Past `timeout` its process group
-// is killed and the result is DEADLINE_EXCEEDED, even if the process is stuck in the kernel.
+// Says whether whoever asked for some work has gone. It is called often, and must be quick.
+using Abandoned = std::function<bool()>;
+
+// When to give up on a process before its timeout.
+struct Patience {
+  // The longest that it may print nothing.
+  absl::Duration silence = absl::InfiniteDuration();
+  Abandoned abandoned;
+};
+
+// Runs `argv` to its end. NOT_FOUND if there is no such program. Past `timeout` or the silence its
+// process group is ended and the result is DEADLINE_EXCEEDED, even if the process is stuck in the
+// kernel. If it is abandoned the same is done, and the result is CANCELLED.
 absl::StatusOr<ProcessOutput> RunProcess(const std::vector<std::string>& argv,
-                                         const Environment& environment, absl::Duration timeout);
+                                         const Environment& environment, absl::Duration timeout,
+                                         const Patience& patience = {});
 
 // Time on a clock that nobody can set, from an arbitrary start.
 absl::Duration Monotonic();

@@ -16,6 +16,15 @@ absl::Status Annotate(const absl::Status& status, absl::string_view context) {
   return {status.code(), absl::StrCat(context, ": ", status.message())};
 }
 
+absl::Status WithCause(absl::Status status, Cause cause) {
+  status.SetPayload(absl::StrCat("benchlane/", static_cast<int>(cause)), {});
+  return status;
+}
+
+bool HasCause(const absl::Status& status, Cause cause) {
+  return status.GetPayload(absl::StrCat("benchlane/", static_cast<int>(cause))).has_value();
+}
+
 absl::Status ErrnoError(absl::string_view what) { return absl::ErrnoToStatus(errno, what); }
 
 }  // namespace benchlane

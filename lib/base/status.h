@@ -31,6 +31,11 @@ namespace benchlane {
 // `status` with "context: " before its message. OK stays OK.
 absl::Status Annotate(const absl::Status& status, absl::string_view context);
 
+// What a caller may have to tell apart within one code. It stays inside the process.
+enum class Cause { kUnknownWord, kTokenRefused };
+absl::Status WithCause(absl::Status status, Cause cause);
+bool HasCause(const absl::Status& status, Cause cause);
+
 // "what: " and the text of `errno`, with the matching code.
 absl::Status ErrnoError(absl::string_view what);
 

@@ -6,9 +6,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
-#include "google/protobuf/stubs/common.h"
 #include "lib/base/status.h"
 #include "re2/re2.h"
+#include "utf8proc.h"
 
 namespace benchlane {
 namespace {
@@ -43,17 +43,39 @@ absl::Duration UnitOfTime(const std::string& unit) {
   return absl::ZeroDuration();
 }
 
+// Calls `visit` with each character's offset and code point, or -1 for a byte that is not UTF-8.
+template <typename Visit>
+void ForEachCharacter(absl::string_view bytes, Visit visit) {
+  const auto* data = reinterpret_cast<const utf8proc_uint8_t*>(bytes.data());
+  for (utf8proc_ssize_t at = 0, size = std::ssize(bytes); at < size;) {
+    utf8proc_int32_t point = -1;
+    const utf8proc_ssize_t length = utf8proc_iterate(data + at, size - at, &point);
+    visit(at, point);
+    at += std::max<utf8proc_ssize_t>(length, 1);
+  }
+}
+
 }  // namespace
 
 bool IsUtf8(absl::string_view bytes) {
-  return google::protobuf::internal::IsStructurallyValidUTF8(bytes.data(), bytes.size());
+  bool valid = true;
+  ForEachCharacter(bytes, [&](size_t, int32_t point) { valid &= point >= 0; });
+  return valid;
 }
 
 std::string ToUtf8(absl::string_view bytes) {
   std::string text(bytes);
-  google::protobuf::internal::UTF8CoerceToStructurallyValid({bytes.data(), bytes.size()},
-                                                            text.data(), '?');
+  ForEachCharacter(bytes, [&](size_t at, int32_t point) {
+    if (point < 0) text[at] = '?';
+  });
   return text;
+}
+
+size_t DisplayWidth(absl::string_view text) {
+  size_t width = 0;
+  ForEachCharacter(
+      text, [&](size_t, int32_t point) { width += point < 0 ? 1 : utf8proc_charwidth(point); });
+  return width;
 }
 
 std::string Printable(absl::string_view bytes) {

@@ -15,6 +15,9 @@ bool IsUtf8(absl::string_view bytes);
 // `bytes` with "?" for each byte that is not UTF-8, so that it fits a Protobuf string.
 std::string ToUtf8(absl::string_view bytes);
 
+// The columns that the text takes on a terminal.
+size_t DisplayWidth(absl::string_view text);
+
 // One line of UTF-8 that cannot drive a terminal: control characters appear as escapes.
 std::string Printable(absl::string_view bytes);
 

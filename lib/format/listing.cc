@@ -169,14 +169,21 @@ std::string FormatNumber(double value) {
   return absl::StrFormat("%.*f", value == std::floor(value) || size >= 1e6 ? 0 : 3, value);
 }
 
-size_t DisplayWidth(const std::string& text) {
-  size_t width = 0;
-  for (const unsigned char byte : text) {
-    // By the first byte: the Chinese, Japanese and Korean blocks, and emoji, are two wide.
-    const bool wide = (byte >= 0xe3 && byte <= 0xed) || byte >= 0xf0;
-    if ((byte & 0xc0) != 0x80) width += wide ? 2 : 1;
+std::string FormatMeasured(double value, double stddev) {
+  std::string plain = FormatNumber(value);
+  if (!(stddev > 0) || !std::isfinite(stddev) || !std::isfinite(value) || value == 0) return plain;
+  const auto magnitude = [](double x) {
+    return static_cast<int>(std::floor(std::log10(std::abs(x))));
+  };
+  const int place = std::min(magnitude(stddev), magnitude(value)) - 1;
+  if (absl::StrContains(plain, 'e')) {
+    return absl::StrFormat("%.*e", std::min(magnitude(value) - place, 3), value);
   }
-  return width;
+  const double step = std::pow(10.0, place);
+  if (place > 0) return absl::StrFormat("%.0f", std::round(value / step) * step);
+  const size_t point = plain.find('.');
+  const int decimals = point == std::string::npos ? 0 : static_cast<int>(plain.size() - point - 1);
+  return absl::StrFormat("%.*f", std::min(decimals, -place), value);
 }
 
 }  // namespace benchlane

@@ -54,7 +54,8 @@ inline Json TextJson(const std::string& text) { return text.empty() ? Json() : J
 // Three decimals; four significant digits below 1, and no decimals from a million.
 std::string FormatNumber(double value);
 
-// The columns that UTF-8 text takes on a terminal.
-size_t DisplayWidth(const std::string& text);
+// As FormatNumber, but rounded to where the runs' standard deviation has its second digit. At least
+// two digits stay.
+std::string FormatMeasured(double value, double stddev);
 
 }  // namespace benchlane

@@ -104,8 +104,9 @@ absl::StatusOr<std::vector<Scaled>> EvaluateFiles(const Evidence& metric,
   }
   if (rule.minus().empty()) return files;
 
-  const auto other = std::find_if(all.begin(), all.end(),
-                                  [&](const Evidence& e) { return e.rule.name() == rule.minus(); });
+  const auto other = std::find_if(all.begin(), all.end(), [&](const Evidence& e) {
+    return e.rule.name() == rule.minus() && e.labels == metric.labels;
+  });
   if (other == all.end() || depth == all.size()) {
     return Invalid("its minus, ", Quoted(rule.minus()), ", is unknown or leads back to it");
   }

@@ -14,6 +14,7 @@ struct Evidence {
   v1::MetricRule rule;
   // The log's, metrics.json's, or one for each file that `from` matches, in order of name.
   std::vector<ScannedValues> scanned;
+  Labels labels;
 };
 
 struct Evaluated {

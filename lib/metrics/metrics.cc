@@ -1,6 +1,7 @@
 #include "lib/metrics/metrics.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -29,7 +30,7 @@ std::string AboutMetric(absl::string_view name, const Parts&... parts) {
   return absl::StrCat("metric ", Quoted(name), ": ", parts...);
 }
 
-// Gives each metric that has a pattern its findings. The log and each file are read at most once.
+// Gives each metric that has a pattern its values. The log and each file are read at most once.
 absl::Status GatherFromText(const RunOutput& output, std::vector<Evidence>& all) {
   struct Reader {
     Evidence* metric;
@@ -73,43 +74,67 @@ absl::Status GatherFromText(const RunOutput& output, std::vector<Evidence>& all)
   return absl::OkStatus();
 }
 
-// Gives each metric that has no pattern its findings, and adds the keys that no rule declares.
-absl::Status GatherFromJson(const RunOutput& output, std::vector<Evidence>& all,
-                            std::vector<std::string>& problems) {
-  MetricsJson json;
-  for (const ReturnedFile& file : output.files) {
-    if (file.name != kMetricsJson) continue;
-    ASSIGN_OR_RETURN(json, ReadMetricsJson(file.bytes));
+// Adds to `found` each value of a result file, under its rule or else one that is optional.
+void TakeFile(const std::string& name, FileMetrics file, const std::vector<Evidence>& declared,
+              std::vector<Evidence>& found, std::vector<std::string>& problems) {
+  if (!file.fault.empty()) problems.push_back(file.fault);
+  for (FileMetric& key : file.metrics) {
+    const auto own = std::find_if(declared.begin(), declared.end(),
+                                  [&](const Evidence& e) { return e.rule.name() == key.name; });
+    if (IsBuiltInMetric(key.name)) {
+      problems.push_back(AboutMetric(key.name, "benchlane measures it, and ", name,
+                                     " gives it too; rename the key"));
+      continue;
+    }
+    if (own != declared.end() && HasPattern(own->rule)) {
+      problems.push_back(AboutMetric(key.name, "it is read by a pattern, and ", name,
+                                     " gives it too; rename the key or the metric"));
+      continue;
+    }
+    v1::MetricRule rule;
+    rule.set_name(key.name);
+    rule.set_optional(true);
+    if (own != declared.end()) rule = own->rule;
+    if (rule.unit().empty()) rule.set_unit(key.unit);
+    if (rule.better() == v1::BETTER_UNSPECIFIED) rule.set_better(key.better);
+    found.push_back(
+        {rule, {{name, std::move(key.steps), std::move(key.fault)}}, std::move(key.labels)});
   }
-  if (!json.fault.empty()) problems.push_back(json.fault);
+}
+
+// Puts what the result files hold in the place of each rule that has no pattern, and then adds the
+// values that no rule declares.
+absl::Status GatherFromFiles(const RunOutput& output, absl::Span<const ResultFormat> formats,
+                             std::vector<Evidence>& all, std::vector<std::string>& problems) {
+  std::vector<Evidence> found;
+  for (const ReturnedFile& file : output.files) {
+    const ResultFormat* format = FormatOf(file.name, formats);
+    if (format == nullptr) continue;
+    ASSIGN_OR_RETURN(FileMetrics held, format->read(file.bytes));
+    TakeFile(file.name, std::move(held), all, found, problems);
+  }
+  std::map<std::string, size_t> ranks;
+  for (const Evidence& metric : all) ranks.emplace(metric.rule.name(), ranks.size());
+  std::map<std::string, std::set<Labels>> given;
+  for (const Evidence& metric : found) {
+    ranks.emplace(metric.rule.name(), ranks.size());
+    if (given[metric.rule.name()].insert(metric.labels).second) continue;
+    problems.push_back(AboutMetric(metric.rule.name(), "the result files give it twice"));
+  }
+  std::erase_if(all, [&](const Evidence& metric) { return given.contains(metric.rule.name()); });
   for (Evidence& metric : all) {
     if (!HasPattern(metric.rule)) metric.scanned.push_back({kMetricsJson});
   }
-  for (JsonMetric& key : json.metrics) {
-    const auto declared = std::find_if(
-        all.begin(), all.end(), [&](const Evidence& e) { return e.rule.name() == key.name; });
-    ScannedValues scanned{kMetricsJson, std::move(key.steps), std::move(key.fault)};
-    if (IsBuiltInMetric(key.name)) {
-      problems.push_back(AboutMetric(key.name, "benchlane measures it, and ", kMetricsJson,
-                                     " gives it too; rename the key"));
-    } else if (declared == all.end()) {
-      all.push_back({{}, {std::move(scanned)}});
-      all.back().rule.set_name(key.name);
-      all.back().rule.set_optional(true);
-    } else if (HasPattern(declared->rule)) {
-      problems.push_back(AboutMetric(key.name, "it is read by a pattern, and ", kMetricsJson,
-                                     " gives it too; rename the key or the metric"));
-    } else {
-      declared->scanned = {std::move(scanned)};
-    }
-  }
+  std::ranges::move(found, std::back_inserter(all));
+  std::ranges::stable_sort(all, {},
+                           [&](const Evidence& metric) { return ranks[metric.rule.name()]; });
   return absl::OkStatus();
 }
 
 void ReportValue(const Evidence& metric, const Evaluated& value, MetricSet& reading) {
   const v1::MetricRule& rule = metric.rule;
-  MetricValue out{rule.name(),   value.value,   {},        rule.unit(),
-                  rule.better(), rule.across(), value.tick};
+  MetricValue out{rule.name(),   value.value,   {},         rule.unit(),
+                  rule.better(), rule.across(), value.tick, metric.labels};
   bool noted = false;
   for (const ScannedValues& scanned : metric.scanned) {
     out.steps.insert(out.steps.end(), scanned.steps.begin(), scanned.steps.end());
@@ -140,13 +165,19 @@ bool FailsRun(const v1::MetricRule& rule, const absl::Status& status) {
 
 absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
                                       const RunOutput& output) {
+  return ReadMetrics(rules, output, ResultFormats());
+}
+
+absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
+                                      const RunOutput& output,
+                                      absl::Span<const ResultFormat> formats) {
   std::vector<Evidence> all;
   for (const v1::MetricRule& rule : rules) {
     if (HasPattern(rule) || !IsBuiltInMetric(rule.name())) all.push_back({rule});
   }
   MetricSet reading;
   RETURN_IF_ERROR(GatherFromText(output, all));
-  RETURN_IF_ERROR(GatherFromJson(output, all, reading.problems));
+  RETURN_IF_ERROR(GatherFromFiles(output, formats, all, reading.problems));
 
   std::set<std::string> presets;
   bool presets_answered = false;

@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "benchlane/v1/spec.pb.h"
 #include "lib/base/file.h"
+#include "lib/metrics/labels.h"
 
 namespace benchlane::metrics {
 
@@ -20,12 +22,13 @@ struct ReturnedFile {
 
 struct RunOutput {
   ByteSource log;
-  // One named "metrics.json" is read as `{name: number or list}`.
+  // Those that a result format takes are read by it, and the others only for a rule's `from`.
   std::vector<ReturnedFile> files;
   // The lane's device count, for `per_device`.
   int devices = 1;
 };
 
+// One point of a run. No two have the same name and labels.
 struct MetricValue {
   std::string name;
   double value = 0;
@@ -36,10 +39,11 @@ struct MetricValue {
   v1::Reduce across = v1::REDUCE_UNSPECIFIED;
   // How coarse `value` is, going by the digits that were printed. 0: unknown.
   double tick = 0;
+  Labels labels;
 };
 
 struct MetricSet {
-  // In the rules' order, then the undeclared ones of metrics.json.
+  // In the rules' order, then the undeclared ones of result files.
   std::vector<MetricValue> metrics;
   // One sentence for each thing that fails the run, such as a declared metric that never appears.
   std::vector<std::string> problems;
@@ -51,5 +55,11 @@ struct MetricSet {
 // a source could not be read; what is wrong with its content is in `problems`.
 absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
                                       const RunOutput& output);
+
+struct ResultFormat;
+// The same, with other formats than the built-in ones.
+absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
+                                      const RunOutput& output,
+                                      absl::Span<const ResultFormat> formats);
 
 }  // namespace benchlane::metrics

@@ -20,6 +20,12 @@ inline bool IsDeviceCost(absl::string_view name) {
 // Whether it has the name of a trace's figure. Those are all that a profile run adds to a result.
 inline bool IsProfileMetric(absl::string_view name) { return absl::StartsWith(name, "profile_"); }
 
+// The figures of a trace that a comparison can judge.
+inline constexpr const char* kProfileTimes[] = {
+    "profile_total",   "profile_busy",          "profile_idle",
+    "profile_compute", "profile_communication", "profile_exposed_communication",
+    "profile_memory",  "profile_operators"};
+
 inline bool IsMetricName(absl::string_view name) {
   return !name.empty() && name.size() <= kMaxMetricNameBytes && Printable(name) == name;
 }

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "lib/base/status.h"
@@ -33,11 +34,32 @@ void GitRunner::SetConfig(const std::string& assignment) {
   start_.insert(start_.end(), {"-c", assignment});
 }
 
-absl::StatusOr<std::string> GitRunner::Run(const std::vector<std::string>& words,
-                                           absl::string_view failure) const {
+absl::StatusOr<ProcessOutput> GitRunner::Execute(const std::vector<std::string>& words,
+                                                 const Patience& patience) const {
   std::vector<std::string> argv = start_;
   argv.insert(argv.end(), words.begin(), words.end());
-  absl::StatusOr<ProcessOutput> git = RunProcess(argv, environment_, timeout_);
+  return RunProcess(argv, environment_, timeout_, patience);
+}
+
+absl::Status GitRunner::Fetch(const std::vector<std::string>& words, absl::string_view failure,
+                              const Abandoned& abandoned) const {
+  constexpr absl::Duration kLongestSilence = absl::Minutes(2);
+  // Its progress is the sign of life, and it shows none while it unpacks a small pack.
+  std::vector<std::string> all = {"-c", "fetch.unpackLimit=1", "fetch", "--progress"};
+  all.insert(all.end(), words.begin(), words.end());
+  const absl::StatusOr<ProcessOutput> git = Execute(all, {kLongestSilence, abandoned});
+  if (!git.ok() || git->exit_code == 0) return Annotate(git.status(), failure);
+  std::vector<absl::string_view> lines = absl::StrSplit(git->err, '\n', absl::SkipWhitespace());
+  // Less the progress, and the indented line for each ref.
+  std::erase_if(lines, [](absl::string_view line) {
+    return line[0] == ' ' || absl::StrContains(absl::StripTrailingAsciiWhitespace(line), '\r');
+  });
+  return Invalid(failure, ": ", Shorten(absl::StrJoin(lines, "\n"), 400));
+}
+
+absl::StatusOr<std::string> GitRunner::Run(const std::vector<std::string>& words,
+                                           absl::string_view failure) const {
+  absl::StatusOr<ProcessOutput> git = Execute(words, {});
   if (!git.ok()) return Annotate(git.status(), failure);
   if (git->exit_code == 0) return std::move(git->out);
   return Invalid(failure, ": ", Shorten(absl::StripAsciiWhitespace(git->err), 400));

@@ -27,10 +27,17 @@ class GitRunner {
   absl::StatusOr<std::string> Run(const std::vector<std::string>& words,
                                   absl::string_view failure) const;
 
+  // Runs `git fetch` with these words, and gives up on a host that has long sent nothing.
+  absl::Status Fetch(const std::vector<std::string>& words, absl::string_view failure,
+                     const Abandoned& abandoned = nullptr) const;
+
   // The whole hash of the commit that `ref` names. `repository` names this one in a message.
   absl::StatusOr<std::string> CommitOf(const std::string& ref, absl::string_view repository) const;
 
  private:
+  absl::StatusOr<ProcessOutput> Execute(const std::vector<std::string>& words,
+                                        const Patience& patience) const;
+
   std::vector<std::string> start_;
   Environment environment_;
   absl::Duration timeout_;

@@ -59,15 +59,15 @@ absl::Status TryCheckOut(const std::string& url, const std::string& commit, cons
   RETURN_IF_ERROR(parent.Run({"init", "--quiet", "--", folder.filename()}, failure).status());
 
   using Words = std::vector<std::string>;
-  const Words fetch = shallow
-                          ? Words{"fetch", "--quiet", "--depth=1", "--no-tags", "origin", commit}
-                          : Words{"fetch", "--quiet", "origin", "+refs/*:refs/fetched/*"};
+  const Words fetch = shallow ? Words{"--depth=1", "--no-tags", "origin", commit}
+                              : Words{"origin", "+refs/*:refs/fetched/*"};
   Words submodules = {"submodule", "--quiet", "update", "--init", "--recursive"};
   if (shallow) submodules.emplace_back("--depth=1");
   const GitRunner git = GitForRemote(folder, url, kCheckOutTimeout, launcher);
+  RETURN_IF_ERROR(git.Run({"remote", "add", "--", "origin", url}, failure).status());
+  RETURN_IF_ERROR(git.Fetch(fetch, failure));
   for (const Words& words :
-       {Words{"remote", "add", "--", "origin", url}, fetch,
-        Words{"checkout", "--quiet", "--no-recurse-submodules", "--detach", commit, "--"},
+       {Words{"checkout", "--quiet", "--no-recurse-submodules", "--detach", commit, "--"},
         submodules}) {
     RETURN_IF_ERROR(git.Run(words, failure).status());
   }
@@ -78,7 +78,8 @@ absl::Status TryCheckOut(const std::string& url, const std::string& commit, cons
 
 absl::StatusOr<std::vector<std::string>> ResolveRefs(const std::string& url,
                                                      const std::vector<std::string>& refs,
-                                                     const fs::path& mirror) {
+                                                     const fs::path& mirror,
+                                                     const Abandoned& abandoned) {
   RETURN_IF_ERROR(MakeFolders(mirror));
   GitRunner git = GitForRemote(mirror, url, kResolveTimeout, {});
   git.SetVariable("GIT_DIR", ".");
@@ -91,9 +92,7 @@ absl::StatusOr<std::vector<std::string>> ResolveRefs(const std::string& url,
   }
 
   // A remote that cannot filter sends everything.
-  Words fetch = {"fetch",
-                 "--quiet",
-                 "--prune",
+  Words fetch = {"--prune",
                  "--no-tags",
                  "--no-write-fetch-head",
                  "--update-head-ok",
@@ -102,7 +101,7 @@ absl::StatusOr<std::vector<std::string>> ResolveRefs(const std::string& url,
                  "--",
                  "origin"};
   for (const std::string& refspec : RefspecsFor(refs)) fetch.push_back(refspec);
-  RETURN_IF_ERROR(git.Run(fetch, "cannot fetch " + Printable(url)).status());
+  RETURN_IF_ERROR(git.Fetch(fetch, "cannot fetch " + Printable(url), abandoned));
 
   std::vector<std::string> commits;
   for (const std::string& ref : refs) {

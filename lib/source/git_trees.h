@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "lib/base/file.h"
+#include "lib/base/process.h"
 
 // Commits as folders. INVALID_ARGUMENT means that the URL, ref or path is at fault, and quotes git.
 // Git never prompts, takes no URL or ref for an option, and uses only https, ssh and file.
@@ -15,7 +16,8 @@ namespace benchlane::source {
 // that it keeps for this URL, to fetch less the next time; one call at a time may use it.
 absl::StatusOr<std::vector<std::string>> ResolveRefs(const std::string& url,
                                                      const std::vector<std::string>& refs,
-                                                     const fs::path& mirror);
+                                                     const fs::path& mirror,
+                                                     const Abandoned& abandoned = nullptr);
 
 struct CommitLine {
   std::string hash;

@@ -15,15 +15,12 @@
 #include "lib/base/text.h"
 #include "lib/spec/limits.h"
 #include "lib/spec/reference.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::spec {
 namespace {
 
 constexpr int64_t kDefaultTimeoutMs = int64_t{12} * 60 * 60 * 1000;
-
-constexpr auto kLaneVariables = std::to_array<absl::string_view>(
-    {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "ASCEND_RT_VISIBLE_DEVICES",
-     "ASCEND_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES"});
 
 absl::StatusOr<std::string> ReadScript(const Node& node) {
   RETURN_IF_ERROR(ExpectScalar(node));
@@ -101,7 +98,12 @@ absl::Status AddLink(const Node& entry, Scope& scope, std::set<std::string>& tak
 
 }  // namespace
 
-bool IsLaneVariable(absl::string_view name) { return absl::c_linear_search(kLaneVariables, name); }
+bool IsLaneVariable(absl::string_view name) {
+  return std::ranges::any_of(vendors::All(), [&](const vendors::Vendor& vendor) {
+    return name == vendor.visibility_variable ||
+           std::ranges::count(vendor.reserved_variables, name) != 0;
+  });
+}
 
 absl::Status ReadRun(const Node& run, Scope& scope, v1::Command& command) {
   if (run.kind == Node::Kind::kList) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <string>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "lib/base/status.h"
@@ -13,17 +14,6 @@ namespace benchlane::spec {
 namespace {
 
 constexpr double kDefaultTolerance = 0.02;
-
-absl::StatusOr<double> ReadTolerance(const Node& field, Scope& scope) {
-  ASSIGN_OR_RETURN(const std::string text, scope.Text(field));
-  if (const std::optional<double> share = ParseTolerance(text)) return *share;
-  if (double value = 0; absl::SimpleAtod(text, &value) && std::isfinite(value) && value >= 1) {
-    return field.where.Error(R"("tolerance" is )", Quoted(text), ", which is ambiguous; write ",
-                             value, "% or ", value / 100);
-  }
-  return field.where.Error(R"("tolerance" is )", Quoted(text),
-                           "; give a share above 0 and below 100%, such as 2% or 0.02");
-}
 
 absl::StatusOr<double> ReadParityBound(const Node& parity, absl::string_view key, Scope& scope) {
   const Node* field = parity.Find(key);
@@ -46,14 +36,19 @@ absl::StatusOr<v1::MetricRule> ReadReportedRule(const Node& field, const Declare
 
 absl::StatusOr<std::string> ReadComparedMetric(const Node& field,
                                                const std::vector<DeclaredMetric>& metrics,
-                                               Scope& scope) {
+                                               bool profiled, Scope& scope) {
   ASSIGN_OR_RETURN(std::string name, scope.Label(field));
   if (metrics::IsBuiltInMetric(name)) return name;
   const std::string fix = absl::StrCat("metrics: {", name, ": {better: higher}}, or lower");
   const DeclaredMetric* metric = FindMetric(metrics, name);
   if (metric == nullptr) {
     if (metrics::IsDeviceCost(name)) return name;
+    if (absl::c_linear_search(metrics::kProfileTimes, name)) {
+      if (profiled) return name;
+      return field.where.Error(Quoted(name), R"( comes from a trace; give the job a "profile")");
+    }
     std::vector<std::string> known = MetricNames(metrics);
+    known.insert(known.end(), std::begin(metrics::kProfileTimes), std::end(metrics::kProfileTimes));
     known.insert(known.end(), {"wall_time", "peak_rss", "energy", "device_memory"});
     const std::string closest = DidYouMean(name, known);
     return field.where.Error("unknown metric ", Quoted(name), closest,
@@ -94,6 +89,17 @@ std::optional<double> ParseTolerance(absl::string_view text) {
   return share > 0 && share < 1 ? std::optional(share) : std::nullopt;
 }
 
+absl::StatusOr<double> ReadTolerance(const Node& field, Scope& scope) {
+  ASSIGN_OR_RETURN(const std::string text, scope.Text(field));
+  if (const std::optional<double> share = ParseTolerance(text)) return *share;
+  if (double value = 0; absl::SimpleAtod(text, &value) && std::isfinite(value) && value >= 1) {
+    return field.where.Error(R"("tolerance" is )", Quoted(text), ", which is ambiguous; write ",
+                             value, "% or ", value / 100);
+  }
+  return field.where.Error(R"("tolerance" is )", Quoted(text),
+                           "; give a share above 0 and below 100%, such as 2% or 0.02");
+}
+
 absl::StatusOr<v1::CompareRule> ReadCompare(const Node& job,
                                             const std::vector<DeclaredMetric>& metrics,
                                             Scope& scope) {
@@ -103,7 +109,13 @@ absl::StatusOr<v1::CompareRule> ReadCompare(const Node& job,
   if (compare == nullptr) return rule;
   RETURN_IF_ERROR(ExpectKeys(*compare, {"metric", "tolerance"}));
   if (const Node* metric = compare->Find("metric")) {
-    ASSIGN_OR_RETURN(*rule.mutable_metric(), ReadComparedMetric(*metric, metrics, scope));
+    RETURN_IF_ERROR(ExpectScalars(*metric));
+    if (metric->items().empty()) return metric->where.Error(R"("metric" names no metric)");
+    for (const Node& item : metric->items()) {
+      ASSIGN_OR_RETURN(std::string name,
+                       ReadComparedMetric(item, metrics, job.Find("profile") != nullptr, scope));
+      if (!absl::c_linear_search(rule.metrics(), name)) rule.add_metrics(std::move(name));
+    }
   }
   if (const Node* field = compare->Find("tolerance")) {
     ASSIGN_OR_RETURN(const double tolerance, ReadTolerance(*field, scope));

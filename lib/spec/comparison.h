@@ -14,6 +14,8 @@ namespace benchlane::spec {
 // "2%" or "0.02" as a share, if that is above 0 and below 1.
 std::optional<double> ParseTolerance(absl::string_view text);
 
+absl::StatusOr<double> ReadTolerance(const Node& field, Scope& scope);
+
 // The `compare` of `job` for one case, or the default if it has none.
 absl::StatusOr<v1::CompareRule> ReadCompare(const Node& job,
                                             const std::vector<DeclaredMetric>& metrics,

@@ -164,7 +164,10 @@ absl::StatusOr<JobOutline> ExpandJob(const v1::JobDefinition& definition, const 
                                definition.against()));
   ASSIGN_OR_RETURN(JobOutline outline, ReadOutline(definition, job, grid));
   ASSIGN_OR_RETURN(const std::string default_workdir, DefaultWorkdir(definition, job.root));
-  RETURN_IF_ERROR(ExpandCases(job.root, grid, default_workdir, sink));
+  RETURN_IF_ERROR(ExpandCases(job.root, grid, default_workdir, [&](const v1::CaseSpec& spec) {
+    if (outline.git_url.empty()) outline.git_url = spec.variants(0).git().url();
+    return sink(spec);
+  }));
   return outline;
 }
 

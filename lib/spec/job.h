@@ -23,6 +23,8 @@ struct JobOutline {
   int variant_count = 1;
   // Their names.
   google::protobuf::RepeatedPtrField<std::string> secrets;
+  // The first repository that a case runs a commit of; empty if none does.
+  std::string git_url;
 };
 
 using CaseSink = std::function<absl::Status(const v1::CaseSpec&)>;

@@ -127,8 +127,8 @@ absl::Status CheckCaseEntry(const Node& entry) {
     const bool is_param = !absl::c_linear_search(kJobKeys, child.key) &&
                           DidYouMean(child.key, {kCaseKeys.begin(), kCaseKeys.end()}).empty();
     if (is_param) {
-      return child.where.Error("unknown key ", Quoted(child.key),
-                               "; a case's parameters go in {params: {name: value}}");
+      return child.where.Unknown("key ", Quoted(child.key),
+                                 "; a case's parameters go in {params: {name: value}}");
     }
   }
   return status;

@@ -19,9 +19,8 @@ const v1::MetricRule* ReportedRule(const v1::CaseSpec& spec, const std::string& 
   return found == spec.metrics().end() || found->hidden() ? nullptr : &*found;
 }
 
-bool CanStillBeCompared(const v1::CaseSpec& spec) {
-  const std::string& name = spec.compare().metric();
-  if (name.empty() || metrics::IsBuiltInMetric(name)) return true;
+bool CanStillBeCompared(const v1::CaseSpec& spec, const std::string& name) {
+  if (metrics::IsBuiltInMetric(name) || metrics::IsProfileMetric(name)) return true;
   const v1::MetricRule* rule = ReportedRule(spec, name);
   return rule == nullptr ? metrics::IsDeviceCost(name) : rule->better() != v1::BETTER_UNSPECIFIED;
 }
@@ -53,9 +52,11 @@ absl::Status ReplaceCaseMetrics(const Node& job, const std::vector<DeclaredMetri
     return job.where.Error("the job's parity follows ", Quoted(followed),
                            ", which this file does not report; add it to \"metrics\"");
   }
-  if (!CanStillBeCompared(spec)) {
+  if (!std::ranges::all_of(spec.compare().metrics(), [&](const std::string& name) {
+        return CanStillBeCompared(spec, name);
+      })) {
     ASSIGN_OR_RETURN(const v1::CompareRule compare, ReadCompare(job, metrics, scope));
-    spec.mutable_compare()->set_metric(compare.metric());
+    *spec.mutable_compare()->mutable_metrics() = compare.metrics();
   }
   if (spec.ByteSizeLong() <= kMaxCaseBytes) return absl::OkStatus();
   return job.where.Error("a case expands to more than the limit of ", FormatBytes(kMaxCaseBytes),

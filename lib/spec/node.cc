@@ -83,10 +83,10 @@ absl::Status ExpectKeys(const Node& node, absl::Span<const absl::string_view> kn
   RETURN_IF_ERROR(ExpectMap(node));
   for (const Node& child : node.children()) {
     if (std::find(known.begin(), known.end(), child.key) != known.end()) continue;
-    return child.where.Error("unknown key ", Quoted(child.key),
-                             absl::StrContains(child.key, ':')
-                                 ? "; put a space after the colon"
-                                 : Suggest(child.key, {known.begin(), known.end()}));
+    return child.where.Unknown("key ", Quoted(child.key),
+                               absl::StrContains(child.key, ':')
+                                   ? "; put a space after the colon"
+                                   : Suggest(child.key, {known.begin(), known.end()}));
   }
   return absl::OkStatus();
 }

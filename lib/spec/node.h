@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "lib/base/status.h"
 
 namespace benchlane::spec {
 
@@ -22,6 +23,12 @@ struct Where {
   template <typename... Parts>
   absl::Status Error(const Parts&... parts) const {
     return absl::InvalidArgumentError(absl::StrCat(ToString(), ": ", parts...));
+  }
+
+  // For a key or a choice, which a later release may know.
+  template <typename... Parts>
+  absl::Status Unknown(const Parts&... parts) const {
+    return WithCause(Error("unknown ", parts...), Cause::kUnknownWord);
   }
 };
 

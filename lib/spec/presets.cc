@@ -27,7 +27,7 @@ absl::StatusOr<Node> LoadPreset(const Node& name) {
     if (file.name == name.text) return ParseYaml(file.name, file.text);
     names.emplace_back(file.name);
   }
-  return name.where.Error("unknown preset ", Quoted(name.text), Suggest(name.text, names));
+  return name.where.Unknown("preset ", Quoted(name.text), Suggest(name.text, names));
 }
 
 }  // namespace benchlane::spec

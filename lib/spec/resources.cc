@@ -7,11 +7,10 @@
 #include "lib/base/status.h"
 #include "lib/spec/lane.h"
 #include "lib/spec/limits.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::spec {
 namespace {
-
-constexpr auto kVendorNames = std::to_array<absl::string_view>({"nvidia", "ascend", "cpu"});
 
 absl::Status ReadLabels(const Node& labels, Scope& scope, v1::Resources& resources) {
   RETURN_IF_ERROR(ExpectMap(labels));
@@ -38,8 +37,10 @@ absl::StatusOr<v1::Resources> ReadResources(const Node& job, Scope& scope) {
       ExpectKeys(*node, {"vendor", "model", "devices", "nodes", "agent", "labels", "exclusive"}));
   for (const Node& field : node->children()) {
     if (field.key == "vendor") {
-      ASSIGN_OR_RETURN(const size_t vendor, scope.Choice(field, "vendor", kVendorNames));
-      resources.set_vendor(std::string{kVendorNames[vendor]});
+      const std::vector<std::string> names = vendors::NamesWithCpu();
+      const std::vector<absl::string_view> choices(names.begin(), names.end());
+      ASSIGN_OR_RETURN(const size_t vendor, scope.Choice(field, "vendor", choices));
+      resources.set_vendor(names[vendor]);
     } else if (field.key == "model") {
       ASSIGN_OR_RETURN(*resources.mutable_model(), scope.Label(field));
     } else if (field.key == "devices") {

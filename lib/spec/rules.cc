@@ -11,6 +11,7 @@
 #include "lib/base/text.h"
 #include "lib/metrics/limits.h"
 #include "lib/metrics/names.h"
+#include "lib/spec/comparison.h"
 #include "lib/spec/lane.h"
 #include "lib/spec/layers.h"
 #include "lib/spec/limits.h"
@@ -22,7 +23,8 @@ namespace {
 
 constexpr auto kMetricKeys = std::to_array<absl::string_view>(
     {"after", "regex", "skip", "reduce", "per_device", "across", "scale", "minus", "min_count",
-     "max_count", "from", "across_files", "optional", "unit", "better", "hidden", "hint", "node"});
+     "max_count", "from", "across_files", "optional", "unit", "better", "hidden", "hint", "node",
+     "tolerance"});
 
 absl::Status CheckPattern(const Node& pattern) {
   RETURN_IF_ERROR(ExpectScalar(pattern));
@@ -51,9 +53,11 @@ absl::Status CheckMetric(const Node& metric) {
   }
   RETURN_IF_ERROR(ExpectKeys(metric, kMetricKeys));
   for (const Node& field : metric.children()) {
-    if (metrics::IsBuiltInMetric(metric.key) && field.key != "better" && field.key != "across") {
-      return field.where.Error("benchlane measures ", Quoted(metric.key), " itself, so it takes ",
-                               R"(only "better" and "across"; give your metric another name)");
+    if (metrics::IsBuiltInMetric(metric.key) && field.key != "better" && field.key != "across" &&
+        field.key != "tolerance") {
+      return field.where.Error(
+          "benchlane measures ", Quoted(metric.key), " itself, so it takes ",
+          R"(only "better", "across" and "tolerance"; give your metric another name)");
     }
   }
   const Node* after = metric.Find("after");
@@ -149,6 +153,9 @@ absl::Status ReadRuleField(const Node& field, Scope& scope, v1::MetricRule& rule
   } else if (key == "scale") {
     ASSIGN_OR_RETURN(const double scale, ReadScale(field, scope));
     rule.set_scale(scale);
+  } else if (key == "tolerance") {
+    ASSIGN_OR_RETURN(const double tolerance, ReadTolerance(field, scope));
+    rule.set_tolerance(tolerance);
   } else if (key == "better") {
     ASSIGN_OR_RETURN(const size_t choice, scope.Choice(field, key, {"higher", "lower"}));
     rule.set_better(choice == 0 ? v1::BETTER_HIGHER : v1::BETTER_LOWER);

@@ -147,8 +147,7 @@ absl::StatusOr<size_t> Scope::Choice(const Node& node, absl::string_view noun,
   ASSIGN_OR_RETURN(const std::string text, Text(node));
   const auto* const found = absl::c_find(words, text);
   if (found != words.end()) return found - words.begin();
-  return node.where.Error("unknown ", noun, " ", Quoted(text),
-                          Suggest(text, {words.begin(), words.end()}));
+  return node.where.Unknown(noun, " ", Quoted(text), Suggest(text, {words.begin(), words.end()}));
 }
 
 }  // namespace benchlane::spec

@@ -111,15 +111,6 @@ double WelchRadius(const LogSample& baseline, const LogSample& variant, double a
   return FixedMargin(degrees_of_freedom, alpha) * std::sqrt(a + b);
 }
 
-Verdict VerdictOf(const Interval& interval, const Question& question) {
-  const double low = 1 - question.tolerance;
-  const double high = 1 + question.tolerance;
-  const bool higher_is_better = question.better == v1::BETTER_HIGHER;
-  if (interval.low > high) return higher_is_better ? Verdict::kBetter : Verdict::kWorse;
-  if (interval.high < low) return higher_is_better ? Verdict::kWorse : Verdict::kBetter;
-  return interval.low >= low && interval.high <= high ? Verdict::kSame : Verdict::kInconclusive;
-}
-
 // `radius` bounds the noise in the log ratio.
 Comparison ComparisonOf(const LogSample& baseline, const LogSample& variant, double radius,
                         const Question& question) {
@@ -135,26 +126,13 @@ Comparison ComparisonOf(const LogSample& baseline, const LogSample& variant, dou
 
 }  // namespace
 
-const char* NameOf(Verdict verdict) {
-  switch (verdict) {
-    case Verdict::kBetter:
-      return "better";
-    case Verdict::kWorse:
-      return "worse";
-    case Verdict::kSame:
-      return "same";
-    case Verdict::kInconclusive:
-      break;
-  }
-  return "inconclusive";
-}
-
-double StoppingAlpha(const v1::CaseSpec& spec) {
-  return kAlpha / static_cast<double>(std::max<int64_t>(1, spec.gated_comparisons()));
-}
-
-size_t LatestStart(const v1::CaseSpec& spec) {
-  return std::min<size_t>(spec.repeat(), FirstBoundedCount(StoppingAlpha(spec)));
+v1::Verdict VerdictOf(const Interval& interval, const Question& question) {
+  const double low = 1 - question.tolerance;
+  const double high = 1 + question.tolerance;
+  const bool higher_is_better = question.better == v1::BETTER_HIGHER;
+  if (interval.low > high) return higher_is_better ? v1::VERDICT_BETTER : v1::VERDICT_WORSE;
+  if (interval.high < low) return higher_is_better ? v1::VERDICT_WORSE : v1::VERDICT_BETTER;
+  return interval.low >= low && interval.high <= high ? v1::VERDICT_SAME : v1::VERDICT_INCONCLUSIVE;
 }
 
 absl::StatusOr<Comparison> ComparePaired(const std::vector<double>& baseline,
@@ -194,11 +172,6 @@ absl::StatusOr<Comparison> CompareUnpaired(const std::vector<double>& baseline,
   const double radius = SequentialRadius(a.SquaredError(), baseline.size(), resolution, each) +
                         SequentialRadius(b.SquaredError(), variant.size(), resolution, each);
   return ComparisonOf(a, b, radius, question);
-}
-
-bool ShowsAChange(const Comparison& comparison) {
-  return comparison.interval && comparison.verdict != Verdict::kSame &&
-         (comparison.interval->low > 1 || comparison.interval->high < 1);
 }
 
 absl::StatusOr<bool> IsKnownWithin(const std::vector<double>& values, double tolerance,

@@ -5,17 +5,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "benchlane/v1/evidence.pb.h"
 #include "benchlane/v1/spec.pb.h"
 
 // Whether one side is better than another, and how sure that is. One process run is one sample.
 namespace benchlane::stats {
 
 inline constexpr double kAlpha = 0.05;
-
-enum class Verdict { kBetter, kWorse, kSame, kInconclusive };
-
-// "better", "worse", "same" or "inconclusive".
-const char* NameOf(Verdict verdict);
 
 struct Interval {
   double low = 0;
@@ -37,11 +33,7 @@ struct Question {
   double tick = 0;
 };
 
-// The alpha at which the case's `repeat: auto` decides to stop.
-double StoppingAlpha(const v1::CaseSpec& spec);
-
-// The `latest_start` that bounds an interval wherever the case may have stopped.
-size_t LatestStart(const v1::CaseSpec& spec);
+v1::Verdict VerdictOf(const Interval& interval, const Question& question);
 
 struct Comparison {
   // Geometric means, so that `ratio` is `variant / baseline`.
@@ -50,7 +42,7 @@ struct Comparison {
   double ratio = 0;
   // Of the ratio. Absent while there are too few samples to bound it.
   std::optional<Interval> interval;
-  Verdict verdict = Verdict::kInconclusive;
+  v1::Verdict verdict = v1::VERDICT_INCONCLUSIVE;
 };
 
 // These give INVALID_ARGUMENT, with a sentence for the user, for a side that is empty or holds a
@@ -65,9 +57,6 @@ absl::StatusOr<Comparison> ComparePaired(const std::vector<double>& baseline,
 absl::StatusOr<Comparison> CompareUnpaired(const std::vector<double>& baseline,
                                            const std::vector<double>& variant,
                                            const Question& question);
-
-// Whether the interval leaves out 1, and is not wholly within the tolerance.
-bool ShowsAChange(const Comparison& comparison);
 
 // For `repeat: auto` without variants: whether an interval that holds at every count lies within
 // `tolerance` of the values' centre, on both sides.

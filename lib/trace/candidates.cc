@@ -8,13 +8,14 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "lib/trace/formats.h"
 #include "re2/re2.h"
 
 namespace benchlane::trace {
 namespace {
 
 // From kOpSummary on they are Ascend's, each fuller than the one before.
-enum class Form { kNone, kJson, kOpSummary, kKernelDetails, kMsprofJson, kTraceView };
+enum class Form { kNone, kAnyFormat, kOpSummary, kKernelDetails, kMsprofJson, kTraceView };
 
 struct NamedFile {
   // With its final slash.
@@ -38,7 +39,7 @@ Form FormOfName(const std::string& name, bool in_msprof) {
     if (absl::StartsWith(name, "op_summary")) return Form::kOpSummary;
   }
   const bool other = in_msprof || absl::StartsWith(name, "._") || name == "metrics.json";
-  return absl::EndsWith(name, ".json") && !other ? Form::kJson : Form::kNone;
+  return HasTraceSuffix(name) && !other ? Form::kAnyFormat : Form::kNone;
 }
 
 NamedFile ReadFileName(const std::string& path) {
@@ -127,9 +128,9 @@ Candidates FindCandidates(const std::vector<std::string>& names) {
     if (file.form == Form::kNone) continue;
     if (file.form >= Form::kOpSummary && file.form != readable[file.profile]) continue;
     if (!taken.emplace(absl::StripSuffix(names[i], ".gz")).second) continue;
-    Candidate& candidate = candidates.files.emplace_back(
-        Candidate{.index = i,
-                  .expected = file.form != Form::kJson || absl::EndsWith(file.name, "trace.json")});
+    Candidate& candidate = candidates.files.emplace_back(Candidate{
+        .index = i,
+        .expected = file.form != Form::kAnyFormat || absl::EndsWith(file.name, "trace.json")});
     if (const auto rank = ranks.find(file.profile); rank != ranks.end()) {
       candidate.rank = rank->second;
     }

@@ -24,18 +24,19 @@ size_t Search(const RE2& pattern, const std::string& text, size_t from, re2::Str
 
 }  // namespace
 
-void JsonTrace::Add(absl::string_view bytes) {
+absl::Status JsonTrace::Add(absl::string_view bytes) {
   // Pieces of this size stay in the processor's cache between their copying and their reading.
   constexpr size_t kPieceBytes = size_t{64} << 10;
   for (; bytes.size() > kPieceBytes; bytes.remove_prefix(kPieceBytes)) {
-    Add(bytes.substr(0, kPieceBytes));
+    RETURN_IF_ERROR(Add(bytes.substr(0, kPieceBytes)));
   }
   text_.append(bytes.data(), bytes.size());
-  if (text_.size() < retry_size_) return;
+  if (text_.size() < retry_size_) return absl::OkStatus();
   while (Step()) {
   }
   text_.erase(0, std::exchange(at_, 0));
   retry_size_ = 2 * text_.size();
+  return absl::OkStatus();
 }
 
 absl::Status JsonTrace::Finish() {

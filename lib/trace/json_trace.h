@@ -4,19 +4,20 @@
 
 #include "absl/status/status.h"
 #include "lib/trace/event_reader.h"
+#include "lib/trace/formats.h"
 #include "lib/trace/recording.h"
 
 namespace benchlane::trace {
 
 // Finds the events in a stream of JSON: a bare array of them, or an object's "traceEvents". After
 // damage it goes on at the next event. Where the chunks end makes no difference.
-class JsonTrace {
+class JsonTrace : public TraceReader {
  public:
   explicit JsonTrace(Recording& recording) : recording_(recording) {}
 
-  void Add(absl::string_view bytes);
+  absl::Status Add(absl::string_view bytes) override;
   // NOT_FOUND if this was no trace; INVALID_ARGUMENT if it was only the start of one.
-  absl::Status Finish();
+  absl::Status Finish() override;
 
  private:
   enum class Place { kStart, kOutside, kBetweenEvents, kInDamage };

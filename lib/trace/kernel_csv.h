@@ -6,12 +6,13 @@
 
 #include "absl/status/status.h"
 #include "lib/metrics/lines.h"
+#include "lib/trace/formats.h"
 #include "lib/trace/recording.h"
 
 namespace benchlane::trace {
 
 // Reads Ascend's kernel_details.csv or op_summary.csv: a row for each kernel and collective.
-class KernelCsv {
+class KernelCsv : public TraceReader {
  public:
   explicit KernelCsv(Recording& recording) : recording_(recording) {}
   KernelCsv(const KernelCsv&) = delete;
@@ -19,8 +20,8 @@ class KernelCsv {
 
   // Both give NOT_FOUND if the first line is not such a file's header, and INVALID_ARGUMENT if a
   // spreadsheet has spoilt the times.
-  absl::Status Add(absl::string_view bytes);
-  absl::Status Finish();
+  absl::Status Add(absl::string_view bytes) override;
+  absl::Status Finish() override;
 
  private:
   struct Columns {

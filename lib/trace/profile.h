@@ -14,9 +14,6 @@ namespace benchlane::trace {
 inline constexpr absl::string_view kNoCopiesWarning =
     "a kernel table lists no copies, so their time counts as idle";
 
-// In the note of a run that has traces which are not among its profiles.
-inline constexpr absl::string_view kUnreadTraces = "not every trace could be read";
-
 bool RecordsCopies(const v1::Profile& profile);
 
 // One timeline for each device; none without device work.

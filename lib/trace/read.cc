@@ -2,14 +2,12 @@
 
 #include <optional>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/trace/formats.h"
 #include "lib/trace/gunzip.h"
-#include "lib/trace/json_trace.h"
-#include "lib/trace/kernel_csv.h"
 #include "lib/trace/summarise.h"
 
 namespace benchlane::trace {
@@ -47,18 +45,13 @@ class TraceText {
   absl::Status Add(absl::string_view bytes) {
     bytes_left_ -= std::ssize(bytes);
     if (bytes_left_ < 0) return Invalid("it passes the limit of ", FormatBytes(kMaxTraceBytes));
-    if (!json_ && !csv_ && !bytes.empty()) RETURN_IF_ERROR(Choose(bytes));
-    if (csv_) return csv_->Add(bytes);
-    if (json_) json_->Add(bytes);
-    return absl::OkStatus();
+    if (empty() && !bytes.empty()) RETURN_IF_ERROR(Choose(bytes));
+    return empty() ? absl::OkStatus() : reader_->Add(bytes);
   }
 
-  bool empty() const { return !json_ && !csv_; }
+  bool empty() const { return reader_ == nullptr; }
 
-  absl::Status Finish() {
-    if (json_) return json_->Finish();
-    return csv_ ? csv_->Finish() : Invalid("it is empty");
-  }
+  absl::Status Finish() { return empty() ? Invalid("it is empty") : reader_->Finish(); }
 
  private:
   absl::Status Choose(absl::string_view& head) {
@@ -68,19 +61,13 @@ class TraceText {
       return Invalid("it is UTF-16 text, as PowerShell's > writes; save it as UTF-8");
     }
     absl::ConsumePrefix(&head, "\xef\xbb\xbf");
-    const absl::string_view start = absl::StripLeadingAsciiWhitespace(head);
-    if (start.empty() || start[0] == '{' || start[0] == '[') {
-      json_.emplace(recording_);
-    } else {
-      csv_.emplace(recording_);
-    }
+    reader_ = MakeTraceReader(head, recording_);
     return absl::OkStatus();
   }
 
   Recording& recording_;
   int64_t& bytes_left_;
-  std::optional<JsonTrace> json_;
-  std::optional<KernelCsv> csv_;
+  std::unique_ptr<TraceReader> reader_;
 };
 
 absl::Status Record(const metrics::ByteSource& source, int64_t& bytes_left, Recording& recording) {

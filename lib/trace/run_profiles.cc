@@ -120,7 +120,8 @@ absl::StatusOr<RunProfiles> ReadRunProfiles(const std::vector<metrics::ReturnedF
     if (const auto why = WhyNotComparable(*profile)) flaw = absl::StrCat(name, ": ", *why);
     traces.profiles.push_back(*std::move(profile));
   }
-  if (!unread.empty()) flaw = absl::StrCat(kUnreadTraces, ": ", unread);
+  traces.has_unread = !unread.empty();
+  if (traces.has_unread) flaw = "not every trace could be read: " + unread;
   if (!give_metrics) {
     if (!flaw.empty()) traces.notes.insert(traces.notes.begin(), flaw);
   } else if (!flaw.empty()) {

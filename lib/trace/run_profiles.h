@@ -16,6 +16,8 @@ struct RunProfiles {
   std::vector<metrics::MetricValue> metrics;
   // What a user should know, such as that there was no trace or that one was damaged.
   std::vector<std::string> notes;
+  // The first of `notes` says that a trace could not be read.
+  bool has_unread = false;
 };
 
 // Analyses the traces among one node's artifacts of a profile run. `left_out` names the files that

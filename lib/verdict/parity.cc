@@ -35,24 +35,17 @@ std::optional<size_t> FirstDivergence(const Steps& baseline, const Steps& varian
   return std::nullopt;
 }
 
-// A NaN that comes back at the same step is a fault, but a deterministic one. A repeat with no
-// values says nothing either way.
-std::optional<bool> RepeatsAgree(const std::vector<Steps>& repeats, const v1::ParityRule& rule) {
-  const auto agree = [&](double a, double b) {
-    return ValuesAgree(a, b, rule) || (std::isnan(a) && std::isnan(b));
-  };
-  const Steps* first = nullptr;
-  std::optional<bool> all_agree;
-  for (const Steps& steps : repeats) {
-    if (steps.empty()) continue;
-    if (first == nullptr) {
-      first = &steps;
-      continue;
-    }
-    if (!std::equal(first->begin(), first->end(), steps.begin(), steps.end(), agree)) return false;
-    all_agree = true;
+// Sets a repeat of the baseline against the `first` that had values. A NaN that comes back at the
+// same step is a fault, but a deterministic one.
+void TrackDeterminism(const Steps& steps, const v1::ParityRule& rule, Steps& first,
+                      Parity& parity) {
+  if (first.empty()) {
+    first = steps;
+  } else if (!steps.empty() && parity.deterministic.value_or(true)) {
+    parity.deterministic = std::ranges::equal(first, steps, [&](double a, double b) {
+      return ValuesAgree(a, b, rule) || (std::isnan(a) && std::isnan(b));
+    });
   }
-  return all_agree;
 }
 
 void TrackLargestError(const Steps& baseline, const Steps& variant, Parity& parity) {
@@ -69,26 +62,18 @@ std::string WhichRepeat(size_t repeat, size_t repeats) {
   return repeats > 1 ? absl::StrCat(" in repeat ", repeat + 1, " of ", repeats) : "";
 }
 
-// Which side has no values, or "" if both have some in every repeat.
-std::string DescribeEmptySide(const std::vector<Steps>& baseline,
-                              const std::vector<Steps>& variant) {
-  const auto describe = [](bool no_baseline, bool no_variant) -> std::string {
-    if (no_baseline && no_variant) return "neither side has any values";
-    if (no_baseline) return "the baseline has no values";
-    return no_variant ? "the variant has no values" : "";
-  };
-  const size_t pairs = std::min(baseline.size(), variant.size());
-  for (size_t i = 0; i < pairs; ++i) {
-    const std::string text = describe(baseline[i].empty(), variant[i].empty());
-    if (!text.empty()) return text + WhichRepeat(i, pairs);
-  }
-  return describe(baseline.empty(), variant.empty());
+// Which side has no values, or "" if both have some.
+std::string DescribeEmptySide(bool no_baseline, bool no_variant) {
+  if (no_baseline && no_variant) return "neither side has any values";
+  if (no_baseline) return "the baseline has no values";
+  return no_variant ? "the variant has no values" : "";
 }
 
 // Fills in the step and its values, and says what happened there.
 std::string RecordDivergence(const Steps& baseline, const Steps& variant, size_t step,
                              const std::string& repeat, Parity& parity) {
   parity.first_step = step;
+  parity.baseline = parity.variant = std::nullopt;
   if (step >= std::min(baseline.size(), variant.size())) {
     return absl::StrCat("the lengths differ", repeat, ": the baseline has ",
                         Count(baseline.size(), "step"), " and the variant ", variant.size());
@@ -101,58 +86,57 @@ std::string RecordDivergence(const Steps& baseline, const Steps& variant, size_t
                       RoundTripDigits(variant[step]));
 }
 
-std::string DescribeMatch(const std::vector<Steps>& baseline, bool exact) {
-  int64_t steps = 0;
-  int64_t infinite = 0;
-  for (const Steps& repeat : baseline) {
-    steps += repeat.size();
-    infinite += std::count_if(repeat.begin(), repeat.end(), [](double x) { return std::isinf(x); });
-  }
+std::string DescribeAgreement(size_t repeats, int64_t steps, int64_t infinite, bool exact) {
   std::string text =
       absl::StrCat(exact ? "equal" : "within the tolerance", " at ", Count(steps, "step"));
-  if (baseline.size() > 1) absl::StrAppend(&text, " over ", baseline.size(), " repeats");
+  if (repeats > 1) absl::StrAppend(&text, " over ", repeats, " repeats");
   if (infinite > 0) absl::StrAppend(&text, ", ", infinite, " of them infinite");
   return text;
 }
 
 }  // namespace
 
-Parity CheckParity(const std::vector<Steps>& baseline, const std::vector<Steps>& variant,
-                   const v1::ParityRule& rule) {
+Parity CheckParity(const Repeats& baseline, const Repeats& variant, const v1::ParityRule& rule) {
   Parity parity;
-  const size_t pairs = std::min(baseline.size(), variant.size());
-  std::optional<size_t> earliest;
-  size_t repeat = 0;
-  for (size_t i = 0; i < pairs; ++i) {
-    if (baseline[i].empty() || variant[i].empty()) continue;
-    TrackLargestError(baseline[i], variant[i], parity);
-    const std::optional<size_t> step = FirstDivergence(baseline[i], variant[i], rule);
-    if (step && (!earliest || *step < *earliest)) {
-      earliest = step;
-      repeat = i;
+  const size_t pairs = std::min(baseline.count, variant.count);
+  parity.message = DescribeEmptySide(baseline.count == 0, variant.count == 0);
+  std::string divergence;
+  Steps first;
+  int64_t steps = 0, infinite = 0;
+  for (size_t i = 0; i < baseline.count; ++i) {
+    const Steps before = baseline.read(i);
+    TrackDeterminism(before, rule, first, parity);
+    if (i >= pairs) continue;
+    const Steps after = variant.read(i);
+    if (before.empty() || after.empty()) {
+      if (!parity.message.empty()) continue;
+      parity.message = DescribeEmptySide(before.empty(), after.empty()) + WhichRepeat(i, pairs);
+      continue;
     }
+    steps += std::ssize(before);
+    infinite += std::ranges::count_if(before, [](double x) { return std::isinf(x); });
+    TrackLargestError(before, after, parity);
+    const std::optional<size_t> step = FirstDivergence(before, after, rule);
+    if (!step || static_cast<int64_t>(*step) >= parity.first_step.value_or(INT64_MAX)) continue;
+    divergence = RecordDivergence(before, after, *step, WhichRepeat(i, pairs), parity);
+    parity.repeat = i;
   }
 
   const auto say = [&](const std::string& clause) {
     absl::StrAppend(&parity.message, parity.message.empty() ? "" : "; ", clause);
   };
-  parity.message = DescribeEmptySide(baseline, variant);
-  if (earliest) {
-    say(RecordDivergence(baseline[repeat], variant[repeat], *earliest, WhichRepeat(repeat, pairs),
-                         parity));
-  }
-  if (pairs > 0 && baseline.size() != variant.size()) {
-    say(absl::StrCat("the baseline has ", Count(baseline.size(), "repeat"), " and the variant ",
-                     variant.size()));
+  if (!divergence.empty()) say(divergence);
+  if (pairs > 0 && baseline.count != variant.count) {
+    say(absl::StrCat("the baseline has ", Count(baseline.count, "repeat"), " and the variant ",
+                     variant.count));
   }
   parity.match = parity.message.empty();
   const double error = parity.max_error.value_or(0);
-  if (parity.match) say(DescribeMatch(baseline, /*exact=*/error == 0));
+  if (parity.match) say(DescribeAgreement(pairs, steps, infinite, /*exact=*/error == 0));
   if (error > 0) {
     say(absl::StrCat("the largest error is ", error, ", at step ",
                      parity.max_error_step.value_or(0)));
   }
-  parity.deterministic = RepeatsAgree(baseline, rule);
   if (!parity.deterministic.value_or(true)) {
     say("the baseline differs from its own repeats, so the model is not deterministic");
   }

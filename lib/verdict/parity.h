@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,12 @@ namespace benchlane::verdict {
 // One run's values of a metric.
 using Steps = std::vector<double>;
 
+// One side's runs, which are read one at a time, since each may have a million steps.
+struct Repeats {
+  size_t count = 0;
+  std::function<Steps(size_t repeat)> read;
+};
+
 struct Parity {
   bool match = false;
   // A sentence that says what differed, with the numbers. On a match, how much was compared.
@@ -21,6 +28,8 @@ struct Parity {
   std::optional<int64_t> first_step;
   std::optional<double> baseline;
   std::optional<double> variant;
+  // The repeat that they are from.
+  size_t repeat = 0;
   // The largest absolute error over all steps that both sides have as numbers.
   std::optional<double> max_error;
   std::optional<int64_t> max_error_step;
@@ -30,7 +39,6 @@ struct Parity {
 
 // Each side has its repeats in order, and repeat i of one is set against repeat i of the other. A
 // NaN, different lengths and an empty side are all divergence, each with a message of its own.
-Parity CheckParity(const std::vector<Steps>& baseline, const std::vector<Steps>& variant,
-                   const v1::ParityRule& rule);
+Parity CheckParity(const Repeats& baseline, const Repeats& variant, const v1::ParityRule& rule);
 
 }  // namespace benchlane::verdict

@@ -53,7 +53,8 @@ AlertJson SubjectFacts(const v1::Subject& subject) {
           {"low", subject.has_low() ? AlertJson(subject.low()) : AlertJson()},
           {"high", subject.has_high() ? AlertJson(subject.high()) : AlertJson()},
           {"good", text(subject.good_commit())},
-          {"bad", text(subject.bad_commit())}};
+          {"bad", text(subject.bad_commit())},
+          {"marks", std::vector(subject.marks().begin(), subject.marks().end())}};
 }
 
 }  // namespace
@@ -111,6 +112,9 @@ std::string DescribeMove(const stats::Move& move, const disk::InquiryRecord& rec
 std::string AlertOfInquiry(const v1::Inquiry& inquiry) {
   std::vector<std::string> lines = {
       absl::StrCat(inquiry.name(), " got worse: ", inquiry.summary())};
+  if (const auto& marks = inquiry.subjects(0).marks(); !marks.empty()) {
+    lines.push_back("Between those nights this changed too: " + absl::StrJoin(marks, "; "));
+  }
   AlertJson others = AlertJson::array();
   for (int i = 1; i < inquiry.subjects_size() && inquiry.subjects(i).reproduced(); ++i) {
     lines.push_back("Also " + DescribeSubject(inquiry.subjects(i)));

@@ -9,12 +9,33 @@ Backend::Backend(DataFolder& folder, Settings settings, int most_followers)
                     for (const std::string& id : touched.agents) notifier.Notify(AgentTopic(id));
                     for (const int64_t id : touched.tasks) notifier.Notify(TaskTopic(id));
                     for (const int64_t id : touched.jobs) notifier.Notify(JobTopic(id));
-                    if (!touched.ended_jobs.empty()) tracker.NoteJobEnded();
+                    if (touched.ended_jobs.empty()) return;
+                    schedules.Wake();
+                    inquiries.Wake();
                   }),
       uploads(folder, coordinator,
               [this](int64_t task_id) { notifier.Notify(TaskTopic(task_id)); }),
       mirrors(folder.git_mirrors()),
-      tracker(folder, coordinator, mirrors),
+      alerts(folder.database()),
+      inquiries(folder.database(), coordinator, mirrors, alerts),
+      schedules(folder, coordinator, mirrors, inquiries, alerts),
       max_followers(most_followers) {}
+
+// They wake one another, so none may be destroyed while another runs.
+Backend::~Backend() {
+  schedules.Stop();
+  inquiries.Stop();
+  alerts.Stop();
+}
+
+void Backend::StartBackground() {
+  schedules.Start();
+  inquiries.Start();
+  alerts.Start();
+}
+
+bool Backend::Idle() {
+  return coordinator.Idle() && schedules.Idle() && inquiries.Idle() && alerts.Idle();
+}
 
 }  // namespace benchlane::server

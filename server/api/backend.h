@@ -5,17 +5,23 @@
 
 #include "lib/base/work_pool.h"
 #include "lib/rpc/access.h"
-#include "server/alerts/tracker.h"
 #include "server/api/notifier.h"
 #include "server/coordinator/coordinator.h"
 #include "server/history/change_cache.h"
 #include "server/ingest/uploads.h"
+#include "server/schedules/schedules.h"
 
 namespace benchlane::server {
 
 // What the handlers of every service work with.
 struct Backend {
   Backend(DataFolder& folder, Settings settings, int most_followers);
+  ~Backend();
+
+  // Starts the work that no call asks for: schedules, inquiries and alerts.
+  void StartBackground();
+  // Whether no case waits or runs, and there is none of that work.
+  bool Idle();
 
   DataFolder& data;
   Notifier notifier;
@@ -23,7 +29,9 @@ struct Backend {
   Uploads uploads;
   Mirrors mirrors;
   ChangeCache changes;
-  Tracker tracker;
+  Alerts alerts;
+  Inquiries inquiries;
+  Schedules schedules;
   const int max_followers;
   // The address and certificate for new access files. The mutex is held until they are known.
   std::mutex advertised_mutex;

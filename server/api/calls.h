@@ -10,6 +10,8 @@ namespace benchlane::server {
 struct Call {
   Backend& backend;
   const v1::Token& caller;
+  // Whether the caller has hung up.
+  Abandoned abandoned;
 
   db::Database& database() const { return backend.data.database(); }
   int64_t now() const { return backend.coordinator.settings().clock(); }

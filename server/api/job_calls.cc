@@ -44,8 +44,9 @@ absl::StatusOr<v1::BlobList> Handle(const Call& call, const v1::BlobList& reques
 absl::StatusOr<v1::Job> Handle(const Call& call, const v1::SubmitRequest& request) {
   RETURN_IF_ERROR(CheckClientProtocol(request.protocol()));
   RETURN_IF_ERROR(spec::CheckHoldsNoCredential(request.definition()));
-  ASSIGN_OR_RETURN(const Submission submission,
-                   MakeSubmission(call.caller.name(), request, call.backend.mirrors.Resolver()));
+  ASSIGN_OR_RETURN(
+      const Submission submission,
+      MakeSubmission(call.caller.name(), request, call.backend.mirrors.Resolver(call.abandoned)));
   return SubmitWithSource(call.backend, submission);
 }
 

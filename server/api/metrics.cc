@@ -14,6 +14,7 @@
 #include "lib/base/process.h"
 #include "lib/base/status.h"
 #include "lib/log/log.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::server {
 namespace {
@@ -43,7 +44,8 @@ class FleetGauges : public prometheus::Collectable {
 
     auto& waiting =
         family("benchlane_waiting_cases", "Cases in the queue, by the vendor they ask.");
-    for (const char* vendor : {"any", "nvidia", "ascend", "cpu"}) waiting.Add({{"vendor", vendor}});
+    waiting.Add({{"vendor", "any"}});
+    for (const std::string& vendor : vendors::NamesWithCpu()) waiting.Add({{"vendor", vendor}});
     for (const v1::Demand& demand : load->demands) {
       const std::string& vendor = demand.resources().vendor();
       waiting.Add({{"vendor", vendor.empty() ? "any" : vendor}})
@@ -55,7 +57,7 @@ class FleetGauges : public prometheus::Collectable {
     for (const v1::Agent& agent : *fleet) agents.Add({{"state", agent.state()}}).Increment();
 
     auto& devices = family("benchlane_devices", "Devices and CPU slots, by vendor and state.");
-    for (const char* vendor : {"nvidia", "ascend", "cpu"}) {
+    for (const std::string& vendor : vendors::NamesWithCpu()) {
       for (const char* state : {"held", "free", "unavailable"}) {
         devices.Add({{"vendor", vendor}, {"state", state}});
       }

@@ -102,7 +102,8 @@ absl::StatusOr<v1::ListStepsResponse> Handle(const Call& call,
                                              const v1::ListStepsRequest& request) {
   ASSIGN_OR_RETURN(const std::optional<disk::Steps> steps,
                    call.database().Get([&](db::Connection& db) {
-                     return db::GetSteps(db, request.run_id(), request.metric());
+                     return db::GetSteps(db, request.run_id(), request.metric(),
+                                         metrics::LabelsOf(request.labels()));
                    }));
   if (!steps)
     return NotFound("run ", request.run_id(), " has no metric ", Quoted(request.metric()));

@@ -89,8 +89,7 @@ void KeepTime(Backend& backend, const ServerOptions& options, const sigset_t& st
       pruner.Post([&] { PruneByRetention(backend, *options.retention); });
       until_prune = std::clamp(*options.retention / 10, absl::Seconds(1), absl::Hours(1));
     }
-    const bool idle =
-        !backend.called.exchange(false) && backend.coordinator.Idle() && backend.tracker.Idle();
+    const bool idle = !backend.called.exchange(false) && backend.Idle();
     idle_for = idle ? idle_for + kTick : absl::ZeroDuration();
     if (options.idle_exit && idle_for >= *options.idle_exit) {
       return LogInfo("idle for ", FormatSpan(idle_for));
@@ -148,6 +147,7 @@ absl::Status Serve(ServerOptions options) {
   const std::unique_ptr<grpc::Service> users = MakeUserService(backend);
   const std::unique_ptr<grpc::Service> agents = MakeAgentService(backend);
   const std::unique_ptr<grpc::Service> history = MakeHistoryService(backend);
+  const std::unique_ptr<grpc::Service> verdicts = MakeVerdictService(backend);
   const std::unique_ptr<grpc::Service> pools = MakePoolService(backend);
   // Neither takes a token: probes cannot send one, and the API's shape is no secret.
   grpc::EnableDefaultHealthCheckService(true);
@@ -164,6 +164,7 @@ absl::Status Serve(ServerOptions options) {
   builder.RegisterService(users.get()).RegisterService(agents.get());
   builder.RegisterService(history.get()).RegisterService(pools.get());
   builder.RegisterService(tracking.get()).RegisterService(sources.get());
+  builder.RegisterService(verdicts.get());
   // The port is known only once calls can arrive, so CreateToken waits for the address.
   std::unique_lock address_unknown(backend.advertised_mutex);
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
@@ -178,7 +179,7 @@ absl::Status Serve(ServerOptions options) {
   if (status.ok()) {
     LogInfo("listening as ", backend.advertised.address, "; admin.access and agent.access are in ",
             data->root().native());
-    backend.tracker.Start();
+    backend.StartBackground();
     KeepTime(backend, options, stop_signals);
     LogInfo("stopping; runs on agents go on");
   }

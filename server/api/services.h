@@ -13,6 +13,7 @@ std::unique_ptr<grpc::Service> MakeTrackingService(Backend& backend);
 std::unique_ptr<grpc::Service> MakeUserService(Backend& backend);
 std::unique_ptr<grpc::Service> MakeAgentService(Backend& backend);
 std::unique_ptr<grpc::Service> MakeHistoryService(Backend& backend);
+std::unique_ptr<grpc::Service> MakeVerdictService(Backend& backend);
 std::unique_ptr<grpc::Service> MakePoolService(Backend& backend);
 
 }  // namespace benchlane::server

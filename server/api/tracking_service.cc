@@ -14,21 +14,21 @@ namespace benchlane::server {
 
 absl::StatusOr<v1::Schedule> Handle(const Call& call, const v1::AddScheduleRequest& request) {
   RETURN_IF_ERROR(spec::CheckHoldsNoCredential(request.job().definition()));
-  return call.backend.tracker.AddSchedule(call.caller, request);
+  return call.backend.schedules.Add(call.caller, request, call.abandoned);
 }
 
 absl::StatusOr<v1::ListSchedulesResponse> Handle(const Call& call,
                                                  const v1::ListSchedulesRequest& request) {
-  return call.backend.tracker.ListSchedules(request.after());
+  return call.backend.schedules.List(request.after());
 }
 
 absl::StatusOr<v1::Schedule> Handle(const Call& call, const v1::ChangeScheduleRequest& request) {
-  return call.backend.tracker.ChangeSchedule(call.caller, request);
+  return call.backend.schedules.Change(call.caller, request, call.abandoned);
 }
 
 absl::StatusOr<v1::Inquiry> Handle(const Call& call, const v1::StartBisectRequest& request) {
   RETURN_IF_ERROR(spec::CheckHoldsNoCredential(request.job().definition()));
-  return call.backend.tracker.StartBisect(call.caller, request);
+  return call.backend.inquiries.StartBisect(call.caller, request, call.abandoned);
 }
 
 absl::StatusOr<v1::ListInquiriesResponse> Handle(const Call& call,
@@ -37,7 +37,7 @@ absl::StatusOr<v1::ListInquiriesResponse> Handle(const Call& call,
 }
 
 absl::StatusOr<v1::Inquiry> Handle(const Call& call, const v1::CancelInquiryRequest& request) {
-  return call.backend.tracker.CancelInquiry(call.caller, request.id());
+  return call.backend.inquiries.Cancel(call.caller, request.id());
 }
 
 absl::StatusOr<v1::ListWebhooksResponse> Handle(const Call& call, const v1::ListWebhooksRequest&) {

@@ -25,7 +25,8 @@ absl::Status Answer(Backend& backend, const grpc::ServerContext& context, v1::Ro
   if constexpr (!std::is_same_v<Request, v1::HelloRequest>) {
     RETURN_IF_ERROR(CheckUnderstood(request));
   }
-  ASSIGN_OR_RETURN(response, Handle(Call{backend, caller}, request));
+  ASSIGN_OR_RETURN(response,
+                   Handle(Call{backend, caller, [&] { return context.IsCancelled(); }}, request));
   return absl::OkStatus();
 }
 

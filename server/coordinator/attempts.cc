@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "db/facts.h"
 #include "db/observations.h"
 #include "db/results.h"
 #include "db/runs.h"
@@ -112,6 +113,7 @@ void RecordTask(Transaction& txn, Lane& lane, int node_rank, const TaskResult& r
   db::EndTask(txn.db, task.id, result.end, result.log_tail, result.success);
   for (const db::Output& output : result.outputs) db::InsertOutput(txn.db, task.id, output);
   db::InsertMetrics(txn.db, attempt.attempt_id, result.metrics);
+  db::SetReportedFacts(txn.db, task.id, result.facts);
   db::InsertTelemetry(txn.db, task.id, result.telemetry);
   for (const v1::Profile& profile : result.profiles) {
     db::InsertProfile(txn.db, lane.job.id(), task.id, profile);

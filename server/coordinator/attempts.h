@@ -25,6 +25,7 @@ struct TaskResult {
   bool workspace_missing = false;
   // If the command succeeded: what it takes to read its output again.
   std::optional<v1::Outcome> success;
+  v1::Facts facts;
 };
 
 WorkspaceState WorkspaceOf(Transaction& txn, const Lane& lane, int variant);

@@ -6,6 +6,7 @@
 #include "lib/base/text.h"
 #include "lib/log/log.h"
 #include "server/coordinator/owner.h"
+#include "server/coordinator/wanted.h"
 
 namespace benchlane::server {
 
@@ -17,6 +18,8 @@ absl::Status Coordinator::EnsureState() {
   ASSIGN_OR_RETURN(state_,
                    database_.Get([&](db::Connection& db) { return LoadState(db, settings_); }));
   for (const auto& [id, agent] : state_->agents) RefreshOffer(agent);
+  Publish({});
+  has_published_ = true;
   unsettled_ = true;
   return absl::OkStatus();
 }
@@ -33,10 +36,12 @@ absl::Status Coordinator::Apply(absl::FunctionRef<absl::Status(Transaction&)> bo
   });
   if (!status.ok()) {
     state_.reset();
+    ++failures_;
     return status;
   }
   unsettled_ = false;
   for (const int64_t id : touched.ended_jobs) settings_.vault.Erase(Vault::FileOfJob(id));
+  Publish(touched.agents);
   listener_(touched);
   return status;
 }
@@ -60,7 +65,8 @@ absl::StatusOr<v1::Job> Coordinator::Submit(const Submission& submission) {
         CHECK(claim.demand.ParseFromString(item.demand));
         txn.state.scheduler.Enqueue(claim);
       }
-      db::RecordEvent(txn.db, txn.now, job.user(), job.origin() == "retry" ? "retry" : "submit",
+      db::RecordEvent(txn.db, txn.now, job.user(),
+                      job.origin_kind() == v1::ORIGIN_RETRY ? "retry" : "submit",
                       absl::StrCat("job ", id, " (", job.name(), ")"));
     }
     job = db::GetJob(txn.db, id).value_or(job);
@@ -117,7 +123,7 @@ std::string Coordinator::WhyHeldUp(const v1::Case& item) {
   for (const std::string& agent_id : state_->scheduler.AgentsOf(item.id())) {
     const AgentState& agent = state_->agents.at(agent_id);
     const Lane& lane = *agent.lanes.at(item.id());
-    if (presence_[agent_id].session == 0) {
+    if (fleet_.PresenceOf(agent_id).session == 0) {
       return absl::StrCat("agent ", agent.record.name,
                           " is offline; the run counts as lost if it is away for ",
                           FormatSpan(settings_.lease));
@@ -138,15 +144,18 @@ bool Coordinator::Idle() {
 absl::Status Coordinator::Tick(absl::Duration elapsed) {
   const std::lock_guard lock(mutex_);
   RETURN_IF_ERROR(EnsureState());
-  SetWatched(std::max(watched_for_ - elapsed, absl::ZeroDuration()));
+  const Fleet::Lapses lapses = fleet_.Age(elapsed, settings_.lease);
+  if (!lapses.unwatched.empty())
+    listener_({.agents = {lapses.unwatched.begin(), lapses.unwatched.end()}});
+  for (const auto& [id, was_online] : lapses.silent) {
+    if (was_online && state_->agents.contains(id)) RefreshOffer(state_->agents.at(id));
+  }
   RETURN_IF_ERROR(TendPools(elapsed));
   std::vector<AgentState*> expired;
-  for (auto& [id, agent] : state_->agents) {
-    Presence& presence = presence_[id];
-    presence.silent_for += elapsed;
-    if (presence.silent_for <= settings_.lease) continue;
-    if (std::exchange(presence.session, 0) != 0) RefreshOffer(agent);
-    if (!agent.lanes.empty()) expired.push_back(&agent);
+  for (const auto& [id, was_online] : lapses.silent) {
+    const auto agent = state_->agents.find(id);
+    if (agent != state_->agents.end() && !agent->second.lanes.empty())
+      expired.push_back(&agent->second);
   }
   if (expired.empty() && !unsettled_) return absl::OkStatus();
   return Apply([&](Transaction& txn) {

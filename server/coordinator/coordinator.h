@@ -11,8 +11,8 @@
 #include "db/database.h"
 #include "server/coordinator/lanes.h"
 #include "server/coordinator/submission.h"
+#include "server/fleet/fleet.h"
 #include "server/fleet/pools.h"
-#include "server/fleet/presence.h"
 
 namespace benchlane::server {
 
@@ -36,7 +36,7 @@ struct ActiveTask {
 // written the state is read again, so that memory never runs ahead of the database.
 class Coordinator {
  public:
-  // Hears of each committed change. It is called under the lock, so it must not call back.
+  // Hears of each committed change. It may be called under the lock, so it must not call back.
   using Listener = std::function<void(const Touched&)>;
   Coordinator(db::Database& database, Settings settings, Listener listener);
 
@@ -62,11 +62,12 @@ class Coordinator {
 
   absl::Status Enrol(const v1::Token& caller, const v1::EnrolRequest& request);
   absl::Status ChangeAgent(const v1::Token& caller, const v1::ChangeAgentRequest& request);
-  // With `live`, agents are asked to send their readings often for a while.
+  // Waits for no commit. With `live`, agents are asked to send their readings often for a while.
   absl::StatusOr<std::vector<v1::Agent>> ListAgents(bool live = false);
 
   // A number for a new Sync stream. A higher one takes over from a lower.
   int64_t NewSession() { return ++sessions_; }
+  // Neither this nor Wanted waits for a commit when the message is only a heartbeat.
   absl::Status Sync(const std::string& agent_id, int64_t session, const v1::SyncRequest& request);
   // After a Sync of this session.
   absl::StatusOr<v1::SyncResponse> Wanted(const std::string& agent_id, int64_t session);
@@ -118,7 +119,8 @@ class Coordinator {
   void RemoveAgent(Transaction& txn, AgentState& agent);
   absl::Status StoreMachine(AgentState& agent, const v1::SyncRequest& request);
   void MeetReadyNodes(const AgentState& agent);
-  void SetWatched(absl::Duration span);
+  // Tells `fleet_` what has been committed about the agents that were touched or given a new offer.
+  void Publish(std::set<std::string> touched);
   absl::Status TendPools(absl::Duration elapsed);
   // Their cases move elsewhere, and those that are offline are forgotten.
   absl::Status EndAllocations(const std::vector<AgentState*>& agents);
@@ -128,6 +130,8 @@ class Coordinator {
   const Listener listener_;
   std::atomic<int64_t> sessions_ = 0;
   std::atomic<bool> fleet_changed_ = false;
+  std::atomic<bool> has_published_ = false;
+  Fleet fleet_;
 
   std::mutex finishing_mutex_;
   std::vector<Finishing*> finishing_;
@@ -135,10 +139,12 @@ class Coordinator {
   std::mutex agents_queue_;
   std::mutex mutex_;  // Guards all below.
   std::optional<State> state_;
-  std::map<std::string, Presence> presence_;  // By agent.
+  // The agents whose offer has changed since Publish.
+  std::set<std::string> reoffered_;
+  // How many transactions have failed.
+  int64_t failures_ = 0;
   // Cases may fit that have not been placed.
   bool unsettled_ = true;
-  absl::Duration watched_for_;
   PoolNotes pool_notes_;
 };
 

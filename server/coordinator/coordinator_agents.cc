@@ -17,6 +17,19 @@ AgentState* FindAgentNamed(State& state, const std::string& name) {
   return nullptr;
 }
 
+// By device.
+std::map<std::string, Fleet::Holder> HoldersOn(const State& state, const std::string& agent_id) {
+  std::map<std::string, Fleet::Holder> holders;
+  const auto agent = state.agents.find(agent_id);
+  if (agent == state.agents.end()) return holders;
+  for (const auto& [case_id, lane] : agent->second.lanes) {
+    for (const v1::Device& device : lane->record.nodes[lane->RankOf(agent_id)].devices.devices()) {
+      holders[device.id()] = {lane->job.id(), lane->job.user()};
+    }
+  }
+  return holders;
+}
+
 }  // namespace
 
 absl::StatusOr<AgentState*> Coordinator::FindAgent(const std::string& agent_id) {
@@ -27,7 +40,9 @@ absl::StatusOr<AgentState*> Coordinator::FindAgent(const std::string& agent_id) 
 }
 
 void Coordinator::RefreshOffer(const AgentState& agent) {
-  state_->scheduler.SetOffer(agent.record.id, MakeOffer(agent.record, presence_[agent.record.id]));
+  state_->scheduler.SetOffer(agent.record.id,
+                             MakeOffer(agent.record, fleet_.PresenceOf(agent.record.id)));
+  reoffered_.insert(agent.record.id);
   unsettled_ = true;
   fleet_changed_ = true;
 }
@@ -41,6 +56,7 @@ void Coordinator::RemoveAgent(Transaction& txn, AgentState& agent) {
   fleet_changed_ = true;
   txn.state.agents.erase(id);
   txn.touched.agents.insert(id);
+  reoffered_.insert(id);
 }
 
 absl::Status Coordinator::Enrol(const v1::Token& caller, const v1::EnrolRequest& request) {
@@ -68,7 +84,7 @@ absl::Status Coordinator::Enrol(const v1::Token& caller, const v1::EnrolRequest&
   AgentState* namesake = FindAgentNamed(*state_, name);
   if (namesake != nullptr && namesake->record.id == record.id) namesake = nullptr;
   if (namesake != nullptr &&
-      (presence_[namesake->record.id].session != 0 || !namesake->lanes.empty())) {
+      (fleet_.PresenceOf(namesake->record.id).session != 0 || !namesake->lanes.empty())) {
     return absl::AlreadyExistsError(
         absl::StrCat("another agent is named ", Quoted(name),
                      "; give this one a --name, or use `benchlane agents remove` on the other"));
@@ -117,40 +133,34 @@ absl::Status Coordinator::ChangeAgent(const v1::Token& caller,
   });
 }
 
-void Coordinator::SetWatched(absl::Duration span) {
-  const absl::Duration none = absl::ZeroDuration();
-  if ((std::exchange(watched_for_, span) > none) == (span > none)) return;
-  Touched touched;
-  for (const auto& [id, agent] : state_->agents) touched.agents.insert(id);
-  listener_(touched);
+void Coordinator::Publish(std::set<std::string> touched) {
+  const Offers& offers = state_->scheduler.offers();
+  for (const std::string& id : reoffered_) {
+    const auto agent = state_->agents.find(id);
+    std::shared_ptr<v1::Agent> described;
+    if (agent != state_->agents.end()) {
+      described = std::make_shared<v1::Agent>();
+      described->set_name(agent->second.record.name);
+      *described->mutable_machine() = offers.at(id).machine;
+    }
+    fleet_.Describe(id, described, described != nullptr && agent->second.record.draining);
+  }
+  touched.merge(std::exchange(reoffered_, {}));
+  for (const std::string& id : touched) {
+    fleet_.NoteLanes(id, HoldersOn(*state_, id));
+  }
 }
 
 absl::StatusOr<std::vector<v1::Agent>> Coordinator::ListAgents(bool live) {
-  const std::lock_guard lock(mutex_);
-  RETURN_IF_ERROR(EnsureState());
-  if (live) SetWatched(absl::Seconds(10));
-  std::vector<v1::Agent> agents;
-  for (const auto& [id, offer] : state_->scheduler.offers()) {
-    if (offer.name.empty()) continue;
-    const Presence& presence = presence_[id];
-    const bool draining = state_->agents.at(id).record.draining;
-    v1::Agent& agent = agents.emplace_back();
-    agent.set_name(offer.name);
-    agent.set_state(presence.session == 0 ? "offline" : draining ? "draining" : "online");
-    if (presence.session != 0) {
-      agent.set_problem(presence.problem);
-      agent.mutable_readings()->Assign(presence.readings.begin(), presence.readings.end());
-    }
-    *agent.mutable_machine() = offer.machine;
-    for (const v1::Device& device : offer.machine.inventory().devices()) {
-      if (const db::Claim* holder = state_->scheduler.HolderOf(device.id())) {
-        (*agent.mutable_holders())[device.id()] = holder->job_id;
-        (*agent.mutable_users())[holder->job_id] = holder->user;
-      }
-    }
+  if (!has_published_) {
+    const std::lock_guard lock(mutex_);
+    RETURN_IF_ERROR(EnsureState());
   }
-  std::ranges::sort(agents, {}, [](const v1::Agent& agent) { return agent.name(); });
-  return agents;
+  if (const std::vector<std::string> ids = live ? fleet_.Watch() : std::vector<std::string>();
+      !ids.empty()) {
+    listener_({.agents = {ids.begin(), ids.end()}});
+  }
+  return fleet_.List();
 }
 
 }  // namespace benchlane::server

@@ -51,7 +51,7 @@ absl::StatusOr<v1::SyncPoolResponse> Coordinator::SyncPool(const v1::Token& call
   std::vector<AgentState*> gone;
   for (auto& [id, agent] : state_->agents) {
     const std::optional<std::string> allocation = AllocationIn(request.pool(), agent);
-    if (allocation && !live.contains(*allocation) && presence_[id].session == 0 &&
+    if (allocation && !live.contains(*allocation) && fleet_.PresenceOf(id).session == 0 &&
         agent.record.token_id == caller.id()) {
       gone.push_back(&agent);
     }
@@ -76,7 +76,7 @@ absl::Status Coordinator::TendPools(absl::Duration elapsed) {
   if (pool_notes_.Age(elapsed, state_->scheduler)) fleet_changed_ = unsettled_ = true;
   std::vector<AgentState*> ended;
   for (auto& [id, agent] : state_->agents) {
-    const Presence& presence = presence_[id];
+    const Presence presence = fleet_.PresenceOf(id);
     const bool offline = presence.session == 0;
     const bool out_of_time = presence.leaving && presence.remaining_ms == 0;
     const bool has_left = presence.leaving && offline && agent.lanes.empty();
@@ -94,10 +94,10 @@ absl::Status Coordinator::EndAllocations(const std::vector<AgentState*>& agents)
       LoseAllLanes(txn, *agent, AllocationEnded(*agent));
       const std::string id = agent->record.id;
       // One that is still connected is first told that it may go.
-      if (presence_[id].session != 0) continue;
+      if (fleet_.PresenceOf(id).session != 0) continue;
       LogInfo("agent ", agent->record.name, " has left");
       RemoveAgent(txn, *agent);
-      presence_.erase(id);
+      fleet_.Forget(id);
     }
     return absl::OkStatus();
   });

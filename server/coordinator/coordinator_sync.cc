@@ -4,6 +4,7 @@
 #include "lib/log/log.h"
 #include "server/coordinator/coordinator.h"
 #include "server/coordinator/releases.h"
+#include "server/coordinator/wanted.h"
 
 namespace benchlane::server {
 namespace {
@@ -73,9 +74,11 @@ absl::Status Coordinator::Sync(const std::string& agent_id, int64_t session,
   if (request.database_id() != database_.id()) {
     return Precondition("the agent's tasks belong to another server's database");
   }
+  if (fleet_.TakeHeartbeat(agent_id, session, request)) return absl::OkStatus();
   const AgentsTurn turn(*this);
   ASSIGN_OR_RETURN(AgentState * agent, FindAgent(agent_id));
-  Presence& presence = presence_[agent_id];
+  const Presence presence = fleet_.PresenceOf(agent_id);
+  const int64_t failures = failures_;
   if (session < presence.newest_session) return Superseded();
   if (presence.session != 0 && agent->record.boot_id != request.boot_id()) {
     return absl::UnavailableError("this agent is still connected from another machine or boot");
@@ -83,13 +86,17 @@ absl::Status Coordinator::Sync(const std::string& agent_id, int64_t session,
   RETURN_IF_ERROR(StoreMachine(*agent, request));
   ASSIGN_OR_RETURN(agent, FindAgent(agent_id));
   if (presence.session == 0) LogInfo("agent ", agent->record.name, " is online");
-  if (presence.Absorb(session, request, *agent)) {
+  const auto is_running = [&](const std::string& token) {
+    return agent->FindLaneOfTask(token) != nullptr;
+  };
+  if (fleet_.Absorb(agent_id, session, request, is_running)) {
     RefreshOffer(*agent);
     Apply([](Transaction&) {
       return absl::OkStatus();
     }).IgnoreError();  // Else Tick will place them.
   }
-  if (state_ && !presence.ready.empty()) MeetReadyNodes(state_->agents.at(agent_id));
+  if (state_ && !request.ready().empty()) MeetReadyNodes(state_->agents.at(agent_id));
+  if (failures_ == failures && request.ready().empty()) fleet_.NoteSettled(agent_id, request);
   return absl::OkStatus();
 }
 
@@ -99,7 +106,7 @@ void Coordinator::MeetReadyNodes(const AgentState& agent) {
     if (!lane->Gathering()) continue;
     std::vector<int> ports;
     for (const db::TaskRecord& task : lane->attempt->tasks) {
-      const Presence& presence = presence_[lane->record.nodes[task.node_rank].agent_id];
+      const Presence presence = fleet_.PresenceOf(lane->record.nodes[task.node_rank].agent_id);
       const auto ready = presence.ready.find(task.token);
       if (presence.session != 0 && ready != presence.ready.end()) ports.push_back(ready->second);
     }
@@ -113,19 +120,18 @@ void Coordinator::MeetReadyNodes(const AgentState& agent) {
 }
 
 absl::StatusOr<v1::SyncResponse> Coordinator::Wanted(const std::string& agent_id, int64_t session) {
+  if (std::optional<v1::SyncResponse> kept = fleet_.KeptWanted(agent_id, session))
+    return *std::move(kept);
   const AgentsTurn turn(*this);
   ASSIGN_OR_RETURN(const AgentState* agent, FindAgent(agent_id));
-  if (presence_[agent_id].session != session) return Superseded();
-  v1::SyncResponse wanted = MakeWanted(*state_, *agent, presence_[agent_id], settings_);
-  wanted.set_watched(watched_for_ > absl::ZeroDuration());
-  return wanted;
+  const Presence presence = fleet_.PresenceOf(agent_id);
+  if (presence.session != session) return Superseded();
+  return fleet_.KeepWanted(agent_id, MakeWanted(*state_, *agent, presence, settings_));
 }
 
 void Coordinator::Disconnect(const std::string& agent_id, int64_t session) {
   const AgentsTurn turn(*this);
-  const auto presence = presence_.find(agent_id);
-  if (presence == presence_.end() || presence->second.session != session) return;
-  presence->second.session = 0;
+  if (!fleet_.Disconnect(agent_id, session)) return;
   if (const absl::StatusOr<AgentState*> agent = FindAgent(agent_id); agent.ok()) {
     LogInfo("agent ", (*agent)->record.name, " is offline");
     RefreshOffer(**agent);

@@ -1,29 +1,50 @@
 #include "server/coordinator/lane_results.h"
 
+#include <map>
 #include <set>
 
 #include "lib/base/text.h"
-#include "server/coordinator/summary.h"
+#include "lib/metrics/doubts.h"
+#include "server/scheduling/summary.h"
 
 namespace benchlane::server {
+namespace {
 
-std::vector<v1::Result> ResultsOfLane(db::Connection& db, const Lane& lane, v1::State state) {
+// The distinct doubts of the runs behind the result; the first few.
+void AddDoubtsOfRuns(const Lane& lane, v1::RunKind kind, v1::Result& result) {
+  constexpr size_t kMostShown = 5;
+  std::set<std::string> seen;
+  for (const FinishedRun& run : lane.runs) {
+    if (run.slot.kind != kind || run.state != v1::STATE_SUCCEEDED ||
+        lane.spec.variants(run.slot.variant).name() != result.variant())
+      continue;
+    for (const v1::Doubt& doubt : run.doubts) {
+      // One that could turn a verdict is never left out.
+      if ((seen.size() < kMostShown || doubt.reach() > 0) && seen.insert(doubt.text()).second)
+        metrics::AddDoubt(doubt, result);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<v1::Result> ResultsOfLane(const Lane& lane, v1::State state) {
   std::vector<v1::Result> results;
-  // By variant and metric. A measured metric keeps its name.
-  std::set<std::pair<std::string, std::string>> taken;
+  // A measured metric keeps its name, should a profile run give one of the same.
+  std::map<std::string, v1::RunKind> kind_of_metric;
   const auto add = [&](v1::RunKind kind) {
     for (v1::Result& result : SummariseCase(lane.spec, lane.runs, kind)) {
-      if (!taken.emplace(result.variant(), result.metric()).second) continue;
+      if (kind_of_metric.emplace(result.metric(), kind).first->second != kind) continue;
+      result.clear_samples();
       result.set_job_id(lane.job.id());
       result.set_name(lane.job.name());
-      *result.mutable_params() = lane.spec.params();
       if (lane.set_aside > 0 && !result.disturbed()) {
-        result.add_notes(Count(lane.set_aside, "run") +
-                         " that met interference had to be repeated");
+        metrics::AddDoubt(metrics::MakeDoubt(v1::Doubt::KIND_RUNS_REPEATED,
+                                             Count(lane.set_aside, "run") +
+                                                 " that met interference had to be repeated"),
+                          result);
       }
-      for (std::string& note : db::NotesOfRuns(db, lane.record.id, kind, result.variant())) {
-        result.add_notes(std::move(note));
-      }
+      AddDoubtsOfRuns(lane, kind, result);
       result.set_device_model(lane.record.nodes[0].devices.devices(0).model());
       result.set_devices(lane.DeviceCount());
       results.push_back(std::move(result));

@@ -29,7 +29,7 @@ void ReleaseLane(Transaction& txn, const Lane& lane) {
 }
 
 void EndCase(Transaction& txn, const Lane& lane, const db::CaseEnd& end) {
-  for (v1::Result& result : ResultsOfLane(txn.db, lane, end.state)) {
+  for (v1::Result& result : ResultsOfLane(lane, end.state)) {
     result.set_finished_at_ms(txn.now);
     result.set_agent(txn.state.agents.at(lane.record.nodes[0].agent_id).record.name);
     db::InsertResult(txn.db, lane.record.case_id, result);
@@ -65,6 +65,7 @@ void EndAttempt(Transaction& txn, Lane& lane, const std::vector<EndedNode>& node
   if (IsSpoiled(end, nodes) && MaySetAside(lane)) {
     end.state = v1::STATE_LOST;
     end.reason = "set aside: " + end.disturbances[0];
+    end.set_aside = true;
     ++lane.set_aside;
     CloseAttempt(txn, lane, end);
     return;
@@ -79,7 +80,8 @@ void EndAttempt(Transaction& txn, Lane& lane, const std::vector<EndedNode>& node
   if (prepares) return;
   lane.runs.push_back({attempt.slot, attempt.run_id, end.state, end.reason,
                        db::GetRunSource(txn.db, attempt.run_id),
-                       db::MetricsOfAttempt(txn.db, attempt.attempt_id), end.disturbances});
+                       db::MetricsOfAttempt(txn.db, attempt.attempt_id), end.disturbances,
+                       end.doubts});
   db::SetRunsDone(txn.db, lane.record.case_id, lane.runs.size());
 }
 

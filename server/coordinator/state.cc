@@ -141,7 +141,8 @@ std::shared_ptr<Lane> LoadLane(db::Connection& db, const Settings& settings,
     } else if (attempt.slot.kind != v1::RUN_KIND_PREPARE) {
       lane.runs.push_back({attempt.slot, attempt.run_id, attempt.state, attempt.reason,
                            db::GetRunSource(db, attempt.run_id),
-                           db::MetricsOfAttempt(db, attempt.attempt_id), attempt.disturbances});
+                           db::MetricsOfAttempt(db, attempt.attempt_id), attempt.disturbances,
+                           attempt.doubts});
     }
   }
   return std::make_shared<Lane>(std::move(lane));

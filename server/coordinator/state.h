@@ -103,7 +103,8 @@ struct Transaction {
 // The variant's workdir in one spelling, or "".
 std::string WorkdirOf(const v1::VariantSpec& variant);
 
-// The workspace that the variant would have of its own, if the case did not resume in another.
+// Names the workspace that the variant's stages build in. A case that resumes uses an earlier
+// job's instead, which Lane::workspaces then holds.
 std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant);
 
 // Refuses an environment unless the server is private, and otherwise is Vault::Keep.

@@ -8,7 +8,8 @@
 #include "lib/base/status.h"
 #include "lib/spec/job.h"
 #include "lib/spec/secrets.h"
-#include "lib/spec/visibility.h"
+#include "lib/vendors/vendors.h"
+#include "lib/verdict/question.h"
 #include "server/coordinator/resume.h"
 #include "server/coordinator/state.h"
 #include "server/fleet/pools.h"
@@ -86,13 +87,13 @@ absl::Status ResolveCommits(const RefResolver& resolve, Commits& commits) {
 }
 
 // Adds to each case what is known only once the whole job is.
-void CompleteCases(const v1::SubmitRequest& request, const Commits& commits,
+void CompleteCases(const v1::SubmitRequest& request, const Commits& commits, int64_t comparisons,
                    Submission& submission) {
-  const int64_t comparisons = submission.job.cases() * (submission.job.variants() - 1);
   for (db::NewCase& item : submission.cases) {
     v1::CaseSpec spec;
     CHECK(spec.ParseFromString(item.spec));
     if (request.gate()) spec.set_gated_comparisons(comparisons);
+    spec.set_strict_gate(request.gate() && request.strict_gate());
     if (!request.baseline().manifest().empty()) {
       *spec.mutable_variants(0)->mutable_source() = request.baseline();
     }
@@ -134,8 +135,7 @@ absl::Status AddCase(Submission& submission, int64_t number, const v1::CaseSpec&
   demand.set_longest_ms(absl::ToInt64Milliseconds(LongestLane(spec)));
   RETURN_IF_ERROR(ClaimWorkdirs(submission, spec, demand));
   for (const v1::Binding& variable : submission.environment.variables()) {
-    if (variable.name() == spec::kCudaVisible) demand.set_cuda_visible(variable.value());
-    if (variable.name() == spec::kAscendVisible) demand.set_ascend_visible(variable.value());
+    if (vendors::IsVisibilityVariable(variable.name())) *demand.add_visibility() = variable;
   }
   disk::Params params;
   *params.mutable_params() = spec.params();
@@ -150,11 +150,13 @@ absl::StatusOr<Submission> MakeSubmission(const std::string& user, const v1::Sub
                                           const RefResolver& resolve) {
   ASSIGN_OR_RETURN(Submission submission, StartSubmission(user, request));
   Commits commits;
+  int64_t comparisons = 0;
   ASSIGN_OR_RETURN(const spec::JobOutline outline,
                    spec::ExpandJob(request.definition(), [&](const v1::CaseSpec& spec) {
                      for (const v1::VariantSpec& variant : spec.variants()) {
                        if (variant.has_git()) commits[variant.git().url()][variant.git().ref()];
                      }
+                     comparisons += verdict::CountComparisons(spec);
                      return AddCase(submission, submission.job.cases() + 1, spec);
                    }));
   const bool against = !request.definition().against().empty();
@@ -169,13 +171,14 @@ absl::StatusOr<Submission> MakeSubmission(const std::string& user, const v1::Sub
   job.set_name(outline.name);
   job.set_priority(outline.priority);
   *job.mutable_secrets() = outline.secrets;
-  job.set_origin(against ? "against" : "user");
+  job.set_origin_kind(against ? v1::ORIGIN_AGAINST : v1::ORIGIN_USER);
   *job.mutable_source() = request.source();
   *job.mutable_baseline() = request.baseline();
   if (commits.size() == 1 && commits.begin()->second.size() == 1) {
     job.mutable_source()->set_commit(commits.begin()->second.begin()->second);
   }
-  if (against || request.gate() || !commits.empty()) CompleteCases(request, commits, submission);
+  if (against || request.gate() || !commits.empty())
+    CompleteCases(request, commits, comparisons, submission);
   return submission;
 }
 
@@ -219,7 +222,7 @@ absl::StatusOr<Submission> MakeRetry(db::Connection& db, const std::string& user
   *submission.job.mutable_secrets() = parent->secrets();
   submission.job.set_name(parent->name());
   submission.job.set_priority(parent->priority());
-  submission.job.set_origin("retry");
+  submission.job.set_origin_kind(v1::ORIGIN_RETRY);
   // The latest, so that following the parents finds every case's last result.
   submission.job.set_parent_id(earlier.latest_job_id);
   *submission.job.mutable_source() = parent->source();

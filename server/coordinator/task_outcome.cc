@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lib/base/text.h"
+#include "lib/metrics/doubts.h"
 
 namespace benchlane::server {
 namespace {
@@ -80,8 +81,9 @@ void Blame(std::vector<const EndedNode*> culprits, db::AttemptEnd& attempt) {
 
 }  // namespace
 
-void AddNote(absl::string_view note, disk::TaskEnd& end) {
-  if (end.notes_size() < 40) end.add_notes(Printable(Shorten(note, 500)));
+void AddDoubt(v1::Doubt::Kind kind, absl::string_view text, disk::TaskEnd& end) {
+  if (end.doubts_size() < 20)
+    *end.add_doubts() = metrics::MakeDoubt(kind, Printable(Shorten(text, 500)));
 }
 
 disk::TaskEnd OutcomeOfTask(const v1::Outcome& outcome, const v1::Telemetry& telemetry,
@@ -105,11 +107,11 @@ disk::TaskEnd OutcomeOfTask(const v1::Outcome& outcome, const v1::Telemetry& tel
   if (outcome.has_contention()) *end.mutable_contention() = outcome.contention();
   *end.mutable_devices() = telemetry.devices();
   for (const std::string& note : outcome.notes()) {
-    if (end.notes_size() < 20) AddNote(note, end);
+    if (end.notes_size() < 20) end.add_notes(Printable(Shorten(note, 500)));
   }
   if (state == v1::STATE_SUCCEEDED && outcome.ending() == v1::Outcome::ENDING_TIMED_OUT) {
     end.set_time_was_up(true);
-    AddNote("ended by its timeout, as on_timeout allows", end);
+    end.add_notes("ended by its timeout, as on_timeout allows");
   }
   return end;
 }
@@ -120,9 +122,13 @@ db::AttemptEnd OutcomeOfAttempt(const std::vector<EndedNode>& nodes) {
   std::vector<const EndedNode*> failed;
   bool spared_all = true;
   for (const EndedNode& node : nodes) {
-    for (const std::string& note : node.end.notes()) {
-      if (attempt.notes.size() < 40) attempt.notes.push_back(OnNode(node, note));
-    }
+    const auto add = [&](v1::Doubt doubt) {
+      doubt.set_text(OnNode(node, doubt.text()));
+      if (attempt.doubts.size() < 40) attempt.doubts.push_back(std::move(doubt));
+    };
+    for (const std::string& note : node.end.notes())
+      add(metrics::MakeDoubt(v1::Doubt::KIND_RUN, note));
+    for (const v1::Doubt& doubt : node.end.doubts()) add(doubt);
     for (const v1::Disturbance& met : node.end.disturbances()) {
       if (attempt.disturbances.size() < 10)
         attempt.disturbances.push_back(OnNode(node, met.text()));

@@ -11,8 +11,8 @@ namespace benchlane::server {
 disk::TaskEnd OutcomeOfTask(const v1::Outcome& outcome, const v1::Telemetry& telemetry,
                             const v1::Command& command);
 
-// Adds a note in one short line, unless the task has many already.
-void AddNote(absl::string_view note, disk::TaskEnd& end);
+// Adds a doubt in one short line, unless the task has many already.
+void AddDoubt(v1::Doubt::Kind kind, absl::string_view text, disk::TaskEnd& end);
 
 struct EndedNode {
   int rank = 0;

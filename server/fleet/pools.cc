@@ -6,6 +6,7 @@
 #include "lib/base/hash.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/vendors/vendors.h"
 
 namespace benchlane::server {
 namespace {
@@ -84,8 +85,9 @@ absl::StatusOr<bool> PoolNotes::Set(const v1::SyncPoolRequest& request, Schedule
   if (!is_count(request.accelerators()) || !is_count(request.cpu_slots())) {
     return Invalid("a pool's agents have 0 to 1024 accelerators, and as many CPU slots");
   }
-  if (request.accelerators() > 0 && request.vendor() != "nvidia" && request.vendor() != "ascend") {
-    return Invalid("the vendor of a pool's accelerators is nvidia or ascend");
+  if (request.accelerators() > 0 && vendors::Find(request.vendor()) == nullptr) {
+    return Invalid("the vendor of a pool's accelerators, ", Quoted(request.vendor()),
+                   ", is unknown");
   }
   if (pools_.size() >= kMaxPools && !pools_.contains(name)) {
     return absl::ResourceExhaustedError(

@@ -2,83 +2,19 @@
 
 #include <algorithm>
 
-#include "absl/strings/match.h"
-
 namespace benchlane::server {
-namespace {
-
-v1::Rendezvous MakeRendezvous(const State& state, const Lane& lane) {
-  const auto host_of = [&](const db::LaneNode& node) -> const v1::Host& {
-    return state.agents.at(node.agent_id).record.machine.host();
-  };
-  const auto on_loopback = [&](const db::LaneNode& node) {
-    return absl::StartsWith(host_of(node).address(), "127.");
-  };
-  const bool all_on_loopback = std::ranges::all_of(lane.record.nodes, on_loopback);
-  v1::Rendezvous rendezvous;
-  rendezvous.set_first_port(lane.attempt->first_port);
-  for (const db::LaneNode& node : lane.record.nodes) {
-    v1::Rendezvous::Node& peer = *rendezvous.add_nodes();
-    peer.set_address(on_loopback(node) && !all_on_loopback ? host_of(node).outer_address()
-                                                           : host_of(node).address());
-    *peer.mutable_devices() = node.devices.devices();
-  }
-  return rendezvous;
-}
-
-v1::TaskSpec MakeTaskSpec(const State& state, const Lane& lane, int rank,
-                          const Settings& settings) {
-  const db::RunSlot& slot = lane.attempt->slot;
-  const v1::VariantSpec& variant = lane.spec.variants(slot.variant);
-  v1::TaskSpec spec;
-  spec.set_job_id(lane.job.id());
-  spec.set_run_id(lane.attempt->run_id);
-  spec.set_kind(slot.kind);
-  spec.set_repeat(slot.repeat);
-  spec.set_variant(variant.name());
-  *spec.mutable_command() = lane.CommandOf(slot);
-  spec.set_workdir(variant.workdir());
-  const v1::Source& source = lane.SourceOf(variant);
-  spec.set_manifest(source.manifest());
-  spec.set_git_url(source.git_url());
-  spec.set_commit(source.commit());
-  spec.set_workspace(lane.workspaces[slot.variant]);
-  spec.set_stages(variant.prepare_size());
-  spec.set_lane(lane.record.token);
-  *spec.mutable_devices() = lane.record.nodes[rank].devices.devices();
-  spec.set_node_rank(rank);
-  spec.set_nodes(static_cast<int>(lane.record.nodes.size()));
-  if (lane.attempt->first_port != 0) *spec.mutable_rendezvous() = MakeRendezvous(state, lane);
-  spec.set_exclusive(lane.spec.resources().exclusive());
-  *spec.mutable_environment() = lane.environment.variables();
-  if (lane.environment.has_shell()) *spec.mutable_shell() = lane.environment.shell();
-  *spec.mutable_secrets() = lane.environment.secrets();
-  spec.set_max_log_bytes(settings.max_log_bytes);
-  spec.set_max_artifact_bytes(settings.max_artifact_bytes);
-  return spec;
-}
-
-bool HasNodeFallen(const db::AttemptRecord& attempt) {
-  return std::ranges::any_of(attempt.tasks, [](const db::TaskRecord& task) {
-    return task.end && task.end->state() != v1::STATE_SUCCEEDED;
-  });
-}
-
-}  // namespace
 
 bool Presence::Absorb(int64_t from_session, const v1::SyncRequest& request,
-                      const AgentState& agent) {
+                      absl::FunctionRef<bool(const std::string&)> is_running) {
   std::map<std::string, std::string> now_stuck;
   for (const v1::HeldTask& task : request.tasks()) {
     started.insert(task.token());
     if (task.stuck().empty()) continue;
     for (const std::string& id : task.device_ids()) now_stuck[id] = task.stuck();
   }
-  std::erase_if(started, [&](const std::string& token) { return !agent.FindLaneOfTask(token); });
+  std::erase_if(started, [&](const std::string& token) { return !is_running(token); });
   ready.clear();
   for (const v1::ReadyTask& task : request.ready()) ready[task.token()] = task.first_port();
-  readings.assign(request.readings().begin(),
-                  request.readings().begin() + std::min(request.readings_size(), 1024));
   const std::optional<int64_t> now_remaining =
       request.has_remaining_ms() ? std::optional(request.remaining_ms()) : std::nullopt;
   const bool changed = session == 0 || problem != request.problem() || stuck != now_stuck ||
@@ -108,37 +44,6 @@ Offer MakeOffer(const db::AgentRecord& agent, const Presence& presence) {
     if (stuck != presence.stuck.end()) device.set_problem(stuck->second);
   }
   return offer;
-}
-
-bool MustBeQuiet(const State& state, const AgentState& agent) {
-  return std::ranges::any_of(state.exclusive_lanes, [&](const auto& entry) {
-    const Lane& lane = *entry.second;
-    return lane.attempt && lane.attempt->slot.kind != v1::RUN_KIND_PREPARE &&
-           state.OnMachineOf(lane, agent);
-  });
-}
-
-v1::SyncResponse MakeWanted(const State& state, const AgentState& agent, const Presence& presence,
-                            const Settings& settings) {
-  v1::SyncResponse wanted;
-  wanted.set_heartbeat_ms(
-      absl::ToInt64Milliseconds(std::min(settings.lease / 5, absl::Seconds(15))));
-  wanted.set_shut_down(presence.leaving && agent.lanes.empty());
-  wanted.set_quiet(MustBeQuiet(state, agent));
-  for (const auto& [case_id, lane] : agent.lanes) {
-    wanted.add_lanes(lane->record.token);
-    for (const std::string& key : lane->workspaces) wanted.add_workspaces(key);
-    const db::TaskRecord* running = lane->RunningOn(agent.record.id);
-    if (running == nullptr) continue;
-    v1::WantedTask& task = *wanted.add_tasks();
-    task.set_token(running->token);
-    task.set_stop(lane->job.cancelling() || HasNodeFallen(*lane->attempt));
-    if (!presence.started.contains(running->token) && running->id > state.last_task_of_snapshot &&
-        MissingSecret(lane->job.secrets(), lane->environment).empty()) {
-      *task.mutable_spec() = MakeTaskSpec(state, *lane, running->node_rank, settings);
-    }
-  }
-  return wanted;
 }
 
 }  // namespace benchlane::server

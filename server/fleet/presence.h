@@ -6,8 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/time/time.h"
 #include "benchlane/v1/agent_service.pb.h"
-#include "server/coordinator/state.h"
+#include "db/agents.h"
+#include "server/scheduling/matching.h"
 
 namespace benchlane::server {
 
@@ -26,22 +29,16 @@ struct Presence {
   std::set<std::string> started;
   // The first port of each task that waits for its other nodes, by its token.
   std::map<std::string, int> ready;
-  std::vector<v1::Reading> readings;
   // As in SyncRequest. Leaving with no time left, it gives up its lanes.
   std::optional<int64_t> remaining_ms;
   bool leaving = false;
 
-  // Takes in a Sync message. True if it changes what the agent can offer.
-  bool Absorb(int64_t from_session, const v1::SyncRequest& request, const AgentState& agent);
+  // Takes in a Sync message. True if it changes what the agent can offer. `is_running` knows the
+  // tokens of the agent's tasks that have not ended.
+  bool Absorb(int64_t from_session, const v1::SyncRequest& request,
+              absl::FunctionRef<bool(const std::string&)> is_running);
 };
 
 Offer MakeOffer(const db::AgentRecord& agent, const Presence& presence);
-
-// Whether an exclusive lane is measuring on the agent's machine.
-bool MustBeQuiet(const State& state, const AgentState& agent);
-
-// All that the agent should hold.
-v1::SyncResponse MakeWanted(const State& state, const AgentState& agent, const Presence& presence,
-                            const Settings& settings);
 
 }  // namespace benchlane::server

@@ -6,6 +6,7 @@
 #include "db/tokens.h"
 #include "lib/base/status.h"
 #include "lib/stats/change_points.h"
+#include "lib/verdict/changes.h"
 #include "server/history/change_points.h"
 #include "server/history/marks.h"
 #include "server/history/remarks.h"
@@ -40,13 +41,14 @@ v1::Change DescribeChange(db::Connection& db, const SeriesRecord& record,
   *change.mutable_series() = record.series;
   *change.mutable_before() = before.point;
   *change.mutable_after() = after.point;
-  AddMarks(SettingOf(db, record.series, before), SettingOf(db, record.series, after),
+  AddMarks(FactsOfPoint(db, record.series, before), FactsOfPoint(db, record.series, after),
            *change.mutable_after());
   change.set_index(step.after);
   change.set_ratio(step.level_after / step.level_before);
   change.set_level_before(step.level_before);
   change.set_level_after(step.level_after);
   change.set_detected(step.detected);
+  change.set_verdict(verdict::VerdictOfChange(change));
   if (step.finding) *change.mutable_finding() = *step.finding;
   if (step.acknowledged) *change.mutable_acknowledgement() = step.acknowledged->acknowledgement;
   return change;
@@ -102,7 +104,11 @@ absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Connection& db, ChangeCa
       // These two can change while the series' version stays.
       change.mutable_series()->set_muted(key.muted());
       change.mutable_series()->set_incidental(incidental);
-      bytes += change.ByteSizeLong();
+      if (request.open_regressions() && !verdict::IsOpenRegression(change)) {
+        page.mutable_changes()->RemoveLast();
+      } else {
+        bytes += change.ByteSizeLong();
+      }
     }
     return true;
   });

@@ -228,7 +228,7 @@ absl::StatusOr<v1::UndoImportResponse> UndoImport(db::Connection& db, const Acto
   const int64_t id = request.job_id();
   const std::optional<v1::Job> job = db::GetJob(db, id);
   if (!job) return NotFound("there is no job ", id);
-  if (job->origin() != "import") {
+  if (job->origin_kind() != v1::ORIGIN_IMPORT) {
     return Precondition("job ", id, " is not an import; only imported points can be taken back");
   }
   if (job->user() != actor.user && !is_admin) {

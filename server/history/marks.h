@@ -1,27 +1,21 @@
 #pragma once
 
-#include <map>
 #include <string>
+#include <vector>
 
 #include "db/history.h"
+#include "lib/facts/facts.h"
 
 namespace benchlane::server {
 
-// All that a point was measured under, but for the code. What is unknown is empty.
-struct Setting {
-  bool imported = false;
-  std::string host;
-  std::string driver;
-  std::string cpu;
-  std::string kernel;
-  std::string unit;
-  // The parts of the case's spec that bear on this series, by their keys in the job file.
-  std::map<std::string, std::string> spec;
-};
+// The facts of a point that bear on its series: those of its last run, less the code and the rules
+// of other metrics, with the point's "unit", and "imported" if it was.
+facts::Facts FactsOfPoint(db::Connection& db, const v1::Series& series,
+                          const db::StoredPoint& stored);
 
-Setting SettingOf(db::Connection& db, const v1::Series& series, const db::StoredPoint& stored);
+// What differs between two points' facts, such as "driver 550.54 to 560.35".
+std::vector<std::string> MarksBetween(const facts::Facts& before, const facts::Facts& after);
 
-// Marks `point` with what is known to differ.
-void AddMarks(const Setting& before, const Setting& after, v1::Point& point);
+void AddMarks(const facts::Facts& before, const facts::Facts& after, v1::Point& point);
 
 }  // namespace benchlane::server

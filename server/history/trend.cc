@@ -8,7 +8,7 @@
 #include "lib/base/status.h"
 #include "lib/metrics/names.h"
 #include "lib/metrics/where.h"
-#include "lib/verdict/judged_metrics.h"
+#include "lib/verdict/question.h"
 #include "server/history/marks.h"
 
 namespace benchlane::server {
@@ -31,16 +31,17 @@ bool AddPointsToPage(db::Connection& db, SeriesRecord record, size_t first, size
   // What changed with a point that is no part of the trend is marked on the next too.
   const auto earlier = std::find_if(record.points.rend() - first, record.points.rend(),
                                     [](const db::StoredPoint& p) { return p.counts(); });
-  std::optional<Setting> before;
-  if (earlier != record.points.rend()) before = SettingOf(db, series, db::WholePoint(db, *earlier));
+  std::optional<facts::Facts> before;
+  if (earlier != record.points.rend())
+    before = FactsOfPoint(db, series, db::WholePoint(db, *earlier));
   for (size_t i = first; i < record.points.size(); ++i) {
     record.points[i] = db::WholePoint(db, record.points[i]);
-    Setting setting = SettingOf(db, series, record.points[i]);
+    facts::Facts own = FactsOfPoint(db, series, record.points[i]);
     const bool counts = record.points[i].counts();
     v1::Point& point = *series.add_points() = std::move(record.points[i].point);
     if (record.points[i].unit != series.unit()) point.set_unit(record.points[i].unit);
-    if (before) AddMarks(*before, setting, point);
-    if (counts) before = std::move(setting);
+    if (before) AddMarks(*before, own, point);
+    if (counts) before = std::move(own);
     for (std::string& tag : db::TagsOfJob(db, point.job_id())) point.add_job_tags(std::move(tag));
     for (const v1::Note& note : db::NotesOfJob(db, point.job_id())) {
       point.add_job_notes(note.user() + ": " + note.text());
@@ -65,7 +66,8 @@ bool IsIncidental(db::Connection& db, const v1::Series& series, bool with_dirty)
   }
   const v1::CaseSpec spec = db::GetCaseSpec(db, latest_case_id);
   return std::ranges::count(spec.metrics(), series.metric(), &v1::MetricRule::name) == 0 &&
-         verdict::JudgedMetric(spec, [](const std::string&) { return true; }) != series.metric();
+         std::ranges::count(verdict::JudgedMetrics(spec, [](const std::string&) { return true; }),
+                            series.metric()) == 0;
 }
 
 SeriesRecord LoadSeries(db::Connection& db, v1::Series key, bool with_dirty) {

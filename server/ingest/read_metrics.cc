@@ -6,6 +6,7 @@
 #include "lib/base/glob.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/formats/formats.h"
 #include "lib/metrics/names.h"
 #include "lib/spec/lane.h"
 #include "lib/trace/run_profiles.h"
@@ -24,7 +25,10 @@ absl::Status AddTraces(const ActiveTask& task, const v1::Outcome& outcome,
     return metrics::IsProfileMetric(metric.name);
   });
   std::ranges::move(traces.metrics, std::back_inserter(result.metrics));
-  for (const std::string& note : traces.notes) AddNote(note, result.end);
+  for (size_t i = 0; i < traces.notes.size(); ++i) {
+    AddDoubt(i == 0 && traces.has_unread ? v1::Doubt::KIND_UNREAD_TRACES : v1::Doubt::KIND_TRACE,
+             traces.notes[i], result.end);
+  }
   result.profiles = std::move(traces.profiles);
   return absl::OkStatus();
 }
@@ -47,8 +51,17 @@ absl::StatusOr<metrics::MetricSet> ReadNodeMetrics(const ActiveTask& task,
   std::erase_if(reading.metrics, [&](const metrics::MetricValue& metric) {
     return node_of[metric.name] != task.node_rank;
   });
+  for (const v1::Param& param : task.command.params()) {
+    const auto clashes = [&](const metrics::MetricValue& metric) {
+      return metric.labels.contains(param.name());
+    };
+    if (std::ranges::none_of(reading.metrics, clashes)) continue;
+    reading.problems.push_back(absl::StrCat("its results have the label ", Quoted(param.name()),
+                                            ", which is a parameter too; rename the parameter"));
+  }
   for (const std::string& name : outcome.left_out()) {
-    if (name == "metrics.json" || std::ranges::any_of(rules, [&](const v1::MetricRule& rule) {
+    if (metrics::FormatOf(name) != nullptr ||
+        std::ranges::any_of(rules, [&](const v1::MetricRule& rule) {
           return !rule.from().empty() && Glob(rule.from()).Matches(name);
         })) {
       reading.problems.push_back(Quoted(name) + " holds metrics but could not be brought back");
@@ -64,7 +77,7 @@ absl::Status AddMetricsAndTraces(const ActiveTask& task, const v1::Outcome& outc
     result.metrics = std::move(reading.metrics);
     return AddTraces(task, outcome, output, result);
   }
-  for (const std::string& note : reading.notes) AddNote(note, result.end);
+  for (const std::string& note : reading.notes) AddDoubt(v1::Doubt::KIND_READING, note, result.end);
   if (reading.problems.empty()) {
     result.metrics = std::move(reading.metrics);
   } else {

@@ -9,8 +9,8 @@
 #include "db/tokens.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/doubts.h"
 #include "lib/spec/new_metrics.h"
-#include "re2/re2.h"
 #include "server/coordinator/lane_results.h"
 #include "server/coordinator/owner.h"
 #include "server/ingest/reparse_attempt.h"
@@ -21,9 +21,6 @@ namespace {
 constexpr int kCasesInAPage = 200;
 // A case's steps wait in memory for its transaction.
 constexpr size_t kMaxStepsOfACase = 32'000'000;
-constexpr size_t kMaxRuleNotes = 5;
-// How the notes that rules give begin. Those of the old rules no longer hold.
-const LazyRE2 kRuleNote = {R"(^(node \d+ \(.*\): )?metric ")"};
 
 // A case under the new rules.
 struct Revision {
@@ -37,7 +34,8 @@ absl::Status CheckJobCanBeReparsed(const std::optional<v1::Job>& job, const v1::
                                    int64_t id) {
   if (!job) return NotFound("there is no job ", id);
   RETURN_IF_ERROR(CheckOwner(caller, job->user(), absl::StrCat("job ", id), "read it again"));
-  if (job->origin() == "import") return Precondition("job ", id, " was imported, and has no logs");
+  if (job->origin_kind() == v1::ORIGIN_IMPORT)
+    return Precondition("job ", id, " was imported, and has no logs");
   if (job->finished_at_ms() == 0) {
     return Precondition("job ", id, " has not finished; wait for it or cancel it first");
   }
@@ -82,7 +80,6 @@ absl::StatusOr<Revision> Revise(DataFolder& data, Uploads& uploads, const v1::Ca
       (item.state() == v1::STATE_FAILED && last.slot.kind == v1::RUN_KIND_PROFILE);
   if (!has_results && last.state != v1::STATE_FAILED) return revision;
 
-  std::map<std::string, std::vector<std::string>> notes_of_variant;
   size_t steps = 0;
   // The last first: if its command failed, the others need no reading.
   for (auto run = lane.runs.rbegin(); run != lane.runs.rend(); ++run) {
@@ -98,21 +95,16 @@ absl::StatusOr<Revision> Revise(DataFolder& data, Uploads& uploads, const v1::Ca
     if (!reparsed->commands_succeeded) return revision;
     RETURN_IF_ERROR(Annotate(CheckNothingIsLost(lane.spec, *run, *reparsed), which));
 
-    std::vector<std::string>& notes =
-        notes_of_variant[lane.spec.variants(run->slot.variant).name()];
+    std::erase_if(run->doubts,
+                  [](const v1::Doubt& doubt) { return doubt.kind() == v1::Doubt::KIND_READING; });
     if (std::exchange(run->state, v1::STATE_SUCCEEDED) != v1::STATE_SUCCEEDED) {
-      notes.push_back(which +
-                      " failed only for its metrics, which were read later under new rules");
-      for (const db::TaskRecord& task : attempt.tasks) {
-        if (task.end) notes.insert(notes.end(), task.end->notes().begin(), task.end->notes().end());
-      }
-      std::erase_if(notes,
-                    [](const std::string& note) { return RE2::PartialMatch(note, *kRuleNote); });
+      run->doubts.insert(
+          run->doubts.begin(),
+          metrics::MakeDoubt(
+              v1::Doubt::KIND_REPARSED,
+              which + " failed only for its metrics, which were read later under new rules"));
     }
-    for (const std::string& note : reparsed->notes) {
-      if (notes.size() < kMaxRuleNotes && std::ranges::count(notes, note) == 0)
-        notes.push_back(note);
-    }
+    run->doubts.insert(run->doubts.end(), reparsed->doubts.begin(), reparsed->doubts.end());
     run->metrics = reparsed->metrics;
     for (metrics::MetricValue& metric : run->metrics)
       steps += std::exchange(metric.steps, {}).size();
@@ -124,21 +116,15 @@ absl::StatusOr<Revision> Revise(DataFolder& data, Uploads& uploads, const v1::Ca
   }
 
   if (!has_results) revision.shortfall = ShortfallOf(lane);
-  ASSIGN_OR_RETURN(revision.results, data.database().Get([&](db::Connection& db) {
-    return ResultsOfLane(db, lane, has_results ? item.state() : v1::STATE_SUCCEEDED);
-  }));
+  revision.results = ResultsOfLane(lane, has_results ? item.state() : v1::STATE_SUCCEEDED);
   for (v1::Result& result : revision.results) {
     result.set_case_number(item.number());
     result.set_finished_at_ms(item.finished_at_ms());
     result.set_agent(item.agent());
-    auto& notes = *result.mutable_notes();
-    notes.erase(
-        std::remove_if(notes.begin(), notes.end(),
-                       [](const std::string& note) { return RE2::PartialMatch(note, *kRuleNote); }),
-        notes.end());
-    for (const std::string& note : notes_of_variant[result.variant()]) result.add_notes(note);
-    if (!revision.shortfall.empty())
-      result.add_notes("not stored: the case did not make all its runs");
+    if (revision.shortfall.empty()) continue;
+    metrics::AddDoubt(metrics::MakeDoubt(v1::Doubt::KIND_REPARSED,
+                                         "not stored: the case did not make all its runs"),
+                      result);
   }
   return revision;
 }

@@ -1,11 +1,13 @@
 #include "server/ingest/reparse_attempt.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/str_join.h"
 #include "db/outputs.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/doubts.h"
 #include "lib/spec/lane.h"
 #include "server/coordinator/built_in_metrics.h"
 #include "server/ingest/read_metrics.h"
@@ -46,6 +48,7 @@ absl::StatusOr<metrics::MetricSet> ReparseNode(DataFolder& data, const Lane& lan
   request.set_offset(std::max<int64_t>(stored.success->setup_bytes(), 0));
   output.log = StoredBytes(data, request);
   return ReadNodeMetrics({.kind = attempt.slot.kind,
+                          .command = lane.CommandOf(attempt.slot),
                           .rules = {lane.spec.metrics().begin(), lane.spec.metrics().end()},
                           .node_rank = rank,
                           .nodes = static_cast<int>(lane.record.nodes.size())},
@@ -53,10 +56,10 @@ absl::StatusOr<metrics::MetricSet> ReparseNode(DataFolder& data, const Lane& lan
 }
 
 void AddNewMetrics(std::vector<metrics::MetricValue> metrics, ReparsedAttempt& reparsed) {
+  std::set<std::string> taken;
+  for (const metrics::MetricValue& metric : reparsed.metrics) taken.insert(metric.name);
   for (metrics::MetricValue& metric : metrics) {
-    if (std::ranges::count(reparsed.metrics, metric.name, &metrics::MetricValue::name) != 0)
-      continue;
-    reparsed.metrics.push_back(std::move(metric));
+    if (!taken.contains(metric.name)) reparsed.metrics.push_back(std::move(metric));
   }
 }
 
@@ -95,7 +98,8 @@ absl::StatusOr<ReparsedAttempt> ReparseAttempt(DataFolder& data, const Lane& lan
       return Precondition(nodes[i].label, Shorten(absl::StrJoin(reading.problems, "; "), 1000));
     }
     for (const std::string& note : reading.notes) {
-      reparsed.notes.push_back(nodes[i].label + Printable(Shorten(note, 500)));
+      reparsed.doubts.push_back(metrics::MakeDoubt(v1::Doubt::KIND_READING,
+                                                   nodes[i].label + Printable(Shorten(note, 500))));
     }
     AddNewMetrics(std::move(reading.metrics), reparsed);
   }

@@ -14,7 +14,8 @@ struct ReparsedAttempt {
   bool commands_succeeded = false;
   // The built-in ones too.
   std::vector<metrics::MetricValue> metrics;
-  std::vector<std::string> notes;
+  // Of the new rules.
+  std::vector<v1::Doubt> doubts;
 };
 
 // Reads the stored logs and artifacts of an attempt on the lane under `lane.spec`'s rules.

@@ -14,6 +14,7 @@ namespace benchlane::server {
 namespace {
 
 constexpr int64_t kTailBytes = 4096;
+constexpr size_t kMaxFactBytes = size_t{256} << 10;
 // Twice what an agent thins it to.
 constexpr size_t kMaxTelemetryBytes = size_t{2} << 20;
 
@@ -129,9 +130,13 @@ absl::StatusOr<TaskResult> MakeTaskResult(const DataFolder& data, const ActiveTa
   if (request.telemetry().ByteSizeLong() > kMaxTelemetryBytes) {
     return Invalid("its telemetry is over the limit of ", FormatBytes(kMaxTelemetryBytes));
   }
+  if (request.outcome().facts().ByteSizeLong() > kMaxFactBytes) {
+    return Invalid("its facts are over the limit of ", FormatBytes(kMaxFactBytes));
+  }
   TaskResult result{.end = OutcomeOfTask(request.outcome(), request.telemetry(), task.command),
                     .telemetry = request.telemetry(),
-                    .workspace_missing = request.outcome().workspace_missing()};
+                    .workspace_missing = request.outcome().workspace_missing(),
+                    .facts = request.outcome().facts()};
   if (request.outputs().empty()) {
     if (result.end.state() == v1::STATE_SUCCEEDED)
       return Invalid("a run that succeeded needs its log");

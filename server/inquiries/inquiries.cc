@@ -1,3 +1,5 @@
+#include "server/inquiries/inquiries.h"
+
 #include <algorithm>
 
 #include "db/alerts.h"
@@ -5,13 +7,13 @@
 #include "db/jobs.h"
 #include "db/observations.h"
 #include "db/tokens.h"
+#include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "server/alerts/messages.h"
-#include "server/alerts/tracker.h"
 #include "server/coordinator/owner.h"
-#include "server/inquiries/inquiry.h"
 #include "server/inquiries/inquiry_jobs.h"
 #include "server/inquiries/start.h"
+#include "server/verdicts/stored_jobs.h"
 
 namespace benchlane::server {
 namespace {
@@ -40,7 +42,7 @@ std::optional<InquiryJob> ReadLatestJob(db::Connection& db, const disk::InquiryR
     latest.stalled = db::CountCasesInState(db, job->id(), v1::STATE_RUNNING) == 0;
     return latest;
   }
-  latest.cases = ReadJobResults(db, job->id());
+  if (auto data = ReadJobData(db, job->id()); data.ok()) latest.data = *std::move(data);
   v1::ListProfilesRequest request;
   request.set_job_id(job->id());
   do {
@@ -53,9 +55,8 @@ std::optional<InquiryJob> ReadLatestJob(db::Connection& db, const disk::InquiryR
 
 }  // namespace
 
-absl::Status Tracker::StoreNewInquiry(db::Connection& db, const std::string& request_id,
-                                      const disk::Variables& environment,
-                                      disk::InquiryRecord& record) {
+absl::Status Inquiries::StoreNew(db::Connection& db, const std::string& request_id,
+                                 const disk::Variables& environment, disk::InquiryRecord& record) {
   v1::Inquiry& inquiry = *record.mutable_inquiry();
   inquiry.set_phase(v1::Inquiry::PHASE_REPRODUCING);
   inquiry.set_summary(inquiry.subjects(0).bad_commit().empty() ? "running the night again"
@@ -63,16 +64,16 @@ absl::Status Tracker::StoreNewInquiry(db::Connection& db, const std::string& req
   inquiry.set_created_at_ms(Now());
   db::InsertInquiry(db, request_id, record);
   RETURN_IF_ERROR(db.error());
-  has_inquiries_ = true;
+  has_open_ = true;
   return KeepVariables(coordinator_.settings(), Vault::Of(inquiry), environment);
 }
 
-absl::Status Tracker::SaveInquiry(disk::InquiryRecord& record) {
+absl::Status Inquiries::Save(disk::InquiryRecord& record) {
   v1::Inquiry& inquiry = *record.mutable_inquiry();
   if (HasEnded(inquiry)) inquiry.set_finished_at_ms(Now());
   // However the search ended, the change itself is confirmed.
   const bool worse = HasEnded(inquiry) && record.alerts() && inquiry.subjects(0).reproduced();
-  RETURN_IF_ERROR(data_.database().Write([&](db::Connection& db) {
+  RETURN_IF_ERROR(database_.Write([&](db::Connection& db) {
     db::UpdateInquiry(db, record);
     if (worse) {
       LogInfo(inquiry.name(), " got worse: ", Printable(inquiry.summary()));
@@ -89,31 +90,33 @@ absl::Status Tracker::SaveInquiry(disk::InquiryRecord& record) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<v1::Inquiry> Tracker::StartBisect(const v1::Token& caller,
-                                                 const v1::StartBisectRequest& request) {
+absl::StatusOr<v1::Inquiry> Inquiries::StartBisect(const v1::Token& caller,
+                                                   const v1::StartBisectRequest& request,
+                                                   const Abandoned& abandoned) {
   const v1::SubmitRequest& job = request.job();
   if (job.request_id().empty() || job.request_id().size() > 100) {
     return Invalid("request_id must be 1 to 100 random characters");
   }
-  ASSIGN_OR_RETURN(disk::InquiryRecord record, OpenForUser(caller.name(), request, mirrors_));
+  ASSIGN_OR_RETURN(disk::InquiryRecord record,
+                   OpenForUser(caller.name(), request, mirrors_, abandoned));
   const std::string request_id = "bisect-" + job.request_id();
-  RETURN_IF_ERROR(data_.database().Write([&](db::Connection& db) {
+  RETURN_IF_ERROR(database_.Write([&](db::Connection& db) {
     if (const auto earlier =
             db::GetInquiry(db, db::FindInquiryByRequest(db, caller.name(), request_id))) {
       record = *earlier;
       return absl::OkStatus();
     }
     db::RecordEvent(db, Now(), caller.name(), "bisect", record.inquiry().name());
-    return StoreNewInquiry(db, request_id, VariablesOf(job), record);
+    return StoreNew(db, request_id, VariablesOf(job), record);
   }));
-  inquiries_.Wake();
+  Wake();
   return record.inquiry();
 }
 
-absl::StatusOr<v1::Inquiry> Tracker::CancelInquiry(const v1::Token& caller, int64_t id) {
-  const std::lock_guard lock(inquiries_mutex_);
+absl::StatusOr<v1::Inquiry> Inquiries::Cancel(const v1::Token& caller, int64_t id) {
+  const std::lock_guard lock(mutex_);
   std::optional<disk::InquiryRecord> record;
-  ASSIGN_OR_RETURN(const int64_t job_id, data_.database().Get([&](db::Connection& db) {
+  ASSIGN_OR_RETURN(const int64_t job_id, database_.Get([&](db::Connection& db) {
     record = db::GetInquiry(db, id);
     return record ? db::FindJobByRequest(db, record->inquiry().user(), RequestIdOf(*record)) : 0;
   }));
@@ -123,17 +126,36 @@ absl::StatusOr<v1::Inquiry> Tracker::CancelInquiry(const v1::Token& caller, int6
   if (HasEnded(inquiry)) return inquiry;
   if (job_id != 0) RETURN_IF_ERROR(coordinator_.Cancel(caller, job_id).status());
   EndInquiry(v1::Inquiry::PHASE_CANCELLED, caller.name() + " cancelled the inquiry", inquiry);
-  RETURN_IF_ERROR(SaveInquiry(*record));
-  inquiries_.Wake();
+  RETURN_IF_ERROR(Save(*record));
+  listings_.Abandon(id);
+  listed_.erase(id);
+  Wake();
   return inquiry;
 }
 
-absl::Status Tracker::TendInquiry(int64_t id) {
-  const std::lock_guard lock(inquiries_mutex_);
+void Inquiries::Stop() {
+  chore_.Stop();
+  listings_.Stop();
+}
+
+std::optional<CommitList> Inquiries::TakeCommits(int64_t id, const std::string& url,
+                                                 const v1::Subject& subject) {
+  if (auto listed = listed_.extract(id)) return std::move(listed.mapped());
+  listings_.Start(id, [this, id, url, subject](const Abandoned& abandoned) {
+    CommitList commits =
+        mirrors_.CommitsBetween(url, subject.good_commit(), subject.bad_commit(), abandoned);
+    const std::lock_guard lock(mutex_);
+    if (!abandoned()) listed_[id] = std::move(commits);
+  });
+  return std::nullopt;
+}
+
+absl::Status Inquiries::Tend(int64_t id) {
+  const std::lock_guard lock(mutex_);
   while (true) {
     std::optional<disk::InquiryRecord> record;
     std::optional<InquiryJob> latest;
-    RETURN_IF_ERROR(data_.database().Read([&](db::Connection& db) {
+    RETURN_IF_ERROR(database_.Read([&](db::Connection& db) {
       record = db::GetInquiry(db, id);
       if (record) latest = ReadLatestJob(db, *record);
       return absl::OkStatus();
@@ -146,14 +168,16 @@ absl::Status Tracker::TendInquiry(int64_t id) {
       RETURN_IF_ERROR(coordinator_.Submit(submission).status());
       continue;
     }
-    if (latest->job.origin() != "confirm" && latest->job.origin() != "bisect") {
+    if (latest->job.origin_kind() != v1::ORIGIN_CONFIRM &&
+        latest->job.origin_kind() != v1::ORIGIN_BISECT) {
       EndInquiry(v1::Inquiry::PHASE_FAILED, "another job has taken its request id", inquiry);
     } else if (std::ranges::count(inquiry.job_ids(), latest->job.id()) == 0) {
       inquiry.add_job_ids(latest->job.id());
     } else if (latest->job.finished_at_ms() != 0) {
-      AbsorbJob(
-          *latest, [&](disk::InquiryRecord& own) { return ListSuspectCommits(mirrors_, own); },
-          *record);
+      const auto list = [&](const std::string& url, const v1::Subject& subject) {
+        return TakeCommits(id, url, subject);
+      };
+      if (!AbsorbJob(*latest, list, *record)) return absl::OkStatus();
     } else if (latest->stalled && record->alerts() &&
                absl::Milliseconds(Now() - latest->job.created_at_ms()) > kLongestWaitOfANight) {
       v1::Token owner;
@@ -165,16 +189,15 @@ absl::Status Tracker::TendInquiry(int64_t id) {
     } else {
       return absl::OkStatus();
     }
-    RETURN_IF_ERROR(SaveInquiry(*record));
+    RETURN_IF_ERROR(Save(*record));
   }
 }
 
-absl::StatusOr<absl::Duration> Tracker::TendInquiries() {
-  ASSIGN_OR_RETURN(const std::vector<int64_t> open, data_.database().Get(db::OpenInquiries));
-  has_inquiries_ = !open.empty();
+absl::StatusOr<absl::Duration> Inquiries::TendAll() {
+  ASSIGN_OR_RETURN(const std::vector<int64_t> open, database_.Get(db::OpenInquiries));
+  has_open_ = !open.empty();
   absl::Status trouble;
-  for (const int64_t id : open)
-    trouble.Update(Annotate(TendInquiry(id), absl::StrCat("inquiry ", id)));
+  for (const int64_t id : open) trouble.Update(Annotate(Tend(id), absl::StrCat("inquiry ", id)));
   RETURN_IF_ERROR(trouble);
   return absl::InfiniteDuration();
 }

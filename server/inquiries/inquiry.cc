@@ -6,6 +6,8 @@
 
 #include "absl/strings/str_format.h"
 #include "lib/base/text.h"
+#include "lib/verdict/question.h"
+#include "lib/verdict/rows.h"
 #include "server/alerts/messages.h"
 #include "server/inquiries/measurement.h"
 #include "server/schedules/suspicion.h"
@@ -25,9 +27,11 @@ void AddTrial(int baseline, int candidate, const PairedRuns& runs, bool is_check
   disk::InquiryRecord::Trial& trial = *record.add_trials();
   trial.set_baseline(baseline);
   trial.set_candidate(candidate);
-  trial.mutable_log_ratios()->Assign(runs.log_ratios.begin(), runs.log_ratios.end());
+  for (int i = 0; i < runs.row.side().samples_size(); ++i) {
+    trial.add_log_ratios(std::log(runs.row.side().samples(i) / runs.row.baseline().samples(i)));
+  }
   trial.set_is_check(is_check);
-  trial.set_significant(stats::ShowsAChange(runs.comparison));
+  trial.set_significant(verdict::ShowsAChange(runs.row));
 }
 
 void SetKernels(const v1::Case& item, const InquiryJob& finished, Inquiry& inquiry) {
@@ -74,39 +78,39 @@ void PlanTrial(disk::InquiryRecord& record) {
 }
 
 // With no commits to pair, the night is run again and held to the same rule.
-PairedRuns JudgeRerun(const CaseResults& measured, const disk::InquiryRecord::Recipe& recipe,
+PairedRuns JudgeRerun(const verdict::Side& rerun, const disk::InquiryRecord::Recipe& recipe,
                       v1::Subject& subject) {
-  const v1::Result* result = measured.Find(0, subject.metric());
-  if (result == nullptr || result->disturbed()) {
-    return {result == nullptr ? "the second run gave no result: " + measured.item.reason()
-                              : result->notes(0)};
-  }
+  const v1::Result* result = rerun.Find(subject.metric(), metrics::LabelsOf(subject.labels()));
+  if (result == nullptr) return {"the second run gave no result: " + rerun.item->reason()};
+  if (const std::string doubt = WhyUntrusted(result->doubts()); !doubt.empty()) return {doubt};
   const std::vector<double> earlier(recipe.earlier().begin(), recipe.earlier().end());
   subject.set_ratio(result->value() / LevelOf(earlier));
-  subject.set_reproduced(
-      IsOffLevel(earlier, result->value(), subject.better(), recipe.spec().compare().tolerance()));
+  subject.set_reproduced(IsOffLevel(earlier, result->value(), subject.better(),
+                                    verdict::ToleranceOf(recipe.spec(), subject.metric())));
   if (!subject.reproduced()) subject.set_reason("a second run was back at the earlier level");
   return {};
 }
 
 // A night is confirmed only by a change for the worse; a user's search takes either way.
-PairedRuns JudgeEnds(const CaseResults& measured, bool only_worse,
+PairedRuns JudgeEnds(const std::vector<verdict::Side>& ends, bool only_worse,
                      disk::InquiryRecord::Recipe& recipe, v1::Subject& subject) {
-  if (subject.metric().empty()) subject.set_metric(measured.Judged(0));
-  PairedRuns runs = ReadPairedRuns(measured, subject.metric());
+  PairedRuns runs = ReadPairedRuns(ends, subject);
+  const v1::VerdictRow& found = runs.row;
   if (!runs.problem.empty()) return runs;
-  const stats::Comparison& found = runs.comparison;
-  const double tolerance = measured.item.spec().compare().tolerance();
-  subject.set_unit(measured.Find(0, subject.metric())->unit());
-  subject.set_better(measured.Find(0, subject.metric())->better());
-  subject.set_ratio(found.ratio);
-  if (found.interval) {
-    subject.set_low(found.interval->low);
-    subject.set_high(found.interval->high);
+  subject.set_metric(found.metric());
+  *subject.mutable_params() = found.pairing().params();
+  *subject.mutable_labels() = found.pairing().labels();
+  subject.set_unit(found.unit());
+  subject.set_better(found.better());
+  subject.set_ratio(found.ratio());
+  if (found.has_low()) {
+    subject.set_low(found.low());
+    subject.set_high(found.high());
   }
-  subject.set_reproduced(stats::ShowsAChange(found) &&
-                         (!only_worse || Worsening(found.ratio, subject.better()) > tolerance));
-  recipe.set_undecided(!stats::ShowsAChange(found) && found.verdict != stats::Verdict::kSame);
+  const double tolerance = found.tolerance();
+  subject.set_reproduced(verdict::ShowsAChange(found) &&
+                         (!only_worse || Worsening(found.ratio(), found.better()) > tolerance));
+  recipe.set_undecided(!verdict::ShowsAChange(found) && found.verdict() != v1::VERDICT_SAME);
   if (subject.reproduced()) return runs;
   subject.set_reason(!recipe.undecided()
                          ? absl::StrFormat("that is %s the tolerance of %g%%",
@@ -115,8 +119,18 @@ PairedRuns JudgeEnds(const CaseResults& measured, bool only_worse,
   return runs;
 }
 
-void AbsorbEnds(const InquiryJob& finished,
-                absl::FunctionRef<absl::Status(disk::InquiryRecord&)> list_commits,
+// Empty while the commits are not known.
+std::optional<absl::Status> EnsureCommits(CommitLister list_commits, disk::InquiryRecord& record) {
+  if (!record.commits().empty()) return absl::OkStatus();
+  const std::optional<CommitList> commits =
+      list_commits(record.recipes(0).spec().variants(0).git().url(), record.inquiry().subjects(0));
+  if (!commits) return std::nullopt;
+  if (commits->ok()) SetCommits(**commits, record);
+  return commits->status();
+}
+
+// Sets `waits` if it cannot go on without the commits.
+void AbsorbEnds(const InquiryJob& finished, CommitLister list_commits, bool& waits,
                 disk::InquiryRecord& record) {
   Inquiry& inquiry = *record.mutable_inquiry();
   std::vector<PairedRuns> all;
@@ -126,10 +140,10 @@ void AbsorbEnds(const InquiryJob& finished,
     subject.clear_ratio();
     subject.clear_low();
     subject.clear_high();
-    all.push_back(
-        subject.bad_commit().empty()
-            ? JudgeRerun(finished.cases[i], record.recipes(i), subject)
-            : JudgeEnds(finished.cases[i], record.alerts(), *record.mutable_recipes(i), subject));
+    const std::vector<verdict::Side> sides = finished.data.SidesOf(finished.data.cases()[i]);
+    all.push_back(subject.bad_commit().empty()
+                      ? JudgeRerun(sides[0], record.recipes(i), subject)
+                      : JudgeEnds(sides, record.alerts(), *record.mutable_recipes(i), subject));
     if (!all.back().problem.empty()) subject.set_reason(Shorten(all.back().problem, 500));
   }
   // The one that was not measured may be the one that moved.
@@ -160,11 +174,14 @@ void AbsorbEnds(const InquiryJob& finished,
   if (first.bad_commit().empty()) {
     return EndInquiry(Inquiry::PHASE_CONFIRMED, "there are no two commits to pair", inquiry);
   }
-  const v1::Case& item = finished.cases[order[0]].item;
+  const v1::Case& item = finished.data.cases()[order[0]];
   SetKernels(item, finished, inquiry);
-  if (const absl::Status listed = list_commits(record); !listed.ok()) {
+  const std::optional<absl::Status> listed = EnsureCommits(list_commits, record);
+  waits = !listed;
+  if (waits) return;
+  if (!listed->ok()) {
     if (!record.recipes(0).good_by_hand()) {
-      return EndInquiry(Inquiry::PHASE_CONFIRMED, std::string(listed.message()), inquiry);
+      return EndInquiry(Inquiry::PHASE_CONFIRMED, std::string(listed->message()), inquiry);
     }
     for (v1::Subject& subject : *inquiry.mutable_subjects()) subject.set_reproduced(false);
     return EndInquiry(Inquiry::PHASE_NOT_REPRODUCED,
@@ -179,21 +196,22 @@ void AbsorbEnds(const InquiryJob& finished,
   v1::Resources& resources = *record.mutable_recipes(0)->mutable_spec()->mutable_resources();
   resources.set_vendor(item.devices(0).vendor());
   resources.set_model(item.devices(0).model());
-  record.set_resolution(all[order[0]].resolution);
+  record.set_resolution(all[order[0]].row.tick() / all[order[0]].row.baseline().mean());
   AddTrial(0, inquiry.commits(), all[order[0]], /*is_check=*/true, record);
   PlanTrial(record);
 }
 
 void AbsorbTrial(const InquiryJob& finished, disk::InquiryRecord& record) {
   Inquiry& inquiry = *record.mutable_inquiry();
-  const PairedRuns runs = ReadPairedRuns(finished.cases[0], inquiry.subjects(0).metric());
+  const v1::Case& item = finished.data.cases()[0];
+  const PairedRuns runs = ReadPairedRuns(finished.data.SidesOf(item), inquiry.subjects(0));
   const int baseline = record.pending().baseline();
   const int candidate = record.pending().candidate();
   if (runs.problem.empty()) {
     const bool is_check = inquiry.phase() == Inquiry::PHASE_CHECKING;
     AddTrial(baseline, candidate, runs, is_check, record);
-    if (is_check && stats::ShowsAChange(runs.comparison)) {
-      SetKernels(finished.cases[0].item, finished, inquiry);
+    if (is_check && verdict::ShowsAChange(runs.row)) {
+      SetKernels(item, finished, inquiry);
     }
   } else {
     const int broken = runs.broken_variant == 0 ? baseline : candidate;
@@ -210,18 +228,31 @@ void AbsorbTrial(const InquiryJob& finished, disk::InquiryRecord& record) {
 
 }  // namespace
 
-void AbsorbJob(const InquiryJob& finished,
-               absl::FunctionRef<absl::Status(disk::InquiryRecord&)> list_commits,
-               disk::InquiryRecord& record) {
-  record.set_step(record.step() + 1);
+bool AbsorbJob(const InquiryJob& finished, CommitLister list_commits, disk::InquiryRecord& record) {
+  disk::InquiryRecord next = record;
+  bool waits = false;
+  next.set_step(next.step() + 1);
   if (finished.job.cancelling()) {
     EndInquiry(Inquiry::PHASE_CANCELLED, absl::StrCat("job ", finished.job.id(), " was cancelled"),
-               *record.mutable_inquiry());
-  } else if (record.inquiry().phase() == Inquiry::PHASE_REPRODUCING) {
-    AbsorbEnds(finished, list_commits, record);
+               *next.mutable_inquiry());
+  } else if (next.inquiry().phase() == Inquiry::PHASE_REPRODUCING) {
+    AbsorbEnds(finished, list_commits, waits, next);
   } else {
-    AbsorbTrial(finished, record);
+    AbsorbTrial(finished, next);
   }
+  if (!waits) record = std::move(next);
+  return !waits;
+}
+
+void SetCommits(const std::vector<source::CommitLine>& lines, disk::InquiryRecord& record) {
+  record.clear_commits();
+  for (const source::CommitLine& line : lines) {
+    v1::Commit& commit = *record.add_commits();
+    commit.set_hash(line.hash);
+    commit.set_author(line.author);
+    commit.set_subject(line.subject);
+  }
+  record.mutable_inquiry()->set_commits(record.commits_size() - 1);
 }
 
 void EndInquiry(Inquiry::Phase phase, const std::string& remark, Inquiry& inquiry) {

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "benchlane/disk/tracking_records.pb.h"
+#include "lib/source/git_trees.h"
 #include "lib/stats/bisection.h"
-#include "server/inquiries/job_results.h"
+#include "lib/verdict/job_data.h"
 
 // A pure core: from an inquiry and what its latest job measured to its next phase.
 namespace benchlane::server {
@@ -16,14 +18,20 @@ struct InquiryJob {
   // It has not finished, and none of its cases runs.
   bool stalled = false;
   // These two are there once it has finished.
-  std::vector<CaseResults> cases;
+  verdict::JobData data{{}, {}};
   std::vector<v1::RunProfile> profiles;
 };
 
-// `list_commits` fills in the record's commits, and is called once a change is confirmed.
-void AbsorbJob(const InquiryJob& finished,
-               absl::FunctionRef<absl::Status(disk::InquiryRecord&)> list_commits,
-               disk::InquiryRecord& record);
+using CommitList = absl::StatusOr<std::vector<source::CommitLine>>;
+// Gives the commits from a subject's good one to its bad one, or nothing if they are not known yet.
+using CommitLister = absl::FunctionRef<std::optional<CommitList>(const std::string& url,
+                                                                 const v1::Subject& subject)>;
+
+// `list_commits` is called once a change is confirmed. If it gives nothing the result is false, and
+// the record is as it was.
+bool AbsorbJob(const InquiryJob& finished, CommitLister list_commits, disk::InquiryRecord& record);
+
+void SetCommits(const std::vector<source::CommitLine>& lines, disk::InquiryRecord& record);
 
 // Puts it in one of the ends. `remark` is added to what is known by then.
 void EndInquiry(v1::Inquiry::Phase phase, const std::string& remark, v1::Inquiry& inquiry);

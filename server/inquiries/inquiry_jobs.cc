@@ -1,10 +1,26 @@
 #include "server/inquiries/inquiry_jobs.h"
 
 #include "lib/base/status.h"
+#include "lib/metrics/names.h"
 #include "server/inquiries/inquiry.h"
 
 namespace benchlane::server {
 namespace {
+
+// A trace's figure comes from profile runs, whose count is always fixed.
+constexpr int kLeastProfilePairs = 8;
+
+// The recipe's case, judged by the subject's metric alone.
+v1::CaseSpec SpecOfSubject(const disk::InquiryRecord& record, int place) {
+  v1::CaseSpec spec = record.recipes(place).spec();
+  const std::string& metric = record.inquiry().subjects(place).metric();
+  if (!metric.empty()) spec.mutable_compare()->mutable_metrics()->Assign(&metric, &metric + 1);
+  return spec;
+}
+
+bool IsJudgedByProfile(const v1::CaseSpec& spec) {
+  return !spec.compare().metrics().empty() && metrics::IsProfileMetric(spec.compare().metrics(0));
+}
 
 v1::CaseSpec PairCommits(v1::CaseSpec spec, const std::string& older, const std::string& newer) {
   const v1::VariantSpec pattern = spec.variants(0);
@@ -14,6 +30,12 @@ v1::CaseSpec PairCommits(v1::CaseSpec spec, const std::string& older, const std:
     variant.set_name(commit.substr(0, 12));
     variant.mutable_source()->set_git_url(variant.git().url());
     variant.mutable_source()->set_commit(commit);
+  }
+  if (IsJudgedByProfile(spec)) {
+    spec.clear_auto_repeat();
+    spec.clear_repeat();
+    spec.set_profile_repeat(std::max(spec.profile_repeat(), kLeastProfilePairs));
+    return spec;
   }
   // A night's own count is for a median, and may be too few for a verdict.
   v1::AutoRepeat& range = *spec.mutable_auto_repeat();
@@ -25,11 +47,13 @@ v1::CaseSpec PairCommits(v1::CaseSpec spec, const std::string& older, const std:
 
 v1::CaseSpec SpecOfTrial(const disk::InquiryRecord& record) {
   const stats::Move move = stats::NextMove(SearchOf(record));
-  v1::CaseSpec spec = PairCommits(record.recipes(0).spec(), record.commits(move.baseline).hash(),
+  v1::CaseSpec spec = PairCommits(SpecOfSubject(record, 0), record.commits(move.baseline).hash(),
                                   record.commits(move.candidate).hash());
-  spec.mutable_compare()->set_metric(record.inquiry().subjects(0).metric());
   if (move.kind == stats::Move::kCheck) {
     spec.mutable_compare()->set_tolerance(move.tolerance);
+    for (v1::MetricRule& rule : *spec.mutable_metrics()) rule.clear_tolerance();
+  } else if (IsJudgedByProfile(spec)) {
+    spec.set_profile_repeat(move.pairs);
   } else {
     spec.clear_auto_repeat();
     spec.set_repeat(move.pairs);
@@ -53,7 +77,8 @@ absl::StatusOr<Submission> MakeInquiryJob(const disk::InquiryRecord& record) {
   job.set_name(inquiry.name());
   job.set_priority(record.priority());
   *job.mutable_secrets() = record.secrets();
-  job.set_origin(reproducing && inquiry.night_job_id() != 0 ? "confirm" : "bisect");
+  job.set_origin_kind(reproducing && inquiry.night_job_id() != 0 ? v1::ORIGIN_CONFIRM
+                                                                 : v1::ORIGIN_BISECT);
   job.set_parent_id(inquiry.job_ids().empty() ? inquiry.night_job_id() : inquiry.job_ids(0));
   if (!record.source().manifest().empty()) *job.mutable_source() = record.source();
   if (!reproducing) {
@@ -62,12 +87,11 @@ absl::StatusOr<Submission> MakeInquiryJob(const disk::InquiryRecord& record) {
   }
   for (int i = 0; i < record.recipes_size(); ++i) {
     const v1::Subject& subject = inquiry.subjects(i);
-    v1::CaseSpec spec = record.recipes(i).spec();
+    v1::CaseSpec spec = SpecOfSubject(record, i);
     if (!subject.bad_commit().empty()) {
       spec = PairCommits(spec, subject.good_commit(), subject.bad_commit());
       spec.set_gated_comparisons(record.recipes_size());
     }
-    if (!subject.metric().empty()) spec.mutable_compare()->set_metric(subject.metric());
     RETURN_IF_ERROR(AddCase(submission, i + 1, spec));
   }
   return submission;

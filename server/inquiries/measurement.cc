@@ -3,63 +3,48 @@
 #include <array>
 #include <cmath>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "lib/stats/resolution.h"
 #include "lib/trace/diff.h"
 #include "lib/trace/names.h"
+#include "lib/verdict/rows.h"
 
 namespace benchlane::server {
 namespace {
 
 constexpr size_t kKernelsNamed = 5;
 
-PairedRuns WithoutResult(const CaseResults& measured, int variant, const std::string& metric) {
-  const v1::Case& item = measured.item;
-  if (item.state() == v1::STATE_SUCCEEDED) {
-    return {absl::StrCat(item.spec().variants(variant).name(), " does not give ", metric,
-                         " in every run"),
-            variant};
-  }
-  if (item.state() != v1::STATE_FAILED) return {"its case was cancelled"};
-  if (absl::StartsWith(item.reason(), "lost ")) return {item.reason()};
-  return {item.reason(), item.failed_variant() == item.spec().variants(0).name() ? 0 : 1};
+// Orders the rows of one metric by how well each would serve a search.
+std::pair<bool, double> Movement(const v1::VerdictRow& row) {
+  return {verdict::ShowsAChange(row), row.has_ratio() ? std::abs(std::log(row.ratio())) : -1};
 }
 
 }  // namespace
 
-PairedRuns ReadPairedRuns(const CaseResults& measured, const std::string& metric) {
-  const v1::CaseSpec& spec = measured.item.spec();
-  stats::Question question{.tolerance = spec.compare().tolerance(),
-                           .alpha = stats::StoppingAlpha(spec),
-                           .sequential = spec.has_auto_repeat(),
-                           .latest_start = stats::LatestStart(spec),
-                           .ended = true};
-  std::array<std::vector<double>, 2> values;
-  for (const int variant : {0, 1}) {
-    const v1::Result* result = measured.Find(variant, metric);
-    if (result == nullptr || result->n() != measured.Find(variant, "wall_time")->n()) {
-      return WithoutResult(measured, variant, metric);
-    }
-    if (result->disturbed()) return {result->notes(0)};
-    question.better = result->better();
-    for (const v1::Result::Sample& sample : result->samples()) {
-      if (!std::isfinite(sample.value()) || sample.value() <= 0) {
-        return {absl::StrCat(result->variant(), " gave ", metric, " as ", sample.value(),
-                             ", of which no ratio can be taken"),
-                variant};
-      }
-      values[variant].push_back(sample.value());
-      question.tick = stats::FinerTick(question.tick, sample.tick());
-    }
-  }
-  const auto comparison = stats::ComparePaired(values[0], values[1], question);
-  if (!comparison.ok()) return {std::string(comparison.status().message())};
-  PairedRuns runs{.comparison = *comparison, .resolution = question.tick / comparison->baseline};
-  for (size_t i = 0; i < values[0].size(); ++i) {
-    runs.log_ratios.push_back(std::log(values[1][i] / values[0][i]));
+PairedRuns ReadPairedRuns(const std::vector<verdict::Side>& sides, const v1::Subject& subject) {
+  const std::vector<v1::VerdictRow> rows = verdict::JudgeMatches(verdict::MatchSides(sides));
+  const metrics::Labels labels = metrics::LabelsOf(subject.labels());
+  const auto own = std::ranges::find(rows, labels, [](const v1::VerdictRow& row) {
+    return metrics::LabelsOf(row.pairing().labels());
+  });
+  PairedRuns runs{.row = own != rows.end() ? *own : std::ranges::max(rows, {}, Movement)};
+  const v1::VerdictRow& row = runs.row;
+  if (!row.has_ratio()) {
+    runs.problem = row.reason();
+    runs.broken_variant = row.baseline().at_fault() ? 0 : row.side().at_fault() ? 1 : -1;
+  } else if (own == rows.end() && !labels.empty()) {
+    runs.problem = absl::StrCat("neither commit gives ", row.metric(), " under those labels");
+  } else if (row.disturbed()) {
+    runs.problem = WhyUntrusted(row.baseline().doubts());
+    if (runs.problem.empty()) runs.problem = WhyUntrusted(row.side().doubts());
   }
   return runs;
+}
+
+std::string WhyUntrusted(const google::protobuf::RepeatedPtrField<v1::Doubt>& doubts) {
+  for (const v1::Doubt& doubt : doubts) {
+    if (std::isinf(doubt.reach())) return doubt.text();
+  }
+  return "";
 }
 
 std::vector<std::string> ChangedKernels(const v1::Case& item,

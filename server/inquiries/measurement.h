@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "lib/stats/compare.h"
-#include "server/inquiries/job_results.h"
+#include "benchlane/v1/tracking.pb.h"
+#include "lib/verdict/pairing.h"
 
 namespace benchlane::server {
 
@@ -14,13 +14,15 @@ struct PairedRuns {
   std::string problem;
   // With a problem: the variant that did not build or run, or -1 where another try might do.
   int broken_variant = -1;
-  stats::Comparison comparison;
-  std::vector<double> log_ratios;
-  // How coarse the metric is, relative to its value.
-  double resolution = 0;
+  v1::VerdictRow row;
 };
 
-PairedRuns ReadPairedRuns(const CaseResults& measured, const std::string& metric);
+// The row of the subject's metric and labels. A subject that has none yet gets the case's first
+// metric, under the labels that moved most.
+PairedRuns ReadPairedRuns(const std::vector<verdict::Side>& sides, const v1::Subject& subject);
+
+// The text of a doubt that may have moved a value by any amount, or "".
+std::string WhyUntrusted(const google::protobuf::RepeatedPtrField<v1::Doubt>& doubts);
 
 // The kernels whose time changed most from the case's first variant to its second, a line each.
 std::vector<std::string> ChangedKernels(const v1::Case& item,

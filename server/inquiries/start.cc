@@ -3,13 +3,17 @@
 #include <map>
 
 #include "db/jobs.h"
+#include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/source/git.h"
 #include "lib/spec/git_source.h"
 #include "lib/spec/job.h"
 #include "lib/spec/secrets.h"
-#include "server/inquiries/job_results.h"
+#include "lib/verdict/question.h"
+#include "server/history/marks.h"
+#include "server/inquiries/inquiry.h"
 #include "server/schedules/suspicion.h"
+#include "server/verdicts/stored_jobs.h"
 
 namespace benchlane::server {
 namespace {
@@ -28,6 +32,8 @@ Inquired InquireInto(const v1::CaseSpec& spec, int variant) {
   v1::CaseSpec& own = *recipe.mutable_spec() = spec;
   own.clear_variants();
   own.clear_parity();
+  if (own.compare().metrics_size() > 1)
+    own.mutable_compare()->mutable_metrics()->DeleteSubrange(1, own.compare().metrics_size() - 1);
   *own.add_variants() = spec.variants(variant);
   return inquired;
 }
@@ -37,42 +43,44 @@ void AddSubject(const Inquired& inquired, disk::InquiryRecord& record) {
   *record.add_recipes() = inquired.second;
 }
 
-void SetCommits(const std::vector<source::CommitLine>& lines, disk::InquiryRecord& record) {
-  record.clear_commits();
-  for (const source::CommitLine& line : lines) {
-    v1::Commit& commit = *record.add_commits();
-    commit.set_hash(line.hash);
-    commit.set_author(line.author);
-    commit.set_subject(line.subject);
-  }
-  record.mutable_inquiry()->set_commits(record.commits_size() - 1);
+std::vector<std::string> MarksOfNights(db::Connection& db, int64_t good_point_id,
+                                       int64_t bad_point_id) {
+  const v1::Series series = db::SeriesOfPoint(db, bad_point_id).value_or(v1::Series());
+  const auto facts_of = [&](int64_t point_id) {
+    db::StoredPoint stored;
+    stored.point.set_id(point_id);
+    return FactsOfPoint(db, series, db::WholePoint(db, stored));
+  };
+  return MarksBetween(facts_of(good_point_id), facts_of(bad_point_id));
 }
 
-// Adds the variant to `suspects`, by how much worse it is, if its night is suspect.
-void ExamineVariant(db::Connection& db, const CaseResults& night, int variant,
-                    std::multimap<double, Inquired, std::greater<>>& suspects) {
-  const v1::CaseSpec& spec = night.item.spec();
-  const v1::Result* result = night.Find(variant, night.Judged(variant));
-  if (result == nullptr) return;
-  const db::Trend trend = db::TrendUpTo(db, night.item.id(), result->variant(), result->metric());
+// Adds one of the night's results to `suspects`, by how much worse it is, if it is suspect.
+void ExamineResult(db::Connection& db, const v1::Case& night, int variant, const v1::Result& result,
+                   std::multimap<double, Inquired, std::greater<>>& suspects) {
+  const v1::CaseSpec& spec = night.spec();
+  const db::Trend trend = db::TrendUpTo(db, night.id(), result);
   const std::optional<Suspicion> suspicion =
-      FindSuspicion(trend, result->better(), spec.compare().tolerance(),
+      FindSuspicion(trend, result.better(), verdict::ToleranceOf(spec, result.metric()),
                     spec.variants(variant).has_git() ? 1 : kNightsForALevel);
   if (!suspicion) return;
 
   Inquired inquired = InquireInto(spec, variant);
   auto& [subject, recipe] = inquired;
-  subject.set_metric(result->metric());
-  subject.set_unit(result->unit());
-  subject.set_better(result->better());
+  subject.set_metric(result.metric());
+  *subject.mutable_params() = result.params();
+  *subject.mutable_labels() = result.labels();
+  for (std::string& mark : MarksOfNights(db, suspicion->good.id, trend.points.back().id))
+    subject.add_marks(std::move(mark));
+  subject.set_unit(result.unit());
+  subject.set_better(result.better());
   recipe.set_series_id(trend.series_id);
   recipe.set_good_point_id(suspicion->good.id);
   recipe.set_good_by_hand(!suspicion->good.scheduled);
   recipe.set_bad_point_id(trend.points.back().id);
   // The series is of this model.
   v1::Resources& resources = *recipe.mutable_spec()->mutable_resources();
-  resources.set_vendor(night.item.devices(0).vendor());
-  resources.set_model(night.item.devices(0).model());
+  resources.set_vendor(night.devices(0).vendor());
+  resources.set_model(night.devices(0).model());
   if (spec.variants(variant).has_git() && source::IsCommitHash(suspicion->good.commit)) {
     subject.set_good_commit(suspicion->good.commit);
     subject.set_bad_commit(spec.variants(variant).source().commit());
@@ -81,7 +89,7 @@ void ExamineVariant(db::Connection& db, const CaseResults& night, int variant,
   } else {
     return;
   }
-  suspects.emplace(Worsening(suspicion->ratio, result->better()), std::move(inquired));
+  suspects.emplace(Worsening(suspicion->ratio, result.better()), std::move(inquired));
 }
 
 }  // namespace
@@ -89,9 +97,15 @@ void ExamineVariant(db::Connection& db, const CaseResults& night, int variant,
 std::optional<disk::InquiryRecord> OpenForNight(db::Connection& db, const v1::Schedule& schedule,
                                                 const v1::Job& night) {
   std::multimap<double, Inquired, std::greater<>> suspects;
-  for (const CaseResults& each : ReadJobResults(db, night.id())) {
-    for (int variant = 0; variant < each.item.spec().variants_size(); ++variant) {
-      ExamineVariant(db, each, variant, suspects);
+  const absl::StatusOr<verdict::JobData> data = ReadJobData(db, night.id());
+  if (!data.ok()) return std::nullopt;
+  for (const v1::Case& item : data->cases()) {
+    for (int variant = 0; verdict::Side & side : data->SidesOf(item)) {
+      for (const std::string& metric : side.JudgedMetrics()) {
+        for (const auto& [labels, result] : side.results[metric])
+          ExamineResult(db, item, variant, *result, suspects);
+      }
+      ++variant;
     }
   }
   // Nothing that could be run would show that a commit differs from itself.
@@ -121,7 +135,7 @@ std::optional<disk::InquiryRecord> OpenForNight(db::Connection& db, const v1::Sc
 
 absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,
                                                 const v1::StartBisectRequest& request,
-                                                Mirrors& mirrors) {
+                                                Mirrors& mirrors, const Abandoned& abandoned) {
   RETURN_IF_ERROR(spec::CheckGitRef({"--good"}, request.good()));
   RETURN_IF_ERROR(spec::CheckGitRef({"--bad"}, request.bad()));
   disk::InquiryRecord record;
@@ -146,7 +160,8 @@ absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,
   RETURN_IF_ERROR(spec::CheckSecretValues(outline.secrets, request.job().secrets(),
                                           request.job().definition()));
   *record.mutable_secrets() = outline.secrets;
-  ASSIGN_OR_RETURN(const auto commits, mirrors.CommitsBetween(url, request.good(), request.bad()));
+  ASSIGN_OR_RETURN(const auto commits,
+                   mirrors.CommitsBetween(url, request.good(), request.bad(), abandoned));
   SetCommits(commits, record);
   v1::Inquiry& inquiry = *record.mutable_inquiry();
   for (v1::Subject& subject : *inquiry.mutable_subjects()) {
@@ -159,16 +174,6 @@ absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,
   record.set_priority(outline.priority);
   record.set_bisect(true);
   return record;
-}
-
-absl::Status ListSuspectCommits(Mirrors& mirrors, disk::InquiryRecord& record) {
-  if (!record.commits().empty()) return absl::OkStatus();
-  const v1::Subject& subject = record.inquiry().subjects(0);
-  ASSIGN_OR_RETURN(const auto commits,
-                   mirrors.CommitsBetween(record.recipes(0).spec().variants(0).git().url(),
-                                          subject.good_commit(), subject.bad_commit()));
-  SetCommits(commits, record);
-  return absl::OkStatus();
 }
 
 }  // namespace benchlane::server

@@ -19,9 +19,6 @@ std::optional<disk::InquiryRecord> OpenForNight(db::Connection& db, const v1::Sc
 
 absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,
                                                 const v1::StartBisectRequest& request,
-                                                Mirrors& mirrors);
-
-// Lists the commits between the ends of the first subject, unless it has them.
-absl::Status ListSuspectCommits(Mirrors& mirrors, disk::InquiryRecord& record);
+                                                Mirrors& mirrors, const Abandoned& abandoned);
 
 }  // namespace benchlane::server

@@ -5,11 +5,12 @@
 #include "db/jobs.h"
 #include "db/schedules.h"
 #include "db/tokens.h"
+#include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "server/alerts/messages.h"
-#include "server/alerts/tracker.h"
 #include "server/inquiries/start.h"
 #include "server/schedules/cron.h"
+#include "server/schedules/schedules.h"
 
 namespace benchlane::server {
 namespace {
@@ -23,14 +24,14 @@ bool IsNightUnderInquiry(db::Connection& db, const std::string& name) {
 
 }  // namespace
 
-absl::Status Tracker::SaveSchedule(disk::ScheduleRecord& record) {
+absl::Status Schedules::Save(disk::ScheduleRecord& record) {
   return data_.database().Write([&](db::Connection& db) {
     db::PutSchedule(db, record);
     return absl::OkStatus();
   });
 }
 
-absl::Status Tracker::ExamineNight(disk::ScheduleRecord& record) {
+absl::Status Schedules::ExamineNight(disk::ScheduleRecord& record) {
   if (record.examined() || record.last_job_id() == 0) return absl::OkStatus();
   const v1::Schedule& schedule = record.schedule();
   v1::Job night;
@@ -55,17 +56,17 @@ absl::Status Tracker::ExamineNight(disk::ScheduleRecord& record) {
       }
     }
     if (!inquiry) return absl::OkStatus();
-    return StoreNewInquiry(db, absl::StrCat("night-", night.id()), vault().Read(Vault::Of(record)),
-                           *inquiry);
+    return inquiries_.StoreNew(db, absl::StrCat("night-", night.id()),
+                               vault().Read(Vault::Of(record)), *inquiry);
   }));
   inquiries_.Wake();
   alerts_.Wake();
   return absl::OkStatus();
 }
 
-absl::Status Tracker::StartNight(disk::ScheduleRecord& record, const std::string& request_id) {
+absl::Status Schedules::CheckMayStart(disk::ScheduleRecord& record) {
   RETURN_IF_ERROR(ExamineNight(record));
-  v1::Schedule& schedule = *record.mutable_schedule();
+  const v1::Schedule& schedule = record.schedule();
   if (!record.examined() && record.last_job_id() != 0) {
     return Precondition("its job ", record.last_job_id(), " has not finished");
   }
@@ -76,6 +77,12 @@ absl::Status Tracker::StartNight(disk::ScheduleRecord& record, const std::string
     return Precondition(schedule.user(), " has no token that may submit; an admin can take the ",
                         "schedule over with `schedule add --replace`");
   }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Submission> Schedules::MakeNight(const disk::ScheduleRecord& record,
+                                                const std::string& request_id,
+                                                const Abandoned& abandoned) {
   v1::SubmitRequest request;
   request.set_request_id(request_id);
   *request.mutable_definition() = record.definition();
@@ -92,43 +99,22 @@ absl::Status Tracker::StartNight(disk::ScheduleRecord& record, const std::string
   *request.mutable_environment() = kept.variables();
   if (kept.has_shell()) *request.mutable_shell() = kept.shell();
   ASSIGN_OR_RETURN(Submission submission,
-                   MakeSubmission(schedule.user(), request, mirrors_.Resolver()));
-  submission.job.set_origin("schedule");
-  ASSIGN_OR_RETURN(const v1::Job job, coordinator_.Submit(submission));
+                   MakeSubmission(record.schedule().user(), request, mirrors_.Resolver(abandoned)));
+  submission.job.set_origin_kind(v1::ORIGIN_SCHEDULE);
+  return submission;
+}
+
+absl::Status Schedules::StartNight(disk::ScheduleRecord& record, const Submission& night) {
+  RETURN_IF_ERROR(CheckMayStart(record));
+  ASSIGN_OR_RETURN(const v1::Job job, coordinator_.Submit(night));
   record.set_last_job_id(job.id());
   record.set_examined(false);
-  schedule.clear_problem();
+  record.mutable_schedule()->clear_problem();
   return absl::OkStatus();
 }
 
-absl::StatusOr<absl::Duration> Tracker::TendSchedule(int64_t id) {
-  const std::lock_guard lock(schedules_mutex_);
-  ASSIGN_OR_RETURN(
-      std::optional<disk::ScheduleRecord> record,
-      data_.database().Get([&](db::Connection& db) { return db::GetSchedule(db, id); }));
-  if (!record) return absl::InfiniteDuration();
-  RETURN_IF_ERROR(ExamineNight(*record));
-  v1::Schedule& schedule = *record->mutable_schedule();
-  if (schedule.paused()) return absl::InfiniteDuration();
-  ASSIGN_OR_RETURN(const Cron cron, Cron::Parse(schedule.cron(), schedule.zone()));
-  const absl::Time now = absl::FromUnixMillis(Now());
-  // A clock that was far ahead and has been put right must not silence it for that long.
-  if (absl::FromUnixMillis(record->settled_at_ms()) > now + absl::Hours(24)) {
-    record->set_settled_at_ms(absl::ToUnixMillis(now));
-    RETURN_IF_ERROR(SaveSchedule(*record));
-  }
-  const absl::Time due = cron.NextAfter(absl::FromUnixMillis(record->settled_at_ms()));
-  if (due > now) return due - now;
-  const absl::Duration pause = absl::FromUnixMillis(retry_at_ms_[id]) - now;
-  if (pause > absl::ZeroDuration() && pause <= kFetchAgainAfter) return pause;
-
-  const absl::Status started =
-      StartNight(*record, absl::StrCat("schedule-", id, "-", absl::ToUnixSeconds(due)));
-  // The last night may have ended while the server was down, and its agent not have said so yet.
-  if (!record->examined() && !started.ok() && record->last_job_id() != 0 &&
-      absl::ToUnixMillis(due) < born_at_ms_) {
-    return absl::Minutes(1);
-  }
+absl::Status Schedules::NoteFiring(disk::ScheduleRecord& record, const absl::Status& started) {
+  v1::Schedule& schedule = *record.mutable_schedule();
   if (!started.ok()) {
     const std::string problem = Shorten(started.message(), 500);
     if (problem != schedule.problem())
@@ -137,21 +123,81 @@ absl::StatusOr<absl::Duration> Tracker::TendSchedule(int64_t id) {
   }
   // A repository that is out of reach may be back soon, while a night that overlaps is left out.
   if (started.ok() || absl::IsFailedPrecondition(started)) {
-    record->set_settled_at_ms(absl::ToUnixMillis(now));
+    record.set_settled_at_ms(Now());
   } else {
-    retry_at_ms_[id] = Now() + absl::ToInt64Milliseconds(kFetchAgainAfter);
+    retry_at_ms_[schedule.id()] = Now() + absl::ToInt64Milliseconds(kFetchAgainAfter);
   }
-  RETURN_IF_ERROR(SaveSchedule(*record));
+  return Save(record);
+}
+
+void Schedules::Fire(const disk::ScheduleRecord& due, const std::string& request_id,
+                     const Abandoned& abandoned) {
+  const int64_t id = due.schedule().id();
+  const absl::StatusOr<Submission> night = MakeNight(due, request_id, abandoned);
+  const std::lock_guard lock(mutex_);
+  // A schedule that is paused, removed or replaced abandons its errand under the same lock.
+  if (abandoned()) return;
+  const absl::Status saved = [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(
+        std::optional<disk::ScheduleRecord> record,
+        data_.database().Get([&](db::Connection& db) { return db::GetSchedule(db, id); }));
+    if (!record) return absl::OkStatus();
+    return NoteFiring(*record, night.ok() ? StartNight(*record, *night) : night.status());
+  }();
+  if (saved.ok()) return;
+  LogWarning("schedule ", due.schedule().name(), ": ", saved.message());
+  retry_at_ms_[id] = Now() + absl::ToInt64Milliseconds(absl::Seconds(5));
+}
+
+void Schedules::Stop() {
+  chore_.Stop();
+  firings_.Stop();
+}
+
+absl::StatusOr<absl::Duration> Schedules::Tend(int64_t id) {
+  const std::lock_guard lock(mutex_);
+  ASSIGN_OR_RETURN(
+      std::optional<disk::ScheduleRecord> record,
+      data_.database().Get([&](db::Connection& db) { return db::GetSchedule(db, id); }));
+  if (!record) return absl::InfiniteDuration();
+  RETURN_IF_ERROR(ExamineNight(*record));
+  const v1::Schedule& schedule = record->schedule();
+  if (schedule.paused()) return absl::InfiniteDuration();
+  if (firings_.IsUnderWay(id)) return absl::Minutes(1);
+  ASSIGN_OR_RETURN(const Cron cron, Cron::Parse(schedule.cron(), schedule.zone()));
+  const absl::Time now = absl::FromUnixMillis(Now());
+  // A clock that was far ahead and has been put right must not silence it for that long.
+  if (absl::FromUnixMillis(record->settled_at_ms()) > now + absl::Hours(24)) {
+    record->set_settled_at_ms(absl::ToUnixMillis(now));
+    RETURN_IF_ERROR(Save(*record));
+  }
+  const absl::Time due = cron.NextAfter(absl::FromUnixMillis(record->settled_at_ms()));
+  if (due > now) return due - now;
+  const absl::Duration pause = absl::FromUnixMillis(retry_at_ms_[id]) - now;
+  if (pause > absl::ZeroDuration() && pause <= kFetchAgainAfter) return pause;
+
+  const absl::Status allowed = CheckMayStart(*record);
+  if (allowed.ok()) {
+    firings_.Start(id, [this, own = *record,
+                        request_id = absl::StrCat("schedule-", id, "-", absl::ToUnixSeconds(due))](
+                           const Abandoned& abandoned) { Fire(own, request_id, abandoned); });
+    return absl::Minutes(1);
+  }
+  // The last night may have ended while the server was down, and its agent not have said so yet.
+  if (!record->examined() && record->last_job_id() != 0 && absl::ToUnixMillis(due) < born_at_ms_) {
+    return absl::Minutes(1);
+  }
+  RETURN_IF_ERROR(NoteFiring(*record, allowed));
   return absl::ZeroDuration();
 }
 
-absl::StatusOr<absl::Duration> Tracker::TendSchedules() {
+absl::StatusOr<absl::Duration> Schedules::TendAll() {
   ASSIGN_OR_RETURN(const std::vector<db::ScheduleName> all,
                    data_.database().Get(db::ListScheduleNames));
   absl::Duration rest = absl::InfiniteDuration();
   absl::Status trouble;
   for (const db::ScheduleName& each : all) {
-    const absl::StatusOr<absl::Duration> wait = TendSchedule(each.id);
+    const absl::StatusOr<absl::Duration> wait = Tend(each.id);
     trouble.Update(Annotate(wait.status(), "schedule " + each.name));
     rest = std::min(rest, wait.value_or(absl::ZeroDuration()));
   }

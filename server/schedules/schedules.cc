@@ -1,3 +1,5 @@
+#include "server/schedules/schedules.h"
+
 #include <algorithm>
 
 #include "db/alerts.h"
@@ -5,8 +7,8 @@
 #include "db/jobs.h"
 #include "db/schedules.h"
 #include "db/tokens.h"
+#include "lib/base/status.h"
 #include "lib/base/text.h"
-#include "server/alerts/tracker.h"
 #include "server/coordinator/owner.h"
 #include "server/schedules/cron.h"
 #include "server/storage/sources.h"
@@ -109,13 +111,14 @@ absl::Status TakePlace(db::Connection& db, const v1::Token& caller, bool replace
 
 }  // namespace
 
-absl::StatusOr<v1::Schedule> Tracker::AddSchedule(const v1::Token& caller,
-                                                  const v1::AddScheduleRequest& request) {
+absl::StatusOr<v1::Schedule> Schedules::Add(const v1::Token& caller,
+                                            const v1::AddScheduleRequest& request,
+                                            const Abandoned& abandoned) {
   const v1::Schedule& asked = request.schedule();
   RETURN_IF_ERROR(Cron::Parse(asked.cron(), asked.zone()).status());
   // As for a night, so that a bad job or ref is refused now and not at two in the morning.
   ASSIGN_OR_RETURN(const Submission job,
-                   MakeSubmission(caller.name(), request.job(), mirrors_.Resolver()));
+                   MakeSubmission(caller.name(), request.job(), mirrors_.Resolver(abandoned)));
   disk::ScheduleRecord record;
   v1::Schedule& schedule = *record.mutable_schedule() = asked;
   schedule.clear_id();
@@ -131,7 +134,7 @@ absl::StatusOr<v1::Schedule> Tracker::AddSchedule(const v1::Token& caller,
   record.set_request_id(job.request_id);
   record.set_settled_at_ms(Now());
 
-  const std::lock_guard lock(schedules_mutex_);
+  const std::lock_guard lock(mutex_);
   const std::shared_lock keep_blobs(data_.blob_mutex());
   if (!record.source().manifest().empty()) {
     RETURN_IF_ERROR(CheckSourceIsStored(data_.blobs(), record.source().manifest()));
@@ -147,42 +150,55 @@ absl::StatusOr<v1::Schedule> Tracker::AddSchedule(const v1::Token& caller,
     return KeepVariables(coordinator_.settings(), Vault::Of(record), job.environment);
   }));
   retry_at_ms_.erase(schedule.id());
+  firings_.Abandon(schedule.id());
   has_schedules_ = true;
-  schedules_.Wake();
+  Wake();
   return shown;
 }
 
-absl::StatusOr<v1::Schedule> Tracker::ChangeSchedule(const v1::Token& caller,
-                                                     const v1::ChangeScheduleRequest& request) {
+absl::StatusOr<v1::Schedule> Schedules::Change(const v1::Token& caller,
+                                               const v1::ChangeScheduleRequest& request,
+                                               const Abandoned& abandoned) {
   using Request = v1::ChangeScheduleRequest;
-  const std::lock_guard lock(schedules_mutex_);
+  std::unique_lock lock(mutex_);
   disk::ScheduleRecord record;
-  RETURN_IF_ERROR(data_.database().Read([&](db::Connection& db) -> absl::Status {
+  const auto read = [&](db::Connection& db) -> absl::Status {
     ASSIGN_OR_RETURN(record, FindSchedule(db, request.name_or_id()));
     return CheckMayChange(caller, record.schedule());
-  }));
-  v1::Schedule& schedule = *record.mutable_schedule();
+  };
+  RETURN_IF_ERROR(data_.database().Read(read));
   const char* action = "schedule remove";
   if (request.change() == Request::CHANGE_PAUSE) {
     action = "schedule pause";
-    schedule.set_paused(true);
+    record.mutable_schedule()->set_paused(true);
   } else if (request.change() == Request::CHANGE_RESUME) {
     action = "schedule resume";
-    if (schedule.paused()) record.set_settled_at_ms(Now());
-    schedule.set_paused(false);
-    schedule.clear_problem();
+    if (record.schedule().paused()) record.set_settled_at_ms(Now());
+    record.mutable_schedule()->set_paused(false);
+    record.mutable_schedule()->clear_problem();
   } else if (request.change() == Request::CHANGE_RUN_NOW) {
     action = "schedule run-now";
     if (request.request_id().empty() || request.request_id().size() > 100) {
       return Invalid("request_id must be 1 to 100 random characters");
     }
     if (record.run_request_id() != request.request_id()) {
-      RETURN_IF_ERROR(StartNight(record, "run-now-" + request.request_id()));
+      RETURN_IF_ERROR(CheckMayStart(record));
+      const disk::ScheduleRecord before = record;
+      lock.unlock();
+      ASSIGN_OR_RETURN(const Submission night,
+                       MakeNight(before, "run-now-" + request.request_id(), abandoned));
+      lock.lock();
+      RETURN_IF_ERROR(data_.database().Read(read));
+      if (record.request_id() != before.request_id())
+        return Precondition("the schedule was replaced meanwhile; ask again");
+      if (record.run_request_id() != request.request_id())
+        RETURN_IF_ERROR(StartNight(record, night));
       record.set_run_request_id(request.request_id());
     }
   } else if (request.change() != Request::CHANGE_REMOVE) {
     return Invalid("the change must be pause, resume, remove or run-now");
   }
+  const v1::Schedule& schedule = record.schedule();
   const bool removes = request.change() == Request::CHANGE_REMOVE;
   v1::Schedule shown;
   RETURN_IF_ERROR(data_.database().Write([&](db::Connection& db) {
@@ -191,12 +207,13 @@ absl::StatusOr<v1::Schedule> Tracker::ChangeSchedule(const v1::Token& caller,
     shown = ShowSchedule(db, record);
     return absl::OkStatus();
   }));
+  if (removes || schedule.paused()) firings_.Abandon(schedule.id());
   if (removes) vault().Erase(Vault::FileOfSchedule(schedule.id()));
-  schedules_.Wake();
+  Wake();
   return shown;
 }
 
-absl::StatusOr<v1::ListSchedulesResponse> Tracker::ListSchedules(int64_t after) {
+absl::StatusOr<v1::ListSchedulesResponse> Schedules::List(int64_t after) {
   return data_.database().Get([&](db::Connection& db) {
     v1::ListSchedulesResponse response;
     for (const db::ScheduleName& each : db::ListScheduleNames(db)) {

@@ -9,7 +9,8 @@
 #include "absl/strings/str_join.h"
 #include "lib/base/text.h"
 #include "lib/spec/lane.h"
-#include "lib/spec/visibility.h"
+#include "lib/vendors/vendors.h"
+#include "lib/vendors/visibility.h"
 
 namespace benchlane::server {
 namespace {
@@ -42,6 +43,15 @@ std::string DescribeLackOfTime(const disk::Demand& demand, const Offer& offer) {
                       " left; a shorter `timeout` would let it start there");
 }
 
+// The submitter's visibility variable for the vendor, or null.
+const v1::Binding* VisibilityOf(const disk::Demand& demand, const std::string& name) {
+  for (const v1::Binding& variable : demand.visibility()) {
+    const vendors::Vendor* vendor = vendors::Find(name);
+    if (vendor != nullptr && variable.name() == vendor->visibility_variable) return &variable;
+  }
+  return nullptr;
+}
+
 // Those out of service too.
 DeviceList DevicesOfKind(const disk::Demand& demand, const std::string& vendor,
                          const Offer& offer) {
@@ -50,10 +60,8 @@ DeviceList DevicesOfKind(const disk::Demand& demand, const std::string& vendor,
   for (const v1::Device& device : offer.machine.inventory().devices()) {
     if (device.vendor() == vendor) devices.push_back(&device);
   }
-  if (vendor == "nvidia" && demand.has_cuda_visible()) {
-    devices = spec::VisibleDevices(devices, vendor, demand.cuda_visible());
-  } else if (vendor == "ascend" && demand.has_ascend_visible()) {
-    devices = spec::VisibleDevices(devices, vendor, demand.ascend_visible());
+  if (const v1::Binding* variable = VisibilityOf(demand, vendor)) {
+    devices = vendors::VisibleDevices(devices, vendor, variable->value());
   }
   const std::string part = absl::AsciiStrToLower(demand.resources().model());
   std::erase_if(devices, [&](const v1::Device* device) {
@@ -74,10 +82,8 @@ std::string DescribeDemand(const disk::Demand& demand, const std::vector<std::st
     if (cpu && resources.vendor().empty()) text = Count(resources.devices(), "device");
     absl::StrAppend(&text, " of model ", Quoted(resources.model()));
   }
-  if (vendors.front() == "nvidia" && demand.has_cuda_visible()) {
-    absl::StrAppend(&text, " within ", spec::kCudaVisible, "=", Quoted(demand.cuda_visible()));
-  } else if (vendors.front() == "ascend" && demand.has_ascend_visible()) {
-    absl::StrAppend(&text, " within ", spec::kAscendVisible, "=", Quoted(demand.ascend_visible()));
+  if (const v1::Binding* variable = VisibilityOf(demand, vendors.front())) {
+    absl::StrAppend(&text, " within ", variable->name(), "=", Quoted(variable->value()));
   }
   return text;
 }
@@ -149,11 +155,11 @@ std::map<std::string, int> CountNodes(const disk::Demand& demand, const Offers& 
 std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& offers) {
   if (!demand.resources().vendor().empty()) return {demand.resources().vendor()};
   std::vector<std::string> vendors;
-  for (const char* vendor : {"nvidia", "ascend"}) {
+  for (const vendors::Vendor& vendor : vendors::All()) {
     if (std::ranges::any_of(offers, [&](const auto& agent) {
-          return !DevicesOfKind(demand, vendor, agent.second).empty();
+          return !DevicesOfKind(demand, vendor.name, agent.second).empty();
         })) {
-      vendors.emplace_back(vendor);
+      vendors.push_back(vendor.name);
     }
   }
   if (vendors.empty()) vendors.emplace_back("cpu");

@@ -6,7 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "lib/base/hash.h"
 #include "lib/base/text.h"
-#include "server/scheduling/stopping.h"
+#include "lib/verdict/rows.h"
+#include "server/scheduling/summary.h"
 
 namespace benchlane::server {
 namespace {
@@ -44,6 +45,15 @@ std::vector<int> OrderOfBlock(const std::string& seed, int round, int variants) 
 }
 
 bool IsProfileRun(const FinishedRun& run) { return run.slot.kind == v1::RUN_KIND_PROFILE; }
+
+// Whether `repeat: auto` may stop after these runs, which all succeeded. It does so only between
+// blocks.
+bool HasEnoughRuns(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs) {
+  const int done = static_cast<int>(runs.size());
+  return spec.has_auto_repeat() && done % spec.variants_size() == 0 &&
+         done / spec.variants_size() - spec.warmup() >= spec.auto_repeat().min() &&
+         verdict::IsSettled(spec, SummariseCase(spec, runs));
+}
 
 }  // namespace
 

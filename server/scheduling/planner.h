@@ -20,6 +20,7 @@ struct FinishedRun {
   v1::Source source;
   std::vector<metrics::MetricValue> metrics;
   std::vector<std::string> disturbances;
+  std::vector<v1::Doubt> doubts;
 };
 
 // A variant's workspace on the lane's agents: the least far on.

@@ -152,7 +152,7 @@ absl::StatusOr<v1::DeleteResponse> DeleteJob(DataFolder& data, const v1::Token& 
     response.set_points(db::CountPointsOfJob(db, job_id));
     if (const std::vector<int64_t> children = db::ChildrenOfJob(db, job_id); !children.empty()) {
       const bool retried = std::ranges::any_of(children, [&](int64_t id) {
-        return db::GetJob(db, id).value_or(v1::Job()).origin() == "retry";
+        return db::GetJob(db, id).value_or(v1::Job()).origin_kind() == v1::ORIGIN_RETRY;
       });
       response.add_remains(
           absl::StrCat("its name and job file are also in ", NameUsers({children}),

@@ -54,6 +54,21 @@ def test_the_docs_grpcurl_lists_queries_and_probes(measured):
     assert sorted(re.findall(r'"value": ([\d.]+)', shown)) == ["125.5", "825.5"]
 
 
+@pytest.mark.skipif(not (shutil.which("grpcurl") and shutil.which("jq")), reason="no grpcurl or jq")
+def test_the_docs_grpcurl_gets_verdicts_parity_and_gate(fleet):
+    job = """
+        variants: {old: {ms: 10}, new: {ms: 20}}
+        run: echo "took $ms.0$BENCHLANE_REPEAT loss 0.5"
+        metrics: {took: {after: took, better: lower}, loss: {after: loss}}
+        parity: {metric: loss}
+        """
+    fleet.run(job, "--gate", code=3)
+    fleet.cli("token", "create", "me", "--role", "viewer", "--out", "my.access")
+    shown = shell(fleet, block_with("jq -r") + block_with("GetVerdict"))
+    for word in ("VERDICT_WORSE", "VERDICT_MATCH", "OUTCOME_CLOSED"):
+        assert word in shown
+
+
 def test_health_and_reflection_need_no_token_and_a_stop_is_announced(server):
     with open_channel(server.admin_access) as channel:
         assert channel.unary_unary("/grpc.health.v1.Health/Check")(b"") == SERVING

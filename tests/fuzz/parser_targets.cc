@@ -15,7 +15,7 @@
 #include "lib/metrics/limits.h"
 #include "lib/spec/job.h"
 #include "lib/spec/limits.h"
-#include "lib/spec/visibility.h"
+#include "lib/vendors/visibility.h"
 #include "tests/fuzz/targets.h"
 
 namespace benchlane::fuzz {
@@ -122,7 +122,7 @@ void FuzzMetricsJson(absl::string_view input) {
     return SpellReading({}, {InOnePiece(""), {{metrics::kMetricsJson, file}}});
   };
   CHECK(read(InOnePiece(input)) == read(InPieces(input, 7)));
-  const absl::StatusOr<metrics::MetricsJson> json = metrics::ReadMetricsJson(InOnePiece(input));
+  const absl::StatusOr<metrics::FileMetrics> json = metrics::ReadMetricsJson(InOnePiece(input));
   CHECK(json.ok() && (json->fault.empty() || json->metrics.empty()));
 }
 
@@ -144,12 +144,12 @@ void FuzzVisibility(absl::string_view input) {
     devices[i].set_id(absl::StrCat("GPU-ab", i));
     all.push_back(&devices[i]);
   }
-  const auto visible = spec::VisibleDevices(all, "nvidia", input);
+  const auto visible = vendors::VisibleDevices(all, "nvidia", input);
   CHECK(std::ranges::includes(all, visible));
   for (const v1::Device* device : visible) CHECK(device->vendor() == "nvidia");
   // What follows an invalid entry adds nothing, and a further entry takes nothing away.
-  CHECK(spec::VisibleDevices(all, "nvidia", absl::StrCat(input, ",x,0,1")) == visible);
-  CHECK(std::ranges::includes(spec::VisibleDevices(all, "nvidia", absl::StrCat(input, ",3")),
+  CHECK(vendors::VisibleDevices(all, "nvidia", absl::StrCat(input, ",x,0,1")) == visible);
+  CHECK(std::ranges::includes(vendors::VisibleDevices(all, "nvidia", absl::StrCat(input, ",3")),
                               visible));
 }
 

@@ -39,13 +39,13 @@ void Server::Start() {
                            stream->woken |= touched.agents.contains(stream->agent_id);
                          }
                        });
-  uploads_.emplace(*data_, *coordinator_, [](int64_t) {});
+  ingest_.emplace(*data_, *coordinator_, [](int64_t) {});
 }
 
 void Server::Stop() {
   for (const auto& stream : streams_) stream->end.Update(absl::UnavailableError("it stopped"));
   streams_.clear();
-  uploads_.reset();
+  ingest_.reset();
   coordinator_.reset();
   data_.reset();
   cure_.clear();
@@ -127,13 +127,13 @@ absl::Status Server::Exchange(Stream& stream) {
 absl::StatusOr<int64_t> Server::Append(const std::string& agent_id,
                                        const v1::AppendRequest& request) {
   uploads_.insert(request.token());
-  return uploads_->Append(agent_id, request);
+  return ingest_->Append(agent_id, request);
 }
 
 absl::Status Server::Finish(const std::string& agent_id, const v1::FinishRequest& request) {
   uploads_.insert(request.token());
   const int before = world_.tasks[request.token()].final_state;
-  absl::Status status = uploads_->Finish(agent_id, request);
+  absl::Status status = ingest_->Finish(agent_id, request);
   world_.Require(before == 0 || !status.ok(), "a late result was accepted for ", request.token());
   world_.Require(!absl::IsDataLoss(status) && !absl::IsInvalidArgument(status),
                  "a sound result was refused: ", status.message());

@@ -74,7 +74,7 @@ class Server {
   std::vector<std::shared_ptr<Stream>> streams_;
   std::unique_ptr<server::DataFolder> data_;
   std::optional<server::Coordinator> coordinator_;
-  std::optional<server::Uploads> uploads_;
+  std::optional<server::Uploads> ingest_;
 };
 
 }  // namespace benchlane::sim

@@ -60,7 +60,7 @@ v1::Device AscendDevice(const AscendChip& chip, const std::vector<AscendChip>& a
   v1::Device device;
   device.set_id(own_die ? chip.die_id
                         : HostScopedId(absl::StrCat("ascend-", chip.card, "-", chip.chip)));
-  device.set_vendor("ascend");
+  device.set_vendor(kAscend);
   device.set_index(own_logic_id ? chip.logic_id.value_or(-1) : -1);
   device.set_model(AscendModel(chip.name));
   if (const auto total = chip.memory_mb.total; total && *total > 0) {

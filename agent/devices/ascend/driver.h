@@ -1,12 +1,24 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "agent/devices/discover.h"
+#include "lib/base/process.h"
 
 namespace benchlane::agent {
+
+inline constexpr char kAscend[] = "ascend";
 
 // Every Ascend chip, by logic id, through DCMI or npu-smi as `options` say. One whose logic id is
 // unknown has index -1 and a problem. An error says why there are none.
 absl::StatusOr<Driver> OpenAscend(const DiscoveryOptions& options);
+
+// These two are as VendorDriver describes them.
+void SetAscendVariables(const std::vector<v1::Device>& lane, int spare_ports,
+                        Environment& environment);
+std::optional<int64_t> IdleMemoryOfChip(const v1::Device& chip);
 
 }  // namespace benchlane::agent

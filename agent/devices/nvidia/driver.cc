@@ -44,8 +44,10 @@ void ReadGpu(GpuQueries gpu, v1::Device& device) {
     device.set_problem("the driver does not give its model");
   } else if (partitioned) {
     device.set_problem("MIG is enabled, and only whole GPUs are handed out");
+    device.set_obstacle(v1::Device::OBSTACLE_MIG);
   } else if (prohibited) {
     device.set_problem("its compute mode is prohibited");
+    device.set_obstacle(v1::Device::OBSTACLE_COMPUTE_MODE);
   }
 }
 
@@ -71,7 +73,7 @@ absl::StatusOr<Driver> OpenNvidia() {
     }
     if (code == nvml::kNoPermission || code == nvml::kOperatingSystem) continue;
     v1::Device& device = *inventory.add_devices();
-    device.set_vendor("nvidia");
+    device.set_vendor(kNvidia);
     device.set_index(static_cast<int>(index));
     device.set_driver(DriverText(version));
     if (code == nvml::kSuccess) {

@@ -5,6 +5,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "client/link/console.h"
+#include "client/link/verdicts.h"
 #include "client/print/compare/profile_diffs.h"
 #include "client/print/labels.h"
 #include "client/print/profile/files.h"
@@ -13,6 +14,9 @@
 
 namespace benchlane::client {
 namespace {
+
+using verdict::JobData;
+using verdict::Match;
 
 // At most one of `job` and `run` is set; with neither it is a path.
 struct DiffSide {
@@ -46,7 +50,7 @@ absl::StatusOr<DiffSide> ReadDiffSide(const std::string& word) {
 absl::StatusOr<JobData> FetchSideJob(Session& session, const DiffSide& side) {
   ASSIGN_OR_RETURN(const v1::Job job, session.FindJob(side.job));
   if (job.finished_at_ms() == 0) Say(SummariseJob(job));
-  ASSIGN_OR_RETURN(JobData data, JobData::Fetch(session, job));
+  ASSIGN_OR_RETURN(JobData data, FetchJudgedCases(session, job));
   if (!side.variant) return data;
   std::vector<v1::Case> cases = data.cases();
   for (v1::Case& item : cases) {
@@ -99,7 +103,9 @@ absl::StatusOr<ProfileSet> StoredSide(Session& session, const DiffSide& side) {
   const v1::Case& item = data.cases()[0];
   ProfileSet set;
   RETURN_IF_ERROR(StoredProfiles(session).Add(
-      item, side.variant.value_or(item.spec().variants(0).name()), side.word, set));
+      verdict::DescribeSide({&item, side.variant.value_or(item.spec().variants(0).name())},
+                            side.word),
+      set));
   return set;
 }
 

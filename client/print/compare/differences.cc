@@ -1,86 +1,36 @@
 #include "client/print/compare/differences.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_join.h"
-#include "client/link/queries.h"
-#include "client/print/labels.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "lib/base/text.h"
 
 namespace benchlane::client {
 namespace {
 
-using Facts = std::map<std::string, std::string>;
-
-std::string TextOf(const v1::Command& command) {
-  return command.argv().empty() ? command.script() : absl::StrJoin(command.argv(), " ");
-}
-
-void AddSpecFacts(const Side& side, Facts& facts) {
-  const v1::CaseSpec& spec = side.item->spec();
-  facts["warmup"] = absl::StrCat(spec.warmup());
-  facts["exclusive"] = spec.resources().exclusive() ? "true" : "false";
-  for (v1::MetricRule rule : spec.metrics()) {
-    const std::string name = rule.name();
-    rule.clear_name();
-    facts["metric " + name] = rule.ShortDebugString();
+// "env HOME" for "spec.env.HOME", and "driver" for "device.driver".
+std::string WordsForFact(absl::string_view name) {
+  static constexpr std::pair<absl::string_view, absl::string_view> kWords[] = {
+      {"spec.params.", "param "},
+      {"spec.env.", "env "},
+      {"spec.links.", "link "},
+      {"spec.metrics.", "metric "},
+      {"spec.prepare.", "prepare "},
+      {"spec.", ""},
+      {"host.name", "host"},
+      {"host.", ""},
+      {"device.model", "device"},
+      {"device.count", "devices"},
+      {"device.", ""},
+      {"source.files", "source"},
+      {"source.", ""}};
+  for (const auto& [prefix, words] : kWords) {
+    if (absl::ConsumePrefix(&name, prefix)) return absl::StrCat(words, name);
   }
-  for (const v1::VariantSpec& variant : spec.variants()) {
-    if (variant.name() != side.variant) continue;
-    const v1::Command& command = variant.command();
-    facts["run"] = TextOf(command);
-    facts["setup"] = command.setup();
-    facts["workdir"] = variant.workdir();
-    for (const v1::Stage& stage : variant.prepare())
-      facts["prepare " + stage.name()] = TextOf(stage.command());
-    for (const v1::Param& param : command.params()) facts["param " + param.name()] = param.value();
-    for (const v1::Binding& variable : command.env())
-      facts["env " + variable.name()] = variable.value();
-    for (const v1::Binding& link : command.links()) facts["link " + link.name()] = link.value();
-  }
+  return std::string(name);
 }
-
-void AddRunFacts(const v1::Run& run, Facts& facts) {
-  const v1::Task& task = FirstTask(LastAttempt(run));
-  facts["agent"] = task.agent();
-  facts["host"] = task.host().hostname();
-  facts["cpu"] = task.host().cpu();
-  facts["kernel"] = task.host().kernel();
-  facts["commit"] = FormatCommit(run.source().commit(), run.source().dirty());
-  facts["source"] = run.source().manifest().substr(0, 12);
-  if (task.devices().empty()) return;
-  facts["device"] = FormatDevices(task.devices(0).model(), task.devices_size());
-  facts["driver"] = task.devices(0).driver();
-}
-
-// Each case's and variant's last measured run, fetched a job at a time.
-class MeasuredRuns {
- public:
-  explicit MeasuredRuns(Session& session) : session_(session) {}
-
-  absl::StatusOr<Facts> FactsOf(const Side& side) {
-    if (fetched_.insert(side.item->job_id()).second) {
-      ASSIGN_OR_RETURN(std::vector<v1::Run> runs, FetchRuns(session_, side.item->job_id()));
-      for (v1::Run& run : runs) {
-        if (run.kind() == v1::RUN_KIND_MEASURE && !run.superseded()) {
-          runs_[{run.case_id(), run.variant()}].Swap(&run);
-        }
-      }
-    }
-    Facts facts;
-    AddSpecFacts(side, facts);
-    AddRunFacts(runs_[{side.item->id(), side.variant}], facts);
-    return facts;
-  }
-
- private:
-  Session& session_;
-  std::set<int64_t> fetched_;
-  std::map<std::pair<int64_t, std::string>, v1::Run> runs_;
-};
 
 // Two long texts from just before where they part.
 std::vector<std::string> ContrastRow(const std::string& what, const std::string& a,
@@ -103,33 +53,26 @@ std::vector<std::string> ContrastRow(const std::string& what, const std::string&
 
 }  // namespace
 
-absl::StatusOr<std::string> RenderDifferences(Session& session, const std::vector<Match>& matches,
-                                              Format format) {
+std::string RenderDifferences(const v1::Judgement& judgement, Format format) {
   constexpr size_t kMostRows = 40;
-  MeasuredRuns runs(session);
-  std::set<std::vector<std::string>> rows;
+  const v1::Pairing& first = judgement.rows(0).pairing();
   bool one_side = true;
   bool looked = false;
-  for (const Match& match : matches) {
-    one_side &= match.side_name == matches.front().side_name;
-    if (match.baseline.results.empty() || match.side.results.empty()) continue;
-    looked = true;
-    ASSIGN_OR_RETURN(Facts baseline, runs.FactsOf(match.baseline));
-    ASSIGN_OR_RETURN(Facts side, runs.FactsOf(match.side));
-    Facts all = baseline;
-    all.insert(side.begin(), side.end());
-    for (const auto& [what, ignored] : all) {
-      if (baseline[what] != side[what]) rows.insert(ContrastRow(what, baseline[what], side[what]));
-    }
+  for (const v1::VerdictRow& row : judgement.rows()) {
+    one_side &= row.pairing().side().name() == first.side().name();
+    looked |= !row.baseline().samples().empty() && !row.side().samples().empty();
   }
-  TextTable table{{"differs", matches.front().baseline_name,
-                   one_side ? matches.front().side_name : "other side"},
-                  {rows.begin(), rows.end()}};
+  std::vector<std::vector<std::string>> rows;
+  for (const v1::FactChange& change : judgement.differences()) {
+    rows.push_back(ContrastRow(WordsForFact(change.name()), change.before(), change.after()));
+  }
+  std::ranges::sort(rows);
+  TextTable table{
+      {"differs", first.baseline().name(), one_side ? first.side().name() : "other side"}, rows};
   table.rows.resize(std::min(rows.size(), kMostRows));
   std::string text = RenderLine(
       "These runs are unpaired: they did not alternate on one lane, so drift can pass for a "
-      "change, "
-      "and the intervals do not allow for it.",
+      "change, and the intervals do not allow for it.",
       format);
   if (!rows.empty()) {
     text += RenderTable(table, format);

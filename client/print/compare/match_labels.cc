@@ -8,12 +8,16 @@
 
 namespace benchlane::client {
 
-MatchLabels::MatchLabels(const std::vector<Match>& matches) {
-  const Json first = ParamsJson(CaseOf(matches.front()).params());
+const v1::Side& ListedSide(const v1::Pairing& pairing) {
+  return pairing.side().job_id() != 0 ? pairing.side() : pairing.baseline();
+}
+
+MatchLabels::MatchLabels(const Pairings& pairings) {
+  const Json first = ParamsJson(pairings.front().params());
   std::set<std::string> varying;
-  for (const Match& match : matches) {
-    one_side_ &= NameOfSide(match) == NameOfSide(matches.front());
-    const Json params = ParamsJson(CaseOf(match).params());
+  for (const v1::Pairing& pairing : pairings) {
+    one_side_ &= NameOfSide(pairing) == NameOfSide(pairings.front());
+    const Json params = ParamsJson(pairing.params());
     for (const auto& param : params.items()) {
       if (std::ranges::count(params_, param.key()) == 0) params_.push_back(param.key());
     }
@@ -22,8 +26,8 @@ MatchLabels::MatchLabels(const std::vector<Match>& matches) {
     }
   }
   // Across an axis, the side's name already gives its value.
-  const std::string& side = matches.front().side_name;
-  if (!matches.front().paired) varying.erase(side.substr(0, side.find('=')));
+  const std::string& side = pairings.front().side().name();
+  if (!pairings.front().paired()) varying.erase(side.substr(0, side.find('=')));
   std::erase_if(params_, [&](const std::string& name) { return !varying.contains(name); });
 }
 
@@ -33,32 +37,34 @@ std::vector<std::string> MatchLabels::Headers() const {
   return headers;
 }
 
-std::vector<std::string> MatchLabels::Cells(const Match& match) const {
-  const Json params = ParamsJson(CaseOf(match).params());
+std::vector<std::string> MatchLabels::Cells(const v1::Pairing& pairing) const {
+  const Json params = ParamsJson(pairing.params());
   std::vector<std::string> cells;
   cells.reserve(params_.size() + 1);
   for (const std::string& name : params_) cells.push_back(params.value(name, ""));
-  cells.push_back(one_side_ ? "" : NameOfSide(match));
+  cells.push_back(one_side_ ? "" : NameOfSide(pairing));
   return cells;
 }
 
-std::vector<std::string> MatchLabels::Closing(const std::string& title, const Match& match) const {
+std::vector<std::string> MatchLabels::Closing(const std::string& title,
+                                              const v1::Pairing& pairing) const {
   std::vector<std::string> cells(params_.size() + 1);
-  if (!one_side_) cells.back() = NameOfSide(match);
+  if (!one_side_) cells.back() = NameOfSide(pairing);
   cells.front() = cells.front().empty() ? title : title + ", " + cells.front();
   return cells;
 }
 
-std::string MatchLabels::NameOfSide(const Match& match) {
-  const std::string& variant = (match.side.item != nullptr ? match.side : match.baseline).variant;
-  return match.paired || variant.empty() ? match.side_name : match.side_name + ", " + variant;
+std::string MatchLabels::NameOfSide(const v1::Pairing& pairing) {
+  const std::string& variant = ListedSide(pairing).variant();
+  return pairing.paired() || variant.empty() ? pairing.side().name()
+                                             : pairing.side().name() + ", " + variant;
 }
 
-Json MatchKey(const Match& match) {
-  return {{"params", ParamsJson(CaseOf(match).params())},
-          {"variant", (match.side.item != nullptr ? match.side : match.baseline).variant},
-          {"side", match.side_name},
-          {"baseline", match.baseline_name}};
+Json MatchKey(const v1::Pairing& pairing) {
+  return {{"params", ParamsJson(pairing.params())},
+          {"variant", ListedSide(pairing).variant()},
+          {"side", pairing.side().name()},
+          {"baseline", pairing.baseline().name()}};
 }
 
 }  // namespace benchlane::client

@@ -4,6 +4,7 @@
 
 #include "client/link/console.h"
 #include "client/link/queries.h"
+#include "client/link/verdicts.h"
 #include "client/print/compare/parity_table.h"
 #include "client/print/compare/profile_diffs.h"
 #include "client/print/compare/verdict_table.h"
@@ -17,45 +18,62 @@ namespace {
 // Of two exit codes, the one to give: a failure before a verdict.
 int FirstExitCode(int a, int b) { return a == 1 || b == 1 ? 1 : std::max(a, b); }
 
-absl::StatusOr<int> PrintVerdicts(Session& session, const v1::Job& job, Gate gate, Format format) {
+absl::StatusOr<int> PrintJudgement(Session& session, const v1::Judgement& judgement, bool gated,
+                                   Format format) {
   const Format style = format == Format::kMarkdown ? format : Format::kTable;
-  ASSIGN_OR_RETURN(const JobData data, JobData::Fetch(session, job));
-  ASSIGN_OR_RETURN(const std::vector<Match> matches, MatchVariants(data));
-  if (HasNoVerdict(matches, {})) {
-    RETURN_IF_ERROR(PrintOnlyProfileDiffs(session, matches, gate, format));
-    return 0;
-  }
-  ASSIGN_OR_RETURN(const std::vector<VerdictRow> rows, JudgeMatches(matches, {.gate = gate}));
-  ParityReport parity;
-  if (CaseOf(matches.front()).spec().has_parity()) {
-    ASSIGN_OR_RETURN(parity, ReportParity(session, matches, {}, style));
-  }
-  RETURN_IF_ERROR(PrintBeside(
-      RenderHeadline(rows, parity.diverged, style) + RenderVerdicts(matches, rows, style), format));
-  RETURN_IF_ERROR(PrintProfileDiffs(session, matches, rows, format));
-  if (!parity.text.empty()) RETURN_IF_ERROR(PrintBeside(parity.text, format));
-  ASSIGN_OR_RETURN(const int code, ExitCodeOf(rows, gate));
-  if (code == 3) Say("the gate is closed: ", TallyVerdicts(rows));
-  return FirstExitCode(code, parity.exit_code);
+  SayRemarks(judgement);
+  if (!judgement.rows().empty())
+    RETURN_IF_ERROR(PrintBeside(RenderVerdicts(judgement, style), format));
+  RETURN_IF_ERROR(PrintProfileDiffs(session, judgement, format));
+  if (!judgement.parity().empty())
+    RETURN_IF_ERROR(PrintBeside(RenderParity(judgement, style), format));
+  ASSIGN_OR_RETURN(const int code, Conclude(judgement, gated));
+  return FirstExitCode(code, ExitCodeOfParity(judgement));
 }
 
 }  // namespace
 
+absl::StatusOr<int> Conclude(const v1::Judgement& judgement, bool gated) {
+  using Gate = v1::GateResult;
+  const Gate::Outcome outcome = judgement.gate().outcome();
+  if (gated && outcome == Gate::OUTCOME_UNABLE) return Invalid(judgement.gate().reason());
+  if (judgement.rows().empty()) Say("no verdict, since `repeat` is 0");
+  if (judgement.has_gate() && (!gated || outcome != Gate::OUTCOME_OPEN))
+    Say(DescribeGate(judgement.gate()));
+  if (gated) return outcome == Gate::OUTCOME_OPEN ? 0 : outcome == Gate::OUTCOME_CLOSED ? 3 : 1;
+  return std::ranges::any_of(judgement.rows(),
+                             [](const v1::VerdictRow& row) {
+                               return row.verdict() == v1::VERDICT_FAILED ||
+                                      row.verdict() == v1::VERDICT_CANCELLED;
+                             })
+             ? 1
+             : 0;
+}
+
 absl::StatusOr<int> FollowAndReport(Session& session, const v1::Job& job,
-                                    const FollowOptions& options, Gate gate) {
+                                    const FollowOptions& options, v1::Gate gate) {
   ASSIGN_OR_RETURN(const Followed followed, FollowJob(session, job, options));
   const v1::Job& ended = followed.job;
   const Format format = options.format;
+  v1::Judgement judgement;
+  if (ended.variants() > 1) {
+    v1::GetVerdictRequest request;
+    request.set_job_id(ended.id());
+    request.set_gate(gate);
+    ASSIGN_OR_RETURN(judgement, FetchVerdict(session, request));
+  }
   // A pull request wants the verdicts, and no more.
   if (format != Format::kMarkdown || ended.variants() < 2) {
     v1::ListResultsRequest request;
     request.set_job_id(ended.id());
-    ASSIGN_OR_RETURN(const std::vector<v1::Result> results, FetchResults(session, request));
+    ASSIGN_OR_RETURN(std::vector<v1::Result> results, FetchResults(session, request));
+    if (IsForPeople(format)) TakeJudgedValues(judgement, results);
     RETURN_IF_ERROR(Print(RenderResults(results, format)));
   }
   int code = ended.state() == v1::STATE_SUCCEEDED ? 0 : 1;
   if (ended.variants() > 1) {
-    ASSIGN_OR_RETURN(const int judged, PrintVerdicts(session, ended, gate, format));
+    ASSIGN_OR_RETURN(const int judged,
+                     PrintJudgement(session, judgement, gate != v1::GATE_UNSPECIFIED, format));
     code = FirstExitCode(code, judged);
   }
   if (ended.cases_failed() > 0) {

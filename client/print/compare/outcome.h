@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/print/compare/verdicts.h"
+#include "benchlane/v1/verdict.pb.h"
 #include "client/print/follow.h"
 
 namespace benchlane::client {
@@ -8,6 +8,11 @@ namespace benchlane::client {
 // Follows the job, then prints its results, its verdicts if it has variants, its failed cases and a
 // closing line. Returns the exit code.
 absl::StatusOr<int> FollowAndReport(Session& session, const v1::Job& job,
-                                    const FollowOptions& options, Gate gate);
+                                    const FollowOptions& options, v1::Gate gate);
+
+// Says what the gate made of the judgement, and returns the exit code. A gate counts only if the
+// command was given one: 3 if it is closed, and an error if it could never have closed. Otherwise
+// and before that, a row that failed or was cancelled gives 1.
+absl::StatusOr<int> Conclude(const v1::Judgement& judgement, bool gated);
 
 }  // namespace benchlane::client

@@ -1,13 +1,12 @@
 #include "client/print/compare/profile_diffs.h"
 
 #include <algorithm>
+#include <set>
 
 #include "client/link/console.h"
-#include "client/print/compare/match_labels.h"
 #include "client/print/failures.h"
 #include "client/print/labels.h"
 #include "client/print/profile/stored.h"
-#include "lib/metrics/names.h"
 
 namespace benchlane::client {
 namespace {
@@ -15,64 +14,71 @@ namespace {
 constexpr size_t kMostDiffsShown = 3;
 constexpr int kChangesShown = 5;
 
-bool IsProfiled(const Match& match) {
-  return std::ranges::all_of(
-      std::array{match.baseline.item, match.side.item},
-      [](const auto* item) { return item != nullptr && item->spec().profile_repeat() > 0; });
+bool IsProfiled(const v1::Pairing& pairing) {
+  return pairing.baseline().profiled() && pairing.side().profiled();
 }
 
-absl::StatusOr<DiffReport> DiffMatch(StoredProfiles& stored, const Match& match,
-                                     const MatchLabels& labels) {
+// A profile is of a whole run, so the rows of a side's metrics and labels share one.
+Pairings DistinctSides(const v1::Judgement& judgement) {
+  Pairings pairings(judgement.unjudged().begin(), judgement.unjudged().end());
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const bool worse : {true, false}) {
+    for (const v1::VerdictRow& row : judgement.rows()) {
+      v1::Pairing pairing = row.pairing();
+      if (!row.has_ratio() || (row.verdict() == v1::VERDICT_WORSE) != worse ||
+          !seen.emplace(pairing.baseline().SerializeAsString(), pairing.side().SerializeAsString())
+               .second)
+        continue;
+      pairing.mutable_params()->DeleteSubrange(pairing.params_size() - pairing.labels_size(),
+                                               pairing.labels_size());
+      pairings.push_back(std::move(pairing));
+    }
+  }
+  return pairings;
+}
+
+absl::StatusOr<DiffReport> DiffPairing(StoredProfiles& stored, const v1::Pairing& pairing,
+                                       const MatchLabels& labels) {
   ProfileSet before, after;
-  RETURN_IF_ERROR(
-      stored.Add(*match.baseline.item, match.baseline.variant, match.baseline_name, before));
-  RETURN_IF_ERROR(stored.Add(*match.side.item, match.side.variant, match.side_name, after));
-  std::string title = MatchLabels::NameOfSide(match) + " against " + match.baseline_name;
-  const std::vector<std::string> headers = labels.Headers(), cells = labels.Cells(match);
+  RETURN_IF_ERROR(stored.Add(pairing.baseline(), before));
+  RETURN_IF_ERROR(stored.Add(pairing.side(), after));
+  std::string title = MatchLabels::NameOfSide(pairing) + " against " + pairing.baseline().name();
+  const std::vector<std::string> headers = labels.Headers(), cells = labels.Cells(pairing);
   for (size_t i = 0; i + 1 < cells.size(); ++i) {
     absl::StrAppend(&title, i == 0 ? " at " : " ", headers[i], "=", cells[i]);
   }
-  return MakeDiffReport(title, MatchKey(match), before, after);
+  return MakeDiffReport(title, MatchKey(pairing), before, after);
 }
 
 }  // namespace
 
 absl::StatusOr<std::vector<DiffReport>> DiffMatches(Session& session,
-                                                    const std::vector<Match>& matches) {
+                                                    const std::vector<verdict::Match>& matches) {
+  Pairings pairings;
+  pairings.reserve(matches.size());
+  for (const verdict::Match& match : matches) pairings.push_back(verdict::DescribeMatch(match));
   StoredProfiles stored(session);
-  const MatchLabels labels(matches);
+  const MatchLabels labels(pairings);
   std::vector<DiffReport> reports;
-  for (const Match& match : matches) {
-    if (!IsProfiled(match)) continue;
-    ASSIGN_OR_RETURN(reports.emplace_back(), DiffMatch(stored, match, labels));
+  for (const v1::Pairing& pairing : pairings) {
+    if (!IsProfiled(pairing)) continue;
+    ASSIGN_OR_RETURN(reports.emplace_back(), DiffPairing(stored, pairing, labels));
   }
   return reports;
 }
 
-bool HasNoVerdict(const std::vector<Match>& matches, const Judging& judging) {
-  return judging.metric.empty() && std::ranges::all_of(matches, [](const Match& match) {
-           const v1::CaseSpec& spec = CaseOf(match).spec();
-           return spec.repeat() == 0 && !metrics::IsProfileMetric(spec.compare().metric());
-         });
-}
-
-absl::Status PrintProfileDiffs(Session& session, const std::vector<Match>& matches,
-                               const std::vector<VerdictRow>& rows, Format format) {
-  std::vector<const Match*> order;
-  for (const bool worse : {true, false}) {
-    for (const VerdictRow& row : rows) {
-      if (row.comparison && (row.word() == "worse") == worse) order.push_back(row.match);
-    }
-  }
-  for (const Match& match : matches) {
-    if (rows.empty()) order.push_back(&match);
-  }
-  std::erase_if(order, [](const Match* match) { return !IsProfiled(*match); });
+absl::Status PrintProfileDiffs(Session& session, const v1::Judgement& judgement, Format format) {
+  Pairings order = DistinctSides(judgement);
+  if (std::ranges::none_of(order, IsProfiled)) return absl::OkStatus();
+  const bool labelled =
+      std::ranges::any_of(order, [](const v1::Pairing& each) { return !each.labels().empty(); });
+  const MatchLabels labels(labelled || judgement.rows().empty() ? order
+                                                                : PairingsOf(judgement.rows()));
+  std::erase_if(order, std::not_fn(IsProfiled));
   const Format style = format == Format::kMarkdown ? format : Format::kTable;
   StoredProfiles stored(session);
-  const MatchLabels labels(matches);
   for (size_t i = 0; i < std::min(order.size(), kMostDiffsShown); ++i) {
-    ASSIGN_OR_RETURN(const DiffReport report, DiffMatch(stored, *order[i], labels));
+    ASSIGN_OR_RETURN(const DiffReport report, DiffPairing(stored, order[i], labels));
     std::string text = RenderDiffTables(report, kChangesShown, /*brief=*/true, style);
     for (const std::string& problem : report.problems) text += RenderLine(problem, style);
     RETURN_IF_ERROR(PrintBeside(text, format));
@@ -80,14 +86,6 @@ absl::Status PrintProfileDiffs(Session& session, const std::vector<Match>& match
   if (order.size() > kMostDiffsShown) {
     Say("`benchlane profile diff` has the profiles of ", order.size() - kMostDiffsShown, " more");
   }
-  return absl::OkStatus();
-}
-
-absl::Status PrintOnlyProfileDiffs(Session& session, const std::vector<Match>& matches, Gate gate,
-                                   Format format) {
-  RETURN_IF_ERROR(PrintProfileDiffs(session, matches, {}, format));
-  if (gate != Gate::kNone) return Invalid("--gate needs measurements, and `repeat` is 0");
-  Say("no verdict, since `repeat` is 0");
   return absl::OkStatus();
 }
 

@@ -5,183 +5,166 @@
 #include <set>
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "client/print/compare/match_labels.h"
-#include "client/print/labels.h"
-#include "client/print/result_table.h"
-#include "lib/base/text.h"
+#include "client/print/model_json.h"
+#include "lib/metrics/labels.h"
 #include "lib/rpc/names.h"
+#include "lib/stats/compare.h"
+#include "lib/verdict/gate.h"
 
 namespace benchlane::client {
 namespace {
 
-int CountOf(const Side& side, const std::string& metric) {
-  return side.Find(metric) == nullptr ? 0 : side.Find(metric)->n();
-}
-
-std::string UnitOf(const VerdictRow& row) {
-  const v1::Result* result = row.match->side.Find(row.metric);
-  return result == nullptr ? "" : result->unit();
-}
+using Row = v1::VerdictRow;
 
 std::string FormatRatio(double ratio) {
   return ratio >= 0.01 && ratio < 1e4 ? absl::StrFormat("%.3f", ratio)
                                       : absl::StrFormat("%.3g", ratio);
 }
 
-std::string VerdictCaption(const std::vector<VerdictRow>& rows, const MatchLabels& labels,
-                           bool one_metric) {
-  const auto judged = std::ranges::find_if(rows, [](const VerdictRow& row) { return !row.none; });
-  const VerdictRow& row = judged == rows.end() ? rows.front() : *judged;
-  const Match& match = *row.match;
-  std::string text = absl::StrCat(labels.one_side() ? MatchLabels::NameOfSide(match) : "each side",
-                                  " against ", match.baseline_name);
-  if (one_metric) absl::StrAppend(&text, ", by ", row.metric);
-  if (one_metric && !row.none) {
-    absl::StrAppend(&text, " (", UnitOf(row), UnitOf(row).empty() ? "" : "; ",
-                    rpc::NameOf(row.question.better), " is better)");
+std::string VerdictCaption(const v1::Judgement& judgement, const MatchLabels& labels,
+                           bool one_metric, bool one_tolerance) {
+  const auto& rows = judgement.rows();
+  const auto judged = std::ranges::find_if(rows, &Row::has_ratio);
+  const Row& row = judged == rows.end() ? rows[0] : *judged;
+  std::string text =
+      absl::StrCat(labels.one_side() ? MatchLabels::NameOfSide(row.pairing()) : "each side",
+                   " against ", row.pairing().baseline().name());
+  if (one_metric) absl::StrAppend(&text, ", by ", row.metric());
+  if (one_metric && row.has_ratio()) {
+    absl::StrAppend(&text, " (", row.unit(), row.unit().empty() ? "" : "; ",
+                    rpc::NameOf(row.better()), " is better)");
   }
-  if (row.by_default) text += ", since no metric has `better`";
-  if (std::ranges::all_of(rows, [&](const VerdictRow& other) {
-        return other.question.tolerance == row.question.tolerance;
-      })) {
-    absl::StrAppendFormat(&text, "; tolerance %g%%", 100 * row.question.tolerance);
-  }
-  if (row.question.alpha < stats::kAlpha) {
+  if (row.by_default()) text += ", since no metric has `better`";
+  if (one_tolerance) absl::StrAppendFormat(&text, "; tolerance %g%%", 100 * row.tolerance());
+  if (row.confidence() > 1 - stats::kAlpha) {
     absl::StrAppend(&text, "; for the gate, all ", rows.size(), " intervals hold together");
   }
   return text;
 }
 
-std::vector<std::string> VerdictCells(const VerdictRow& row, bool one_metric) {
-  const std::string metric = one_metric ? "" : absl::StrCat(row.metric, " ", UnitOf(row));
-  if (row.none) return {metric, "", "", "", "", "", row.word(), row.none->reason};
-  const stats::Comparison& found = *row.comparison;
-  const Match& match = *row.match;
-  const int runs = CountOf(match.side, row.metric);
-  return {metric,
-          FormatNumber(found.baseline),
-          FormatNumber(found.variant),
-          FormatRatio(found.ratio),
-          found.interval
-              ? FormatRatio(found.interval->low) + " to " + FormatRatio(found.interval->high)
-          : row.disturbed ? "disturbed"
-                          : "too few runs",
-          match.paired ? absl::StrCat(runs)
-                       : absl::StrCat(CountOf(match.baseline, row.metric), "+", runs),
-          row.word(),
-          ""};
-}
-
-// A mean over fewer cases than there are would hide the others, so then there is none.
-void AddGeometricMeans(const std::vector<VerdictRow>& rows, const MatchLabels& labels,
-                       TextTable& table) {
-  std::vector<std::vector<const VerdictRow*>> sides;
-  std::map<std::string, size_t> positions;
-  for (const VerdictRow& row : rows) {
-    const auto [position, added] =
-        positions.try_emplace(MatchLabels::NameOfSide(*row.match), sides.size());
-    (added ? sides.emplace_back() : sides[position->second]).push_back(&row);
-  }
-  for (const std::vector<const VerdictRow*>& side : sides) {
-    if (side.size() < 2) continue;
-    std::vector<double> ratios;
-    bool one_metric = true;
-    for (const VerdictRow* row : side) {
-      if (row->comparison) ratios.push_back(row->comparison->ratio);
-      one_metric &= row->metric == side[0]->metric;
-    }
-    std::string why;
-    if (ratios.size() < side.size()) {
-      why =
-          absl::StrCat("no ratio for ", side.size() - ratios.size(), " of ", side.size(), " cases");
-    } else if (!one_metric) {
-      why = "the cases are judged by different metrics";
-    }
-    table.rows.push_back(
-        Joined({labels.Closing("geomean", *side[0]->match),
-                {"", "", "", why.empty() ? FormatRatio(stats::GeometricMean(ratios)) : "", "", "",
-                 "", why}}));
-  }
+// From the baseline's value to the notes.
+std::vector<std::string> VerdictCells(const Row& row, Footnotes& footnotes) {
+  const std::string word = verdict::NameOf(row.verdict());
+  if (!row.has_ratio()) return {"", "", "", "", "", word, row.reason()};
+  const int runs = row.side().samples_size();
+  const std::string baseline_marks = footnotes.Mark(row.baseline().doubts());
+  const std::string marks = footnotes.Mark(row.side().doubts());
+  return {FormatMeasured(row.baseline().mean(), row.baseline().stddev()),
+          FormatMeasured(row.side().mean(), row.side().stddev()),
+          FormatRatio(row.ratio()),
+          row.has_low()     ? FormatRatio(row.low()) + " to " + FormatRatio(row.high())
+          : row.disturbed() ? "disturbed"
+                            : "too few runs",
+          row.pairing().paired() ? absl::StrCat(runs)
+                                 : absl::StrCat(row.baseline().samples_size(), "+", runs),
+          word,
+          baseline_marks == marks ? marks : baseline_marks + marks};
 }
 
 }  // namespace
 
-Json VerdictJson(const VerdictRow& row) {
-  const Match& match = *row.match;
-  const stats::Comparison found = row.comparison.value_or(stats::Comparison());
-  const stats::Interval interval = found.interval.value_or(stats::Interval());
-  const bool known = row.comparison.has_value();
-  Json record = MatchKey(match);
-  record.update(Json{{"metric", row.metric},
-                     {"unit", UnitOf(row)},
-                     {"baseline_value", KnownNumber(known, found.baseline)},
-                     {"value", KnownNumber(known, found.variant)},
-                     {"ratio", KnownNumber(known, found.ratio)},
-                     {"low", KnownNumber(found.interval.has_value(), interval.low)},
-                     {"high", KnownNumber(found.interval.has_value(), interval.high)},
-                     {"confidence", 1 - row.question.alpha},
-                     {"tolerance", row.question.tolerance},
-                     {"paired", match.paired},
-                     {"pairs", match.paired && known ? CountOf(match.side, row.metric) : 0},
-                     {"baseline_n", CountOf(match.baseline, row.metric)},
-                     {"n", CountOf(match.side, row.metric)},
-                     {"verdict", row.word()},
-                     {"disturbed", row.disturbed},
-                     {"reason", row.none ? Json(row.none->reason) : Json()}});
+Json VerdictJson(const Row& row, const v1::GateResult& gate) {
+  const bool known = row.has_ratio();
+  Json record = MatchKey(row.pairing());
+  record.update(Json{{"metric", row.metric()},
+                     {"unit", row.unit()},
+                     {"baseline_value", KnownNumber(known, row.baseline().mean())},
+                     {"value", KnownNumber(known, row.side().mean())},
+                     {"ratio", KnownNumber(known, row.ratio())},
+                     {"low", KnownNumber(row.has_low(), row.low())},
+                     {"high", KnownNumber(row.has_high(), row.high())},
+                     {"confidence", row.confidence()},
+                     {"tolerance", row.tolerance()},
+                     {"paired", row.pairing().paired()},
+                     {"pairs", row.pairing().paired() && known ? row.side().samples_size() : 0},
+                     {"baseline_n", row.baseline().samples_size()},
+                     {"n", row.side().samples_size()},
+                     {"verdict", verdict::NameOf(row.verdict())},
+                     {"disturbed", row.disturbed()},
+                     {"reason", TextJson(row.reason())},
+                     {"baseline_doubts", DoubtsJson(row.baseline().doubts())},
+                     {"doubts", DoubtsJson(row.side().doubts())},
+                     {"gate", TextJson(NameOutcome(gate))}});
   return record;
 }
 
-VerdictView ViewVerdicts(const std::vector<Match>& matches, const std::vector<VerdictRow>& rows) {
-  const MatchLabels labels(matches);
-  const Match& first = matches.front();
+VerdictView ViewVerdicts(const v1::Judgement& judgement) {
+  const auto& rows = judgement.rows();
+  const MatchLabels labels(PairingsOf(rows));
+  const v1::Pairing& first = rows[0].pairing();
   std::set<std::string> metrics;
-  for (const VerdictRow& row : rows) {
-    if (!row.none) metrics.insert(row.metric);
+  std::set<double> tolerances;
+  for (const Row& row : rows) {
+    // Where nothing ran, a case cannot tell which of a preset's metrics it would have judged.
+    if (row.has_ratio() || row.pairing().side().state() == v1::STATE_SUCCEEDED)
+      metrics.insert(row.metric());
+    tolerances.insert(row.tolerance());
   }
-  const bool one_metric = metrics.size() <= 1;
-  TextTable table{
-      Joined({labels.Headers(),
-              {"metric", first.baseline_name, labels.one_side() ? first.side_name : "value",
-               "ratio", "95% interval", first.paired ? "pairs" : "runs", "verdict", "notes"}})};
-  Footnotes footnotes;
-  for (const VerdictRow& row : rows) {
-    table.rows.push_back(Joined({labels.Cells(*row.match), VerdictCells(row, one_metric)}));
-    if (row.none) continue;
-    const std::string baseline = footnotes.Mark(*row.match->baseline.Find(row.metric));
-    const std::string side = footnotes.Mark(*row.match->side.Find(row.metric));
-    table.rows.back().back() = baseline == side ? side : baseline + side;
+  const bool one_metric = metrics.size() <= 1, one_tolerance = tolerances.size() == 1;
+  VerdictView view{
+      VerdictCaption(judgement, labels, one_metric, one_tolerance),
+      {Joined({labels.Headers(),
+               {"metric", "tolerance", first.baseline().name(),
+                labels.one_side() ? first.side().name() : "value", "ratio", "95% interval",
+                first.paired() ? "pairs" : "runs", "verdict", "notes"}})}};
+  for (const Row& row : rows) {
+    view.table.rows.push_back(Joined(
+        {labels.Cells(row.pairing()),
+         {one_metric ? "" : absl::StrCat(row.metric(), row.unit().empty() ? "" : " ", row.unit()),
+          one_tolerance ? "" : absl::StrFormat("%g%%", 100 * row.tolerance())},
+         VerdictCells(row, view.footnotes)}));
   }
-  AddGeometricMeans(rows, labels, table);
-  return {VerdictCaption(rows, labels, one_metric), std::move(table), std::move(footnotes)};
+  for (const v1::OverallRatio& overall : judgement.overall()) {
+    view.table.rows.push_back(Joined(
+        {labels.Closing("geomean", overall.pairing()),
+         {overall.metric(), "", "", "", overall.has_ratio() ? FormatRatio(overall.ratio()) : "", "",
+          "", "", overall.reason()}}));
+  }
+  return view;
 }
 
-std::string RenderVerdicts(const std::vector<Match>& matches, const std::vector<VerdictRow>& rows,
-                           Format format) {
+std::string RenderVerdicts(const v1::Judgement& judgement, Format format) {
   if (!IsForPeople(format)) {
     Listing listing;
-    for (const VerdictRow& row : rows) listing.records.push_back(VerdictJson(row));
+    for (const Row& row : judgement.rows())
+      listing.records.push_back(VerdictJson(row, judgement.gate()));
     return Render(listing, format);
   }
-  const VerdictView view = ViewVerdicts(matches, rows);
-  return RenderLine(view.caption, format) + RenderTable(view.table, format) +
+  const VerdictView view = ViewVerdicts(judgement);
+  return (format == Format::kMarkdown ? "**" + verdict::Tally(judgement) + "**\n" : "") +
+         RenderLine(view.caption, format) + RenderTable(view.table, format) +
          view.footnotes.Render(format);
 }
 
-std::string RenderHeadline(const std::vector<VerdictRow>& rows, int diverged, Format format) {
-  if (format != Format::kMarkdown) return "";
-  return absl::StrCat("**", diverged > 0 ? absl::StrCat(diverged, " diverged, ") : "",
-                      TallyVerdicts(rows), "**\n");
+std::string NameOutcome(const v1::GateResult& gate) {
+  if (gate.outcome() == v1::GateResult::OUTCOME_UNSPECIFIED) return "";
+  return rpc::WordOf(v1::GateResult::Outcome_Name(gate.outcome()), "OUTCOME_");
 }
 
-std::string TallyVerdicts(const std::vector<VerdictRow>& rows) {
-  std::vector<std::string> parts;
-  for (const char* word :
-       {"failed", "worse", "inconclusive", "better", "same", "cancelled", "pending", "missing"}) {
-    const auto count = std::ranges::count(rows, word, &VerdictRow::word);
-    if (count > 0) parts.push_back(absl::StrCat(count, " ", word));
+std::string DescribeGate(const v1::GateResult& gate) {
+  if (gate.outcome() == v1::GateResult::OUTCOME_UNABLE) return gate.reason();
+  return absl::StrCat("the gate ",
+                      gate.outcome() == v1::GateResult::OUTCOME_FAILED ? "has " : "is ",
+                      NameOutcome(gate), ": ", gate.reason());
+}
+
+void TakeJudgedValues(const v1::Judgement& judgement, std::vector<v1::Result>& results) {
+  std::map<std::tuple<int64_t, int64_t, std::string, std::string, metrics::Labels>, double> means;
+  for (const Row& row : judgement.rows()) {
+    if (!row.has_ratio()) continue;
+    const auto add = [&](const v1::Side& side, double mean) {
+      means[{side.job_id(), side.case_number(), side.variant(), row.metric(),
+             metrics::LabelsOf(row.pairing().labels())}] = mean;
+    };
+    add(row.pairing().baseline(), row.baseline().mean());
+    add(row.pairing().side(), row.side().mean());
   }
-  return absl::StrJoin(parts, ", ");
+  for (v1::Result& result : results) {
+    const auto mean = means.find({result.job_id(), result.case_number(), result.variant(),
+                                  result.metric(), metrics::LabelsOf(result.labels())});
+    if (mean != means.end()) result.set_value(mean->second);
+  }
 }
 
 }  // namespace benchlane::client

@@ -3,33 +3,35 @@
 #include <string>
 #include <vector>
 
-#include "client/print/compare/verdicts.h"
+#include "benchlane/v1/verdict.pb.h"
 #include "client/print/result_table.h"
 #include "lib/format/listing.h"
 
+// How the server's verdicts read. Nothing is judged here.
 namespace benchlane::client {
 
 struct VerdictView {
   // What was judged, and how.
   std::string caption;
-  // A row for each match, and then each side's geometric mean over the cases.
+  // A line for each row, and then for each overall ratio.
   TextTable table;
   Footnotes footnotes;
 };
 
-// `rows` are those of `matches`, here and below.
-VerdictView ViewVerdicts(const std::vector<Match>& matches, const std::vector<VerdictRow>& rows);
+// The judgement has rows, here and in RenderVerdicts.
+VerdictView ViewVerdicts(const v1::Judgement& judgement);
+Json VerdictJson(const v1::VerdictRow& row, const v1::GateResult& gate);
 
-Json VerdictJson(const VerdictRow& row);
+// That view for people, which in Markdown opens with the tally, and a record a row for programs.
+std::string RenderVerdicts(const v1::Judgement& judgement, Format format);
 
-// That view for people, and a record for each match for programs.
-std::string RenderVerdicts(const std::vector<Match>& matches, const std::vector<VerdictRow>& rows,
-                           Format format);
+// "open", "closed", "failed", "pending" or "unable". Empty without a gate.
+std::string NameOutcome(const v1::GateResult& gate);
+// "the gate is closed: 1 worse, 3 same".
+std::string DescribeGate(const v1::GateResult& gate);
 
-// What opens a comment in Markdown: the tally, after the count of sides whose parity diverged.
-std::string RenderHeadline(const std::vector<VerdictRow>& rows, int diverged, Format format);
-
-// "1 worse, 3 same".
-std::string TallyVerdicts(const std::vector<VerdictRow>& rows);
+// Gives each result that has a ratio in the judgement the value that its row shows, so that an
+// output which has both tables shows a side one way.
+void TakeJudgedValues(const v1::Judgement& judgement, std::vector<v1::Result>& results);
 
 }  // namespace benchlane::client

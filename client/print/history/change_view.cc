@@ -7,6 +7,7 @@
 #include "client/print/history/series_view.h"
 #include "client/print/labels.h"
 #include "client/print/model_json.h"
+#include "lib/verdict/gate.h"
 
 namespace benchlane::client {
 namespace {
@@ -37,10 +38,8 @@ bool HasRatio(const v1::Change& change) {
   return change.level_before() > 0 && change.level_after() > 0;
 }
 
-std::string VerdictOnChange(const v1::Change& change, v1::Better better) {
-  if (better == v1::BETTER_UNSPECIFIED) return "";
-  return (change.level_after() > change.level_before()) == (better == v1::BETTER_HIGHER) ? "better"
-                                                                                         : "worse";
+std::string VerdictOnChange(const v1::Change& change) {
+  return change.verdict() == v1::VERDICT_UNSPECIFIED ? "" : verdict::NameOf(change.verdict());
 }
 
 std::string SizeOfChange(const v1::Change& change) {
@@ -71,7 +70,7 @@ Json ChangeJson(const v1::Change& change, bool from_file) {
                      {"ratio", JsonNumber(change.ratio())},
                      {"before", JsonNumber(change.level_before())},
                      {"after", JsonNumber(change.level_after())},
-                     {"verdict", TextJson(VerdictOnChange(change, change.series().better()))},
+                     {"verdict", TextJson(VerdictOnChange(change))},
                      {"finished_at", TimeJson(change.after().finished_at_ms())},
                      {"commit_before", TextJson(change.before().commit())},
                      {"commit_after", TextJson(change.after().commit())}});
@@ -105,7 +104,7 @@ std::string RenderChanges(const std::vector<v1::Change>& changes, bool from_file
     listing.table.rows.push_back(
         {absl::StrCat(change.after().id()), from_file ? absl::StrCat(change.index()) : "",
          series.name(), FormatParams(series.params()), series.variant(), DevicesOfSeries(series),
-         series.metric(), SizeOfChange(change), VerdictOnChange(change, change.series().better()),
+         series.metric(), SizeOfChange(change), VerdictOnChange(change),
          FormatNumber(change.level_before()), FormatNumber(change.level_after()), series.unit(),
          CommitsOfChange(change), FormatTime(change.after().finished_at_ms()).substr(0, 16),
          NotesOnChange(change)});

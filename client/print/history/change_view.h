@@ -12,7 +12,7 @@ namespace benchlane::client {
 bool HasRatio(const v1::Change& change);
 
 // "better" or "worse"; empty if the metric has no direction.
-std::string VerdictOnChange(const v1::Change& change, v1::Better better);
+std::string VerdictOnChange(const v1::Change& change);
 
 // "+12.3%", or the difference where the levels are not both positive.
 std::string SizeOfChange(const v1::Change& change);

@@ -70,6 +70,7 @@ TextTable PointTable(PointSpan points, size_t last) {
     for (const std::string& note : point.job_notes()) marks.push_back("note by " + note);
     if (back >= last && (marks.empty() || ++earlier > last)) continue;
     if (point.disturbed()) marks.insert(marks.begin(), "disturbed, so not in the trend");
+    for (const v1::Doubt& doubt : point.doubts()) marks.push_back(doubt.text());
     table.rows.push_back({FormatTime(point.finished_at_ms()), CommitOfPoint(point),
                           FormatNumber(point.value()), point.n() > 1 ? absl::StrCat(point.n()) : "",
                           absl::StrCat(point.job_id()), absl::StrJoin(marks, "; ")});
@@ -125,7 +126,8 @@ Json PointJson(const v1::Point& point) {
           {"excluded", !point.exclusion().empty()},
           {"exclusion", TextJson(point.exclusion())},
           {"job_tags", TextsJson(point.job_tags())},
-          {"job_notes", TextsJson(point.job_notes())}};
+          {"job_notes", TextsJson(point.job_notes())},
+          {"doubts", DoubtsJson(point.doubts())}};
 }
 
 std::string Sparkline(PointSpan points) {

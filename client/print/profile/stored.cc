@@ -2,13 +2,12 @@
 
 #include <set>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "client/link/queries.h"
 #include "client/print/labels.h"
 #include "lib/base/text.h"
 #include "lib/rpc/names.h"
-#include "lib/trace/profile.h"
+#include "lib/verdict/pairing.h"
 
 namespace benchlane::client {
 namespace {
@@ -36,9 +35,8 @@ void AddProfileRun(const v1::Run& run, const std::multimap<int64_t, v1::RunProfi
                                        attempt.reason().empty() ? "" : ", " + attempt.reason()));
   }
   if (first == end) return set.AddProblem(name + ": " + absl::StrJoin(attempt.notes(), "; "));
-  for (const std::string& note : attempt.notes()) {
-    if (absl::StrContains(note, trace::kUnreadTraces))
-      set.AddProblem(absl::StrCat(name, ": ", note));
+  for (const v1::Doubt& doubt : attempt.doubts()) {
+    if (doubt.kind() == v1::Doubt::KIND_UNREAD_TRACES) set.AddProblem(name + ": " + doubt.text());
   }
   for (auto entry = first; entry != end; ++entry) {
     const v1::RunProfile& stored = entry->second;
@@ -86,33 +84,34 @@ absl::StatusOr<StoredProfiles::Groups> StoredProfiles::Fetch(int64_t job_id) {
   return groups;
 }
 
-absl::Status StoredProfiles::Add(const v1::Case& item, const std::string& variant,
-                                 const std::string& label, ProfileSet& set) {
-  if (item.spec().profile_repeat() == 0) return absl::OkStatus();
-  if (!jobs_.contains(item.job_id())) {
-    ASSIGN_OR_RETURN(Groups groups, Fetch(item.job_id()));
-    jobs_[item.job_id()] = std::move(groups);
+absl::Status StoredProfiles::Add(const v1::Side& side, ProfileSet& set) {
+  if (!side.profiled()) return absl::OkStatus();
+  const std::string& label = side.name();
+  if (!jobs_.contains(side.job_id())) {
+    ASSIGN_OR_RETURN(Groups groups, Fetch(side.job_id()));
+    jobs_[side.job_id()] = std::move(groups);
   }
-  const Group& group = jobs_[item.job_id()][{item.number(), variant}];
+  const Group& group = jobs_[side.job_id()][{side.case_number(), side.variant()}];
   for (const v1::Run& run : group.runs) AddProfileRun(run, group.by_run, label, "", set);
   if (group.runs.empty()) {
-    set.AddProblem(absl::StrCat("case ", item.number(), label.empty() ? "" : " (" + label + ")",
-                                " has no profile run: ", rpc::NameOf(item.state()),
-                                item.reason().empty() ? "" : ", " + item.reason()));
+    set.AddProblem(absl::StrCat("case ", side.case_number(),
+                                label.empty() ? "" : " (" + label + ")",
+                                " has no profile run: ", rpc::NameOf(side.state()),
+                                side.reason().empty() ? "" : ", " + side.reason()));
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<ProfileSet> FetchJobProfiles(Session& session, const v1::Job& job,
                                             const std::vector<v1::Case>& cases) {
-  const std::set<std::string> varying = ParamsThatVary(cases);
+  const std::set<std::string> varying = verdict::ParamsThatVary(cases);
   StoredProfiles stored(session);
   ProfileSet set;
   for (const v1::Case& item : cases) {
     for (const v1::VariantSpec& variant : item.spec().variants()) {
       const auto [label, model] = LabelAndModel(item.params(), variant.name(), varying, job.name());
       const size_t before = set.entries.size();
-      RETURN_IF_ERROR(stored.Add(item, variant.name(), label, set));
+      RETURN_IF_ERROR(stored.Add(verdict::DescribeSide({&item, variant.name()}, label), set));
       for (size_t i = before; i < set.entries.size(); ++i) set.entries[i].model = model;
     }
   }

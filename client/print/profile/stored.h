@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "benchlane/v1/verdict.pb.h"
 #include "client/link/session.h"
 #include "client/print/profile/profile_set.h"
 
@@ -14,9 +15,8 @@ class StoredProfiles {
  public:
   explicit StoredProfiles(Session& session) : session_(session) {}
 
-  // Adds those of one variant of a case, which must come with its spec. `label` names the two.
-  absl::Status Add(const v1::Case& item, const std::string& variant, const std::string& label,
-                   ProfileSet& set);
+  // Adds those of one variant of a case, under the side's name.
+  absl::Status Add(const v1::Side& side, ProfileSet& set);
 
  private:
   struct Group {

@@ -5,7 +5,6 @@
 #include "absl/strings/str_join.h"
 #include "client/link/console.h"
 #include "client/link/queries.h"
-#include "client/print/compare/parity_table.h"
 #include "client/tipc/formats.h"
 #include "client/tipc/output/files.h"
 
@@ -53,9 +52,9 @@ absl::Status WarnIfSetUpFailed(client::Session& session, const v1::Run* run, con
 
 // Returns the block's status line.
 absl::StatusOr<std::string> WriteBlock(client::Session& session, const std::vector<v1::Run>& runs,
-                                       const client::Match& match, const Block& block,
-                                       const Dialect& dialect, const fs::path& folder) {
-  const v1::Case& item = *match.side.item;
+                                       const v1::Case& item, const v1::ParityRow& parity,
+                                       const Block& block, const Dialect& dialect,
+                                       const fs::path& folder) {
   const std::string name = HeaderName(block[Block::kHeader]);
   RETURN_IF_ERROR(SaveText(folder, "dy2static_" + name + ".txt", BlockAsTrained(block)));
   RETURN_IF_ERROR(
@@ -67,13 +66,11 @@ absl::StatusOr<std::string> WriteBlock(client::Session& session, const std::vect
   ASSIGN_OR_RETURN(const std::string dygraph, save(kDygraph, "dygraph"));
   ASSIGN_OR_RETURN(const std::string to_static, save(kToStatic, "dy2static"));
 
-  ASSIGN_OR_RETURN(const client::ParityReport report,
-                   client::ReportParity(session, {match}, {}, Format::kJson));
-  const bool agree = report.exit_code == 0;
+  const bool agree = parity.verdict() == v1::VERDICT_MATCH;
   std::string diff;
   if (!agree) {
     if (dygraph != to_static) diff = absl::StrCat("1c1\n< ", dygraph, "---\n> ", to_static);
-    absl::StrAppend(&diff, Json::parse(report.text)[0].value("message", ""), "\n");
+    absl::StrAppend(&diff, parity.message(), "\n");
   }
   RETURN_IF_ERROR(SaveText(folder, name + "_diff_log.txt", diff));
   const std::string path = folder / name;
@@ -90,24 +87,27 @@ fs::path Dy2staticFolder(const Dy2static& plan, const Repository& repository) {
          "lite_train_lite_infer";
 }
 
-absl::Status WriteDy2staticTree(client::Session& session, const v1::Job& job,
-                                const std::vector<client::Match>& matches, const Dy2static& plan,
+absl::Status WriteDy2staticTree(client::Session& session, const verdict::JobData& job,
+                                const v1::Judgement& parity, const Dy2static& plan,
                                 const Repository& repository) {
   const fs::path folder = Dy2staticFolder(plan, repository);
   RETURN_IF_ERROR(MakeFolders(folder));
-  ASSIGN_OR_RETURN(std::vector<v1::Run> runs, client::FetchRuns(session, job.id()));
-  // A retry's matches include the cases that had succeeded before it.
-  std::set<int64_t> jobs = {job.id()};
+  std::vector<v1::Run> runs;
+  // A retry's cases include those that had succeeded before it.
+  std::set<int64_t> jobs;
   std::string statuses;
-  for (const client::Match& match : matches) {
-    if (const int64_t id = match.side.item->job_id(); jobs.insert(id).second) {
+  for (const v1::ParityRow& row : parity.parity()) {
+    const auto item =
+        std::ranges::find(job.cases(), row.pairing().side().case_number(), &v1::Case::number);
+    if (item == job.cases().end()) continue;
+    if (const int64_t id = item->job_id(); jobs.insert(id).second) {
       ASSIGN_OR_RETURN(const std::vector<v1::Run> earlier, client::FetchRuns(session, id));
       runs.insert(runs.end(), earlier.begin(), earlier.end());
     }
     for (const Block& block : plan.blocks) {
-      if (!HasParams(match.side.item->params(), BlockParams(block))) continue;
+      if (!HasParams(item->params(), BlockParams(block))) continue;
       ASSIGN_OR_RETURN(const std::string status,
-                       WriteBlock(session, runs, match, block, *repository.dialect, folder));
+                       WriteBlock(session, runs, *item, row, block, *repository.dialect, folder));
       statuses += status;
     }
   }

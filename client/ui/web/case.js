@@ -13,25 +13,26 @@ import {
   table,
   tone,
 } from "./dom.js";
-import { count, elapsed, number, span, time } from "./format.js";
-import { caseTrouble, logTail } from "./job.js";
+import { count, elapsed, figure, number, span, time } from "./format.js";
+import { caseTrouble, logTail, sideOf } from "./job.js";
 import { jobCrumbs } from "./jobs.js";
 
 const RUNS_SHOWN = 500;
 const METRICS_BESIDE_RUNS = 3;
 
 function resultTable(results) {
-  const figure = (header, key) => [header, (result) => number(result[key]), ".number"];
+  const column = (header, key) => [header, (result) => number(result[key]), ".number"];
+  const bound = (header, key) => [header, (result) => figure(result, key), ".number"];
   return table(
     [
       ["Metric", (result) => result.metric],
-      ["Variant", (result) => result.variant],
-      ["Value", (result) => h("strong", number(result.value)), ".number"],
+      ["Variant", sideOf],
+      ["Value", (result) => h("strong", figure(result, "value")), ".number"],
       ["Unit", (result) => muted(result.unit)],
-      figure("Spread", "spread"),
-      figure("Least", "min"),
-      figure("Greatest", "max"),
-      figure("Runs", "n"),
+      column("Spread", "spread"),
+      bound("Least", "min"),
+      bound("Greatest", "max"),
+      column("Runs", "n"),
       [
         "Notes",
         (result) => [
@@ -107,7 +108,7 @@ export function casePage(view, id, caseNumber) {
       panel(
         {
           title: count(listed.length, "run"),
-          note: behind && `behind ${metric} = ${number(point.value)} ${point.unit}`,
+          note: behind && `behind ${metric} = ${figure(point, "value")} ${point.unit}`,
           actions: behind && link(address(view.path), "All runs"),
           footer:
             listed.length > RUNS_SHOWN &&

@@ -114,6 +114,7 @@ export function comparisonPanel(view, jobData, into) {
     ];
     return panel(
       { title, note: data.tally, actions, footer },
+      data.gate && h("p.caption", badge(data.gate.outcome), " ", data.gate.text),
       h("p.caption", data.caption),
       verdictTable(data),
     );

@@ -48,19 +48,20 @@ export const muted = (...text) => present(text).length > 0 && h("span.muted", ..
 export const code = (text) => Boolean(text) && h("code", text);
 
 const TONES = {
-  good: ["succeeded", "better", "match", "online", "ok", "faster", "gone"],
+  good: ["succeeded", "better", "match", "online", "ok", "faster", "gone", "open"],
   bad: [
     "failed",
     "timed_out",
     "worse",
     "diverged",
+    "closed",
     "offline",
     "alarm",
     "critical",
     "slower",
     "new",
   ],
-  warn: ["lost", "inconclusive", "draining", "warning", "missing", "disturbed", "excluded"],
+  warn: ["lost", "inconclusive", "draining", "warning", "missing", "disturbed", "excluded", "unable"],
   busy: ["running"],
 };
 export const tone = (word) => Object.keys(TONES).find((t) => TONES[t].includes(word)) ?? "plain";

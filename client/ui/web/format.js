@@ -22,6 +22,9 @@ export function number(value) {
   return grouped(fixed(value, Number.isInteger(value) || size >= 1e6 ? 0 : 3));
 }
 
+// A result's "value", "min" or "max", with the digits that its spread supports.
+export const figure = (result, key) => grouped(result.shown[key]);
+
 export const finite = (value) => (typeof value === "number" ? value : null);
 export const milliseconds = (ns) => (ns === null ? "" : grouped(fixed(ns / 1e6, 3)));
 export const percent = (part, whole) => (whole > 0 ? `${fixed((100 * part) / whole, 1)}%` : "");

@@ -18,7 +18,7 @@ import {
   table,
   tone,
 } from "./dom.js";
-import { commit, count, elapsed, number, time } from "./format.js";
+import { commit, count, elapsed, figure, number, time } from "./format.js";
 import { stateFilter, tagBadge } from "./jobs.js";
 import { parityPanel } from "./parity.js";
 
@@ -57,11 +57,15 @@ export const resultCell = (result) =>
     result.excluded && [badge("excluded"), " "],
     h(
       "span",
-      { title: `${count(result.n, "run")}, from ${number(result.min)} to ${number(result.max)}` },
-      number(result.value),
+      { title: `${count(result.n, "run")}, from ${figure(result, "min")} to ${figure(result, "max")}` },
+      figure(result, "value"),
     ),
     muted(result.spread && ` ${result.spread}`),
   ];
+
+// Its variant and its labels.
+export const sideOf = ({ variant, labels }) =>
+  [variant, ...Object.entries(labels).map((label) => label.join("="))].filter(Boolean).join(" ");
 
 export const logTail = (item) =>
   item.log_tail.length > 0 && h("pre.tail", item.log_tail.join("\n"));
@@ -92,11 +96,11 @@ function matrix(view, data) {
   const caseAddress = (n) => address(`job/${job.id}/case/${n}`);
   const rows = cases.flatMap((item) => {
     const own = results.filter((result) => result.case === item.case);
-    const variants = own.length > 0 ? [...new Set(own.map((result) => result.variant))] : [""];
-    return variants.map((variant, i) => ({
+    const sides = own.length > 0 ? [...new Set(own.map(sideOf))] : [""];
+    return sides.map((variant, i) => ({
       item: i === 0 && item,
       variant,
-      results: own.filter((r) => r.variant === variant),
+      results: own.filter((result) => sideOf(result) === variant),
     }));
   });
   const ofCase = (cell) => (row) => row.item && cell(row.item);
@@ -188,8 +192,8 @@ export function jobPage(view, id) {
       job.pruned && notice("plain", "Its logs, artifacts and source were pruned."),
     ];
   };
-  const { page, state } = view.params;
-  view.load("job", { job: id, page, state }, render, {
+  const { page, state, across, baseline, metric } = view.params;
+  view.load("job", { job: id, page, state, across, baseline, metric }, render, {
     into: top,
     every: ({ job }) => (job.finished_at ? 0 : 2000),
   });

@@ -2,7 +2,8 @@
 import { badge, chips, h, link, muted, pager, panel, table } from "./dom.js";
 import { curveCautions, lineOfCurve, linesPlot, STEP_AXIS } from "./plot.js";
 
-function curves(view, job, chosen, metric) {
+// Without `judged`, the first repeat is drawn and nothing is marked.
+function curves(view, job, chosen, metric, judged = false) {
   const render = ({ curves, repeat, first_step: step }) => {
     const markers =
       step === null ? [] : [{ x: step, text: `diverges at step ${step}`, tone: "bad" }];
@@ -23,7 +24,7 @@ function curves(view, job, chosen, metric) {
   };
   return view.load(
     "curves",
-    { job: job.id, case: chosen.case, variant: chosen.variant, metric },
+    { job: job.id, case: chosen.case, variant: chosen.variant, metric: judged ? null : metric },
     render,
   );
 }
@@ -76,7 +77,7 @@ export function parityPanel(view, { job, axes, variants, results, has_parity: ch
         { isCurrent: (row) => row === chosen },
       ),
     );
-    return h(".columns", list, chosen && curves(view, job, chosen, chosen.metric));
+    return h(".columns", list, chosen && curves(view, job, chosen, chosen.metric, true));
   };
   view.load("parity", { job: job.id, page: view.params.parities }, render, { into });
 }

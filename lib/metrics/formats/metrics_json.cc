@@ -38,7 +38,7 @@ std::string QuoteNonFinite(absl::string_view text) {
 // Takes the parser's events, so that no tree is built however the file nests.
 class JsonCollector : public nlohmann::json::json_sax_t {
  public:
-  explicit JsonCollector(MetricsJson& out) : out_(out) {}
+  explicit JsonCollector(FileMetrics& out) : out_(out) {}
 
   bool null() override { return Reject("null"); }
   bool boolean(bool value) override { return Reject(value ? "true" : "false"); }
@@ -57,10 +57,10 @@ class JsonCollector : public nlohmann::json::json_sax_t {
     return Reject(absl::StrCat("the text ", Quoted(text)));
   }
 
-  bool start_object(size_t /*size*/) override { return Descend(depth_ == 0, "an object"); }
-  bool start_array(size_t /*size*/) override { return Descend(depth_ == 1, "a nested list"); }
-  bool end_object() override { return Ascend(); }
-  bool end_array() override { return Ascend(); }
+  bool start_object(size_t /*size*/) override { return Enter(depth_ == 0, "an object"); }
+  bool start_array(size_t /*size*/) override { return Enter(depth_ == 1, "a nested list"); }
+  bool end_object() override { return Leave(); }
+  bool end_array() override { return Leave(); }
 
   bool key(string_t& name) override {
     if (depth_ > 1) return true;
@@ -72,7 +72,7 @@ class JsonCollector : public nlohmann::json::json_sax_t {
       return Stop("has more than ", kMaxMetricsJsonKeys, " keys; write a series as one list");
     }
     if (std::any_of(out_.metrics.begin(), out_.metrics.end(),
-                    [&](const JsonMetric& metric) { return metric.name == name; })) {
+                    [&](const FileMetric& metric) { return metric.name == name; })) {
       return Stop("has the key ", Quoted(name), " twice; write several values as one list");
     }
     out_.metrics.push_back({name});
@@ -105,7 +105,7 @@ class JsonCollector : public nlohmann::json::json_sax_t {
 
   bool Keep(double value) {
     if (depth_ == 0) return Reject("a number");
-    JsonMetric& metric = out_.metrics.back();
+    FileMetric& metric = out_.metrics.back();
     if (metric.steps.size() < kMaxStepsPerMetric) {
       metric.steps.push_back(value);
     } else if (metric.fault.empty()) {
@@ -115,25 +115,25 @@ class JsonCollector : public nlohmann::json::json_sax_t {
     return true;
   }
 
-  bool Descend(bool allowed, absl::string_view what) {
+  bool Enter(bool allowed, absl::string_view what) {
     const bool go_on = allowed || Reject(what);
     ++depth_;
     return go_on;
   }
 
-  bool Ascend() {
+  bool Leave() {
     --depth_;
     return true;
   }
 
-  MetricsJson& out_;
+  FileMetrics& out_;
   int depth_ = 0;
 };
 
 }  // namespace
 
-absl::StatusOr<MetricsJson> ReadMetricsJson(const ByteSource& source) {
-  MetricsJson out;
+absl::StatusOr<FileMetrics> ReadMetricsJson(const ByteSource& source) {
+  FileMetrics out;
   std::string text;
   const absl::Status status = source([&](absl::string_view bytes) {
     if (text.size() + bytes.size() > kMaxMetricsJsonBytes) {

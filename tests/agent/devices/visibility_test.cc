@@ -1,4 +1,4 @@
-#include "lib/spec/visibility.h"
+#include "lib/vendors/visibility.h"
 
 #include <string>
 #include <vector>
@@ -20,7 +20,7 @@ std::string Allowed(absl::string_view vendor, absl::string_view list) {
   std::vector<const v1::Device*> all;
   for (const v1::Device& device : devices) all.push_back(&device);
   std::string indices;
-  for (const v1::Device* device : spec::VisibleDevices(all, vendor, list)) {
+  for (const v1::Device* device : vendors::VisibleDevices(all, vendor, list)) {
     EXPECT_EQ(device->vendor(), vendor);
     indices += std::to_string(device->index());
   }

@@ -226,7 +226,8 @@ SYMBOL(kWideRecordsUntil, nvmlDeviceGetRunningProcessDetailList);
 TEST(NvmlHeader, EveryDeclarationIsCheckedAbove) {
   const fs::path own = fs::path(TESTS_DIR) / "nvml_header_test.cc";
   const std::string checks = Must(ReadFile(own));
-  const std::string api = Must(ReadFile(fs::path(TESTS_DIR) / "../../../agent/devices/nvml_api.h"));
+  const std::string api =
+      Must(ReadFile(fs::path(TESTS_DIR) / "../../../agent/devices/nvidia/nvml_api.h"));
   const RE2 declaration(R"(\b(k[A-Z]\w+)|struct (\w+))");
   int count = 0;
   re2::StringPiece rest(api);

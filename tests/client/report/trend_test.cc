@@ -19,10 +19,10 @@ constexpr int64_t kHourMs = 3'600'000;
 
 class Arranging : public testing::Test {
  protected:
-  void AddJob(int64_t hour, const std::string& origin = "schedule") {
+  void AddJob(int64_t hour, v1::Origin origin = v1::ORIGIN_SCHEDULE) {
     v1::Job& job = records_.jobs.emplace_back();
     job.set_id(std::ssize(records_.jobs));
-    job.set_origin(origin);
+    job.set_origin_kind(origin);
     job.set_state(v1::STATE_SUCCEEDED);
     job.set_created_at_ms(hour * kHourMs);
   }
@@ -77,11 +77,11 @@ TEST_F(Arranging, AJobThatRunsPastMidnightIsOneNight) {
 TEST_F(Arranging, ImportedPointsShareTheirDayAndNoneHidesAnother) {
   AddJob(100);
   AddPoint(0, 100, 9);
-  AddJob(200, "import");
+  AddJob(200, v1::ORIGIN_IMPORT);
   AddPoint(0, 1, 1);
   AddPoint(0, 2, 3);
   AddPoint(0, 30, 4);
-  AddJob(201, "import");
+  AddJob(201, v1::ORIGIN_IMPORT);
   AddPoint(1, 5, 2);
   EXPECT_THAT(Table(), ElementsAre("12", "3_", "4_", "9_"));
 }
@@ -136,7 +136,7 @@ TEST(Steps, OneBetweenNegativeLevelsIsADifferenceAndNoRatio) {
   change.set_level_before(-2);
   change.set_level_after(-4);
   change.set_ratio(2);
-  EXPECT_EQ(SizeOfChange(change) + " " + JudgeStep(line, change), "-2 worse");
+  EXPECT_EQ(SizeOfChange(change) + " " + WordForChange(change), "-2 worse");
 }
 
 TEST(Axes, TheyEncloseTheValuesInAFewStepsAtAnySize) {

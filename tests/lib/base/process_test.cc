@@ -31,5 +31,18 @@ TEST(RunProcess, TellsAMissingProgramFromOneThatHangs) {
             absl::DeadlineExceededError("sleep did not finish within 1ms"));
 }
 
+TEST(RunProcess, GivesUpOnSilenceAndWhenNobodyWaits) {
+  EXPECT_EQ(RunProcess({"sleep", "1000"}, {}, absl::Hours(1), {.silence = absl::Milliseconds(1)})
+                .status(),
+            absl::DeadlineExceededError("sleep got no answer for 1ms"));
+  const TempFolder folder;
+  const fs::path started = folder.path() / "started";
+  const std::string script = R"(touch "$0"; sleep 1000)";
+  EXPECT_TRUE(absl::IsCancelled(RunProcess({"sh", "-c", script, started}, CurrentEnvironment(),
+                                           absl::Hours(1),
+                                           {.abandoned = [&] { return PathExists(started); }})
+                                    .status()));
+}
+
 }  // namespace
 }  // namespace benchlane

@@ -47,5 +47,11 @@ TEST(FormatSpan, CarriesWhenItRoundsUp) {
   EXPECT_EQ(FormatSpan(absl::Hours(49)), "2d01h");
 }
 
+TEST(Text, WidthsAndValidityAreUnicodes) {
+  EXPECT_EQ(DisplayWidth("a\u6a21\uff21e\u0301\u2588"), 7);
+  EXPECT_EQ(ToUtf8("\xed\xa0\x80 \xc0\xaf \xe6\xa8"), "??? ?? ??");
+  EXPECT_TRUE(IsUtf8(absl::string_view("\0\xf4\x8f\xbf\xbf", 5)));
+}
+
 }  // namespace
 }  // namespace benchlane

@@ -87,5 +87,17 @@ TEST(JsonArray, IsWhatTheWholeDocumentWouldBe) {
   }
 }
 
+TEST(FormatMeasured, KeepsTheDigitsThatTheSpreadSupports) {
+  EXPECT_EQ(FormatMeasured(830469.6, 52000), "830000");
+  EXPECT_EQ(FormatMeasured(830469.6, 5.2), "830469.6");
+  EXPECT_EQ(FormatMeasured(12.34567, 0.52), "12.35");
+  EXPECT_EQ(FormatMeasured(12.34567, 1e-9), "12.346");
+  EXPECT_EQ(FormatMeasured(0.012345, 0.004), "0.0123");
+  EXPECT_EQ(FormatMeasured(1.2345e-7, 4e-8), "1.23e-07");
+  EXPECT_EQ(FormatMeasured(-12.34, 900), "-12");
+  EXPECT_EQ(FormatMeasured(12.34567, 0), "12.346");
+  EXPECT_EQ(FormatMeasured(NAN, 1), "nan");
+}
+
 }  // namespace
 }  // namespace benchlane

@@ -155,7 +155,7 @@ TEST(MetricsJson, NamesWhatIsWrong) {
   EXPECT_THAT(OnlyProblem(ReadJson("{}", "x: {}")), HasSubstr("metrics.json has no value for it"));
 }
 
-TEST(stats::Summary, GivesTheMedianAndTheSpread) {
+TEST(Summary, GivesTheMedianAndTheSpread) {
   const stats::Summary summary =
       stats::Summarise({1e9 + 9, 1e9 + 1, 1e9 + 2}, v1::REDUCE_UNSPECIFIED);
   EXPECT_EQ(summary.value, 1e9 + 2);
@@ -166,7 +166,7 @@ TEST(stats::Summary, GivesTheMedianAndTheSpread) {
   EXPECT_FALSE(stats::Summarise({1}, v1::REDUCE_MAX).stddev.has_value());
 }
 
-TEST(stats::Summary, OneNanMakesEveryFieldNan) {
+TEST(Summary, OneNanMakesEveryFieldNan) {
   const stats::Summary summary = stats::Summarise({1, NAN, 2}, v1::REDUCE_MIN);
   for (const double field : {summary.value, summary.min, summary.max, summary.stddev.value_or(0)}) {
     EXPECT_TRUE(std::isnan(field));

@@ -51,7 +51,8 @@ TEST(Compare, TakesAPercentageOrAFraction) {
 
 TEST(Compare, NeedsAMetricWithADirection) {
   for (const std::string name : {"ips", "wall_time", "peak_rss"}) {
-    EXPECT_EQ(Expand(PairJob("compare: {metric: " + name + "}")).cases[0].compare().metric(), name);
+    EXPECT_EQ(Expand(PairJob("compare: {metric: " + name + "}")).cases[0].compare().metrics(0),
+              name);
   }
   EXPECT_THAT(Refusal(PairJob("compare: {metric: loss}")),
               HasSubstr("add metrics: {loss: {better: higher}}"));

@@ -60,14 +60,15 @@ class CommitHistory {
     std::vector<double> before;
     std::vector<double> after;
     Comparison found;
-    while (before.size() < 30 && (before.size() < 5 || found.verdict == Verdict::kInconclusive)) {
+    while (before.size() < 30 && (before.size() < 5 || found.verdict == v1::VERDICT_INCONCLUSIVE)) {
       before.push_back(Run(baseline));
       after.push_back(Run(candidate));
       trial.log_ratios.push_back(std::log(after.back() / before.back()));
       if (before.size() < 5) continue;
       found = Must(ComparePaired(before, after, {.tolerance = tolerance, .sequential = true}));
     }
-    trial.significant = ShowsAChange(found);
+    trial.significant = found.interval && found.verdict != v1::VERDICT_SAME &&
+                        (found.interval->low > 1 || found.interval->high < 1);
     return trial;
   }
 

@@ -6,6 +6,7 @@
 
 #include "lib/stats/margin.h"
 #include "lib/stats/resolution.h"
+#include "lib/verdict/gate.h"
 #include "tests/lib/metrics/reading.h"
 #include "tests/support/testing.h"
 
@@ -29,7 +30,7 @@ void ExpectRatio(const Comparison& comparison, double ratio, double low, double 
 
 std::string VerdictOnConstants(double baseline, double variant, size_t pairs,
                                const Question& question = {}) {
-  return NameOf(
+  return verdict::NameOf(
       Must(ComparePaired(Values(pairs, baseline), Values(pairs, variant), question)).verdict);
 }
 
@@ -68,23 +69,23 @@ TEST(Compare, ResolvesATinyChangeInManyPairsAtATinyAlpha) {
     variant.push_back(1e12 * (1 + 1e-6 * std::cos(i)) * (1 + 1e-6));
   }
   const Question question = {.tolerance = 5e-7, .alpha = 5e-7, .sequential = true};
-  EXPECT_EQ(Must(ComparePaired(baseline, variant, question)).verdict, Verdict::kWorse);
+  EXPECT_EQ(Must(ComparePaired(baseline, variant, question)).verdict, v1::VERDICT_WORSE);
 }
 
 TEST(Compare, VerdictNeedsTheWholeIntervalInsideOrBeyondTheBand) {
   // The interval is 1.0435 to 1.0633, and 0.9405 to 0.9583 the other way round.
   const auto verdict = [](const Values& a, const Values& b, v1::Better better, double tolerance) {
-    return NameOf(Must(ComparePaired(a, b, {better, tolerance})).verdict);
+    return verdict::NameOf(Must(ComparePaired(a, b, {better, tolerance})).verdict);
   };
-  EXPECT_STREQ(verdict(Faster(), Slower(), v1::BETTER_LOWER, 0.043), "worse");
-  EXPECT_STREQ(verdict(Faster(), Slower(), v1::BETTER_HIGHER, 0.043), "better");
-  EXPECT_STREQ(verdict(Faster(), Slower(), v1::BETTER_LOWER, 0.044), "inconclusive");
-  EXPECT_STREQ(verdict(Faster(), Slower(), v1::BETTER_LOWER, 0.063), "inconclusive");
-  EXPECT_STREQ(verdict(Faster(), Slower(), v1::BETTER_LOWER, 0.064), "same");
-  EXPECT_STREQ(verdict(Slower(), Faster(), v1::BETTER_LOWER, 0.041), "better");
-  EXPECT_STREQ(verdict(Slower(), Faster(), v1::BETTER_HIGHER, 0.041), "worse");
-  EXPECT_STREQ(verdict(Slower(), Faster(), v1::BETTER_LOWER, 0.042), "inconclusive");
-  EXPECT_STREQ(verdict(Slower(), Faster(), v1::BETTER_LOWER, 0.060), "same");
+  EXPECT_EQ(verdict(Faster(), Slower(), v1::BETTER_LOWER, 0.043), "worse");
+  EXPECT_EQ(verdict(Faster(), Slower(), v1::BETTER_HIGHER, 0.043), "better");
+  EXPECT_EQ(verdict(Faster(), Slower(), v1::BETTER_LOWER, 0.044), "inconclusive");
+  EXPECT_EQ(verdict(Faster(), Slower(), v1::BETTER_LOWER, 0.063), "inconclusive");
+  EXPECT_EQ(verdict(Faster(), Slower(), v1::BETTER_LOWER, 0.064), "same");
+  EXPECT_EQ(verdict(Slower(), Faster(), v1::BETTER_LOWER, 0.041), "better");
+  EXPECT_EQ(verdict(Slower(), Faster(), v1::BETTER_HIGHER, 0.041), "worse");
+  EXPECT_EQ(verdict(Slower(), Faster(), v1::BETTER_LOWER, 0.042), "inconclusive");
+  EXPECT_EQ(verdict(Slower(), Faster(), v1::BETTER_LOWER, 0.060), "same");
 }
 
 TEST(Compare, TooFewSamplesGiveARatioButNoInterval) {
@@ -93,7 +94,7 @@ TEST(Compare, TooFewSamplesGiveARatioButNoInterval) {
         Must(ComparePaired({100, 101, 102, 103}, {200, 202, 204, 206}, kSequential))}) {
     EXPECT_NEAR(comparison.ratio, 2, 1e-12);
     EXPECT_FALSE(comparison.interval);
-    EXPECT_EQ(comparison.verdict, Verdict::kInconclusive);
+    EXPECT_EQ(comparison.verdict, v1::VERDICT_INCONCLUSIVE);
   }
   EXPECT_FALSE(Must(ComparePaired({100, 110}, {200, 190}, {.alpha = 5e-7})).interval);
 }
@@ -122,7 +123,7 @@ TEST(Compare, NoCountOfTiesMakesUpForTooFewDigits) {
 
 TEST(Compare, ARunsTickFollowsItsStepsThroughTheRule) {
   const auto tick = [](const std::string& rule, const std::string& log) {
-    return Read("t: {after: t, " + rule + "}, u: {after: u, optional: true}", log, {}, 8)
+    return metrics::Read("t: {after: t, " + rule + "}, u: {after: u, optional: true}", log, {}, 8)
         .metrics.at(0)
         .tick;
   };
@@ -142,20 +143,13 @@ TEST(Compare, APrintedTickHoldsWhateverTheValuesSuggest) {
   EXPECT_EQ(VerdictOnConstants(210, 210, 30, {.tick = 10}), "inconclusive");
   EXPECT_EQ(VerdictOnConstants(3, 3, 30, {.tick = 0.001}), "same");
   const Values wobbling = {0.02001, 0.02003, 0.02002, 0.02, 0.02004};
-  EXPECT_EQ(Must(ComparePaired(wobbling, wobbling, {})).verdict, Verdict::kSame);
+  EXPECT_EQ(Must(ComparePaired(wobbling, wobbling, {})).verdict, v1::VERDICT_SAME);
   EXPECT_EQ(Must(ComparePaired(wobbling, wobbling, {.tick = 0.01})).verdict,
-            Verdict::kInconclusive);
+            v1::VERDICT_INCONCLUSIVE);
   EXPECT_FALSE(Must(IsKnownWithin(wobbling, 0.02, 0.01)));
 }
 
 TEST(Compare, ASequenceIsBoundedWhereverItsCaseMayHaveStopped) {
-  v1::CaseSpec spec;
-  spec.set_repeat(30);
-  EXPECT_EQ(LatestStart(spec), 5);
-  spec.set_gated_comparisons(20);
-  EXPECT_EQ(LatestStart(spec), 7);
-  spec.set_repeat(3);
-  EXPECT_EQ(LatestStart(spec), 3);
   // At its first count the sequence is wider than Student's interval, and still finite.
   for (const size_t start : {2, 3, 5}) {
     EXPECT_GT(SequentialMargin(start, 0.001, start), FixedMargin(start - 1.0, 0.001));

@@ -18,7 +18,10 @@ Parity ParityOf(const std::vector<Steps>& baseline, const std::vector<Steps>& va
   v1::ParityRule rule;
   rule.set_rtol(rtol);
   rule.set_atol(atol);
-  return CheckParity(baseline, variant, rule);
+  const auto repeats = [](const std::vector<Steps>& all) {
+    return Repeats{all.size(), [&all](size_t i) { return all[i]; }};
+  };
+  return CheckParity(repeats(baseline), repeats(variant), rule);
 }
 
 std::string Mismatch(const std::vector<Steps>& baseline, const std::vector<Steps>& variant) {
@@ -101,7 +104,7 @@ TEST(Corpus, LossesOfTwoGpuTypesDiverge) {
       nlohmann::json::parse(Must(ReadFile(logs / "expected.json"))).at("loss_comparison");
   const auto losses = [&](const char* side) {
     const std::string log = Must(ReadFile(logs / want.at(side).get<std::string>()));
-    return StepsOf(Read("loss: {after: 'avg loss:'}", log), "loss");
+    return metrics::StepsOf(metrics::Read("loss: {after: 'avg loss:'}", log), "loss");
   };
   const Steps a = losses("a");
   const Steps b = losses("b");

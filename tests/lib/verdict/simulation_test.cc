@@ -1,4 +1,5 @@
-// Seeded simulations of early stopping. They print the figures that docs/statistics.md quotes.
+// Seeded simulations of early stopping. They stop and judge by the server's own calls, and print
+// the figures that docs/statistics.md quotes.
 
 #include <cmath>
 #include <cstdint>
@@ -8,7 +9,7 @@
 #include <vector>
 
 #include "lib/stats/compare.h"
-#include "tests/support/testing.h"
+#include "tests/lib/verdict/measuring.h"
 
 namespace benchlane::verdict {
 namespace {
@@ -77,44 +78,51 @@ class SimulatedLane {
 };
 
 struct Stop {
-  stats::Verdict verdict = stats::Verdict::kInconclusive;
+  v1::Verdict verdict = v1::VERDICT_INCONCLUSIVE;
   size_t pairs = 0;
 };
 
-// A question that is not sequential gets one look, at the first count.
-Stop RunToVerdict(const Machine& machine, double ratio, const stats::Question& question,
-                  Dice& dice) {
+// Judged by wall_time. Without `sequential` it has the least count of pairs, fixed.
+v1::Case SimulatedCase(bool sequential, int gated_comparisons = 0,
+                       const std::vector<std::string>& variants = {"a", "b"}) {
+  v1::Case item = CaseWith("", variants);
+  v1::CaseSpec& spec = *item.mutable_spec();
+  spec.set_repeat(sequential ? kLastLook : kFirstLook);
+  if (sequential) spec.mutable_auto_repeat();
+  spec.set_gated_comparisons(gated_comparisons);
+  return item;
+}
+
+Stop RunToVerdict(const Machine& machine, double ratio, const v1::Case& item, Dice& dice) {
   SimulatedLane lane(machine, dice);
-  std::vector<double> baseline;
-  std::vector<double> variant;
+  std::vector<v1::Result> results = {ResultOf("a", "wall_time"), ResultOf("b", "wall_time")};
   for (size_t pairs = 1;; ++pairs) {
     const bool baseline_first = dice.Uniform() < 0.5;
-    if (baseline_first) baseline.push_back(lane.Run(1));
-    variant.push_back(lane.Run(ratio));
-    if (!baseline_first) baseline.push_back(lane.Run(1));
-    if (pairs < kFirstLook) continue;
-    const stats::Verdict verdict =
-        stats::ComparePaired(baseline, variant, question).value().verdict;
-    if (verdict != stats::Verdict::kInconclusive || pairs == kLastLook || !question.sequential) {
-      return {verdict, pairs};
+    if (baseline_first) AddSample(lane.Run(1), results[0]);
+    AddSample(lane.Run(ratio), results[1]);
+    if (!baseline_first) AddSample(lane.Run(1), results[0]);
+    if (results[0].n() == item.spec().repeat() ||
+        (pairs >= kFirstLook && IsSettled(item.spec(), results))) {
+      return {JudgeCase(item, results).rows(0).verdict(), pairs};
     }
   }
 }
 
 // On the edge itself every verdict counts as false, which bounds the rate on either side of it.
-bool IsFalseVerdict(stats::Verdict verdict, double ratio) {
-  if (verdict == stats::Verdict::kInconclusive) return false;
+bool IsFalseVerdict(v1::Verdict verdict, double ratio) {
+  if (verdict == v1::VERDICT_INCONCLUSIVE) return false;
   const double beyond = std::abs(ratio - 1) - stats::Question().tolerance;
   if (std::abs(beyond) < 1e-9) return true;
-  if (beyond < 0) return verdict != stats::Verdict::kSame;
-  return verdict != (ratio > 1 ? stats::Verdict::kWorse : stats::Verdict::kBetter);
+  if (beyond < 0) return verdict != v1::VERDICT_SAME;
+  return verdict != (ratio > 1 ? v1::VERDICT_WORSE : v1::VERDICT_BETTER);
 }
 
 double PercentFalse(const Machine& machine, double ratio, int trials, Dice& dice,
                     bool sequential = true) {
+  const v1::Case item = SimulatedCase(sequential);
   int wrong = 0;
   for (int trial = 0; trial < trials; ++trial) {
-    const Stop stop = RunToVerdict(machine, ratio, {.sequential = sequential}, dice);
+    const Stop stop = RunToVerdict(machine, ratio, item, dice);
     wrong += IsFalseVerdict(stop.verdict, ratio);
   }
   return 100.0 * wrong / trials;
@@ -143,12 +151,13 @@ TEST(Simulation, FindsTwoSigmaAtThreeTolerancesInNinePairs) {
   const int trials = Trials(10'000);
   const Machine machine = {.noise = std::log(1.06) / 2 / std::numbers::sqrt2};
   Dice dice;
+  const v1::Case item = SimulatedCase(/*sequential=*/true);
   double pairs = 0;
   int found = 0;
   for (int trial = 0; trial < trials; ++trial) {
-    const Stop stop = RunToVerdict(machine, 1.06, {.sequential = true}, dice);
+    const Stop stop = RunToVerdict(machine, 1.06, item, dice);
     pairs += stop.pairs;
-    found += stop.verdict == stats::Verdict::kWorse;
+    found += stop.verdict == v1::VERDICT_WORSE;
   }
   std::printf("found in %.2f%%, after %.2f pairs\n", 100.0 * found / trials, pairs / trials);
   EXPECT_GE(found, 0.99 * trials);
@@ -158,7 +167,7 @@ TEST(Simulation, FindsTwoSigmaAtThreeTolerancesInNinePairs) {
 TEST(Simulation, AGateOfTwentyComparisonsKeepsFivePercentForTheJob) {
   const int jobs = Trials(200);
   constexpr int kComparisons = 20;
-  const stats::Question question = {.alpha = stats::kAlpha / kComparisons, .sequential = true};
+  const v1::Case item = SimulatedCase(/*sequential=*/true, kComparisons);
   Dice dice;
   int wrong_jobs = 0;
   int alarms = 0;
@@ -166,9 +175,9 @@ TEST(Simulation, AGateOfTwentyComparisonsKeepsFivePercentForTheJob) {
     bool wrong = false;
     bool alarm = false;
     for (int i = 0; i < kComparisons; ++i) {
-      const stats::Verdict verdict = RunToVerdict({}, 1.02, question, dice).verdict;
+      const v1::Verdict verdict = RunToVerdict({}, 1.02, item, dice).verdict;
       wrong |= IsFalseVerdict(verdict, 1.02);
-      alarm |= verdict == stats::Verdict::kWorse;
+      alarm |= verdict == v1::VERDICT_WORSE;
     }
     wrong_jobs += wrong;
     alarms += alarm;
@@ -180,6 +189,7 @@ TEST(Simulation, AGateOfTwentyComparisonsKeepsFivePercentForTheJob) {
 
 TEST(Simulation, AValueKnownWithinTheToleranceIsThatClose) {
   const int trials = Trials(500);
+  const v1::Case item = SimulatedCase(/*sequential=*/true, 0, {""});
   Dice dice;
   for (const Machine& machine :
        {Machine{.name = "noise 1%"}, Machine{.name = "noise 3%", .noise = 0.03},
@@ -190,9 +200,11 @@ TEST(Simulation, AValueKnownWithinTheToleranceIsThatClose) {
     for (int trial = 0; trial < trials; ++trial) {
       SimulatedLane lane(machine, dice);
       std::vector<double> values;
+      std::vector<v1::Result> results = {ResultOf("", "wall_time")};
       while (values.size() < kLastLook) {
         values.push_back(lane.Run(1));
-        if (values.size() < kFirstLook || !stats::IsKnownWithin(values, 0.02).value()) continue;
+        AddSample(values.back(), results[0]);
+        if (values.size() < kFirstLook || !IsSettled(item.spec(), results)) continue;
         ++stopped;
         wrong += std::abs(lane.level() / stats::GeometricMean(values) - 1) > 0.02;
         break;

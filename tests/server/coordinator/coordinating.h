@@ -35,7 +35,12 @@ class Coordinating : public testing::Test {
   void Restart() {
     coordinator_.emplace(*database_,
                          Settings{.lease = absl::Seconds(10),
-                                  .clock = [] { return 1000; },
+                                  .clock =
+                                      [this] {
+                                        if (in_next_transaction_)
+                                          std::exchange(in_next_transaction_, nullptr)();
+                                        return 1000;
+                                      },
                                   .new_token = [this] { return absl::StrCat(++tokens_); }},
                          [](const Touched&) {});
   }
@@ -113,6 +118,8 @@ class Coordinating : public testing::Test {
     EXPECT_OK(database_->Write([&](db::Connection& db) { return db.Script(sql); }));
   }
 
+  // Called once, under the coordinator's lock.
+  std::function<void()> in_next_transaction_;
   TempFolder folder_;
   std::unique_ptr<db::Database> database_ = Must(db::Database::Open(folder_.path() / "db"));
   v1::Token admin_ = Caller("root", v1::ROLE_ADMIN);

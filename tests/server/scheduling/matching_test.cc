@@ -39,9 +39,14 @@ TEST(Matching, NeverMixesModelsNorUsesADeviceOutOfService) {
 
 TEST(Matching, StaysWithinTheSubmittersVisibilityLists) {
   const Offer offer = Box("a", {"H100", "H100", "910B", "910B"});
-  EXPECT_EQ(Suitable(Wants("", "cuda_visible: '1'"), offer), "a1|");
-  EXPECT_EQ(Suitable(Wants("", "cuda_visible: ''"), offer), "");
-  EXPECT_EQ(Suitable(Wants("", "cuda_visible: '' ascend_visible: '3'"), offer, "ascend"), "a3|");
+  EXPECT_EQ(Suitable(Wants("", "visibility {name: 'CUDA_VISIBLE_DEVICES' value: '1'}"), offer),
+            "a1|");
+  EXPECT_EQ(Suitable(Wants("", "visibility {name: 'CUDA_VISIBLE_DEVICES' value: ''}"), offer), "");
+  EXPECT_EQ(Suitable(Wants("",
+                           "visibility {name: 'CUDA_VISIBLE_DEVICES' value: ''} visibility {name: "
+                           "'ASCEND_RT_VISIBLE_DEVICES' value: '3'}"),
+                     offer, "ascend"),
+            "a3|");
 }
 
 TEST(WaitingReason, NamesAMissingAgentOrLabel) {
@@ -61,7 +66,8 @@ TEST(WaitingReason, SaysWhatTheFleetHasInstead) {
   EXPECT_EQ(ExplainWait(Wants("devices: 4"), offers), "no agent has 4 nvidia devices" + stock);
   EXPECT_EQ(ExplainWait(Wants("model: 'V100'"), offers),
             "no agent has 1 device of model \"V100\"" + stock);
-  EXPECT_EQ(ExplainWait(Wants("devices: 2", "cuda_visible: '0'"), offers),
+  EXPECT_EQ(ExplainWait(Wants("devices: 2", "visibility {name: 'CUDA_VISIBLE_DEVICES' value: '0'}"),
+                        offers),
             "no agent has 2 nvidia devices within CUDA_VISIBLE_DEVICES=\"0\"" + stock);
 }
 

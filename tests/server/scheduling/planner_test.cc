@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "server/coordinator/summary.h"
+#include "server/scheduling/summary.h"
 #include "tests/support/testing.h"
 
 namespace benchlane::server {
@@ -47,7 +47,7 @@ FinishedRun Failed(v1::RunKind kind, int repeat, v1::State state = v1::STATE_FAI
 FinishedRun Measured(double value, v1::Reduce across = v1::REDUCE_UNSPECIFIED, int variant = 0) {
   return {.slot = {v1::RUN_KIND_MEASURE, variant},
           .state = v1::STATE_SUCCEEDED,
-          .metrics = {{"ips", value, {}, "images/s", v1::BETTER_HIGHER, across}}};
+          .metrics = {{"ips", value, {}, "images/s", v1::BETTER_HIGHER, across}, {"wall_time", 1}}};
 }
 
 // Runs a case to its end. `value` gives a run's ips from its slot.
@@ -68,7 +68,7 @@ v1::CaseSpec AutoSpec(const std::vector<std::string>& variants) {
   v1::CaseSpec spec = SpecWith(0, 30, variants);
   spec.mutable_auto_repeat()->set_min(5);
   spec.mutable_auto_repeat()->set_max(30);
-  spec.mutable_compare()->set_metric("ips");
+  spec.mutable_compare()->add_metrics("ips");
   spec.mutable_compare()->set_tolerance(0.02);
   return spec;
 }

@@ -1,0 +1,35 @@
+#include "agent/devices/drivers.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "agent/devices/ascend/driver.h"
+#include "agent/devices/nvidia/driver.h"
+
+namespace benchlane::agent {
+
+absl::Span<const VendorDriver> VendorDrivers() {
+  static constexpr VendorDriver kDrivers[] = {
+      {kNvidia, [](const DiscoveryOptions&) { return OpenNvidia(); }, SetNvidiaVariables,
+       IdleMemoryOfGpu, DoubtCudaVisibility},
+      {kAscend, OpenAscend, SetAscendVariables, IdleMemoryOfChip},
+  };
+  return kDrivers;
+}
+
+const VendorDriver* DriverOf(const v1::Device& device) {
+  for (const VendorDriver& driver : VendorDrivers()) {
+    if (driver.vendor == device.vendor()) return &driver;
+  }
+  return nullptr;
+}
+
+std::string JoinIds(const std::vector<v1::Device>& devices, int (v1::Device::*id)() const) {
+  std::vector<int> ids;
+  ids.reserve(devices.size());
+  for (const v1::Device& device : devices) ids.push_back((device.*id)());
+  std::ranges::sort(ids);
+  return absl::StrJoin(ids, ",");
+}
+
+}  // namespace benchlane::agent

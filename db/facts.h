@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "db/sqlite.h"
+#include "lib/facts/facts.h"
+
+namespace benchlane::db {
+
+// Keeps what the task's agent reported. Equal sets are stored once.
+void SetReportedFacts(Connection& c, int64_t task_id, const v1::Facts& reported);
+void DeleteUnusedFactSets(Connection& c);
+
+// Of the run's latest attempt. Empty if there is no such run.
+facts::Sources FactSourcesOfRun(Connection& c, int64_t run_id);
+
+// The last run behind the results of a variant: a measured one if the case has any. 0 without.
+int64_t LastRunOfVariant(Connection& c, int64_t case_id, const std::string& variant);
+
+facts::Facts FactsOfVariant(Connection& c, int64_t case_id, const std::string& variant);
+
+}  // namespace benchlane::db

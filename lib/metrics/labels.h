@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "benchlane/v1/spec.pb.h"
+
+namespace benchlane::metrics {
+
+// What tells apart the values that one run gives for one metric, such as a suite's benchmark. None
+// has the name of a parameter.
+using Labels = std::map<std::string, std::string>;
+
+inline Labels LabelsOf(const google::protobuf::RepeatedPtrField<v1::Param>& params) {
+  Labels labels;
+  for (const v1::Param& param : params) labels[param.name()] = param.value();
+  return labels;
+}
+
+inline void AppendLabels(const Labels& labels, google::protobuf::RepeatedPtrField<v1::Param>& to) {
+  for (const auto& [name, value] : labels) {
+    v1::Param& param = *to.Add();
+    param.set_name(name);
+    param.set_value(value);
+  }
+}
+
+}  // namespace benchlane::metrics

@@ -1,0 +1,77 @@
+#include "lib/verdict/gate.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+namespace benchlane::verdict {
+namespace {
+
+using Gate = v1::GateResult;
+
+std::pair<Gate::Outcome, std::string> OutcomeOf(v1::Gate gate, const v1::Judgement& judgement) {
+  const auto& rows = judgement.rows();
+  const auto has = [&](v1::Verdict verdict) {
+    return std::ranges::count(rows, verdict, &v1::VerdictRow::verdict) != 0 ||
+           std::ranges::count(judgement.parity(), verdict, &v1::ParityRow::verdict) != 0;
+  };
+  if (rows.empty()) return {Gate::OUTCOME_UNABLE, "--gate needs measurements, and `repeat` is 0"};
+  const std::string tally = Tally(judgement);
+  if (has(v1::VERDICT_FAILED) || has(v1::VERDICT_CANCELLED)) return {Gate::OUTCOME_FAILED, tally};
+  if (std::ranges::any_of(rows, &v1::VerdictRow::disturbed)) {
+    return {Gate::OUTCOME_FAILED, tally + "; a side was disturbed"};
+  }
+  if (has(v1::VERDICT_PENDING)) return {Gate::OUTCOME_PENDING, tally};
+  if (has(v1::VERDICT_WORSE) || has(v1::VERDICT_DIVERGED) ||
+      (gate == v1::GATE_STRICT && (has(v1::VERDICT_INCONCLUSIVE) || has(v1::VERDICT_MISSING)))) {
+    return {Gate::OUTCOME_CLOSED, tally};
+  }
+  if (std::ranges::any_of(rows, &v1::VerdictRow::doubted)) {
+    return {Gate::OUTCOME_FAILED, tally + "; a doubt could turn that"};
+  }
+  if (std::ranges::any_of(rows,
+                          [](const auto& row) { return row.has_ratio() && !row.has_low(); })) {
+    return {Gate::OUTCOME_UNABLE, "--gate could never close on so few runs; raise `repeat`"};
+  }
+  if (std::ranges::none_of(rows, &v1::VerdictRow::has_ratio)) {
+    return {Gate::OUTCOME_UNABLE,
+            "--gate could never close, since the sides have no result in common"};
+  }
+  return {Gate::OUTCOME_OPEN, tally};
+}
+
+}  // namespace
+
+std::string NameOf(v1::Verdict verdict) {
+  const std::string& name = v1::Verdict_Name(verdict);
+  return name.empty() ? "unknown" : absl::AsciiStrToLower(name.substr(name.find('_') + 1));
+}
+
+std::string Tally(const v1::Judgement& judgement) {
+  std::vector<std::string> parts;
+  const auto add = [&](int64_t count, v1::Verdict verdict) {
+    if (count > 0) parts.push_back(absl::StrCat(count, " ", NameOf(verdict)));
+  };
+  add(std::ranges::count(judgement.parity(), v1::VERDICT_DIVERGED, &v1::ParityRow::verdict),
+      v1::VERDICT_DIVERGED);
+  for (const v1::Verdict verdict :
+       {v1::VERDICT_FAILED, v1::VERDICT_WORSE, v1::VERDICT_INCONCLUSIVE, v1::VERDICT_BETTER,
+        v1::VERDICT_SAME, v1::VERDICT_CANCELLED, v1::VERDICT_PENDING, v1::VERDICT_MISSING}) {
+    add(std::ranges::count(judgement.rows(), verdict, &v1::VerdictRow::verdict), verdict);
+  }
+  return absl::StrJoin(parts, ", ");
+}
+
+v1::GateResult DecideGate(v1::Gate gate, const v1::Judgement& judgement) {
+  const auto [outcome, reason] = OutcomeOf(gate, judgement);
+  v1::GateResult result;
+  result.set_gate(gate);
+  result.set_outcome(outcome);
+  result.set_reason(reason);
+  return result;
+}
+
+}  // namespace benchlane::verdict

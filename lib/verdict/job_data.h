@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "benchlane/v1/model.pb.h"
+#include "lib/metrics/labels.h"
+
+namespace benchlane::verdict {
+
+// One variant of one case, with what it measured. It points into the case and the results.
+struct Side {
+  const v1::Case* item = nullptr;
+  std::string variant;
+  // By metric and labels. Empty unless the case's measurements succeeded.
+  std::map<std::string, std::map<metrics::Labels, const v1::Result*>> results;
+
+  const v1::Result* Find(const std::string& metric, const metrics::Labels& labels = {}) const;
+  // Those that the case judges this side by, when it is the baseline.
+  std::vector<std::string> JudgedMetrics() const;
+  // How many measured runs its results rest on.
+  int CountRuns() const;
+};
+
+// The case's variants in order, so the baseline is first. `results` are the case's.
+std::vector<Side> SidesOf(const v1::Case& item, const std::vector<v1::Result>& results);
+
+// A job's cases with their specs, and its results with their samples.
+class JobData {
+ public:
+  struct Reader {
+    std::function<absl::StatusOr<v1::Job>(int64_t job_id)> job;
+    // One job's own, in order.
+    std::function<absl::StatusOr<std::vector<v1::Case>>(int64_t job_id)> cases;
+    // May be null.
+    std::function<absl::StatusOr<std::vector<v1::Result>>(int64_t job_id)> results;
+  };
+
+  // A retry also gets the cases that had succeeded before it, so that a verdict covers them all.
+  static absl::StatusOr<JobData> Read(const v1::Job& job, const Reader& reader);
+
+  JobData(v1::Job job, std::vector<v1::Case> cases, std::vector<v1::Result> results = {});
+  // Sides point into it.
+  JobData(const JobData&) = delete;
+  JobData(JobData&&) = default;
+  JobData& operator=(JobData&&) = default;
+
+  const v1::Job& job() const { return job_; }
+  const std::vector<v1::Case>& cases() const { return cases_; }
+  // Which cases come from earlier jobs, and which were excluded; a sentence each.
+  const std::vector<std::string>& remarks() const { return remarks_; }
+
+  std::vector<Side> SidesOf(const v1::Case& item) const;
+
+ private:
+  v1::Job job_;
+  std::vector<v1::Case> cases_;
+  std::map<int64_t, std::vector<v1::Result>> results_;  // By the case's number.
+  std::vector<std::string> remarks_;
+};
+
+// The names of the parameters that not all the cases have with one value.
+std::set<std::string> ParamsThatVary(const std::vector<v1::Case>& cases);
+
+}  // namespace benchlane::verdict

@@ -1,0 +1,252 @@
+#include "lib/verdict/rows.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "lib/metrics/names.h"
+#include "lib/stats/compare.h"
+#include "lib/stats/margin.h"
+#include "lib/stats/resolution.h"
+#include "lib/verdict/question.h"
+
+namespace benchlane::verdict {
+namespace {
+
+// A row that is yet to be judged.
+struct RowPlan {
+  const Match* match;
+  std::string metric;
+  metrics::Labels labels;
+  // How many rows the match has for this metric.
+  int64_t siblings;
+};
+
+std::optional<NoVerdict> WhySideNotMeasured(const Side& side, const std::string& name, bool paired,
+                                            const std::string& metric) {
+  if (side.item == nullptr) return NoVerdict{v1::VERDICT_MISSING, name + " has no such case"};
+  const std::string whose = paired ? "" : name + ": ";
+  switch (side.item->state()) {
+    case v1::STATE_SUCCEEDED:
+      return std::nullopt;
+    case v1::STATE_FAILED:
+      // If it has results, only a profile run failed.
+      if (!side.results.empty() && !metrics::IsProfileMetric(metric)) return std::nullopt;
+      return NoVerdict{v1::VERDICT_FAILED, whose + side.item->reason()};
+    case v1::STATE_CANCELLED:
+      return NoVerdict{v1::VERDICT_CANCELLED, whose + "the case was cancelled"};
+    default:
+      return NoVerdict{v1::VERDICT_PENDING, whose + "the case has not finished"};
+  }
+}
+
+bool FailedItsCase(const Side& side) {
+  return side.item != nullptr && side.item->failed_variant() == side.variant &&
+         (side.item->failed_run_state() == v1::STATE_FAILED ||
+          side.item->failed_run_state() == v1::STATE_TIMED_OUT);
+}
+
+// Why the side's runs do not each give the metric, or "".
+std::string WhyIncomplete(const Side& side, const std::string& name, const RowPlan& plan) {
+  const v1::Result* result = side.Find(plan.metric, plan.labels);
+  if (result == nullptr) return absl::StrCat(name, " has no ", plan.metric);
+  const bool profiled = metrics::IsProfileMetric(plan.metric);
+  const int runs = profiled ? side.item->spec().profile_repeat() : side.CountRuns();
+  if (runs == 0 || result->n() == runs) return "";
+  return absl::StrCat("only ", result->n(), " of the ", runs, profiled ? " profile" : "",
+                      " runs of ", name, " have ", plan.metric);
+}
+
+void TakeValues(const v1::Result* result, v1::VerdictRow::Values& values, v1::VerdictRow& row) {
+  if (result == nullptr) return;
+  for (const v1::Result::Sample& sample : result->samples()) {
+    values.add_samples(sample.value());
+    row.set_tick(stats::FinerTick(row.tick(), sample.tick()));
+  }
+  if (result->has_stddev()) values.set_stddev(result->stddev());
+  *values.mutable_doubts() = result->doubts();
+  row.set_unit(result->unit());
+  row.set_better(result->better());
+}
+
+// Absent if a ratio can be taken. Also marks the side that is at fault.
+std::optional<NoVerdict> WhyNoRatio(const RowPlan& plan, v1::VerdictRow& row) {
+  const Match& match = *plan.match;
+  if (std::optional<NoVerdict> none = WhyNotMeasured(match, plan.metric)) {
+    row.mutable_baseline()->set_at_fault(FailedItsCase(match.baseline));
+    row.mutable_side()->set_at_fault(FailedItsCase(match.side));
+    return none;
+  }
+  for (const auto& [side, name, values] :
+       {std::tuple(&match.baseline, match.baseline_name, row.mutable_baseline()),
+        std::tuple(&match.side, match.side_name, row.mutable_side())}) {
+    const std::string gap = WhyIncomplete(*side, name, plan);
+    values->set_at_fault(!gap.empty() || std::ranges::any_of(values->samples(), [](double value) {
+      return !(value > 0 && std::isfinite(value));
+    }));
+    if (gap.empty()) continue;
+    // One side of a suite may have a benchmark that the other lacks.
+    const bool missing = values->samples().empty() && side->results.contains(plan.metric);
+    return NoVerdict{missing ? v1::VERDICT_MISSING : v1::VERDICT_FAILED, gap};
+  }
+  const v1::Result& baseline = *match.baseline.Find(plan.metric, plan.labels);
+  if (baseline.unit() == row.unit() && baseline.better() == row.better()) return std::nullopt;
+  return NoVerdict{v1::VERDICT_FAILED,
+                   "the sides define " + plan.metric + " with different units or directions"};
+}
+
+// The error rate that the case itself allows one row. The count of its labels is not known when it
+// is submitted, so their rows divide their metric's share.
+double AlphaOfCase(const v1::CaseSpec& spec, const RowPlan& plan) {
+  return stats::kAlpha /
+         static_cast<double>(std::max<int64_t>(1, spec.gated_comparisons() * plan.siblings));
+}
+
+void SetStopping(const RowPlan& plan, stats::Question& question) {
+  // The count of profile runs is always fixed beforehand.
+  if (metrics::IsProfileMetric(plan.metric)) return;
+  for (const Side* side : {&plan.match->baseline, &plan.match->side}) {
+    const v1::CaseSpec& spec = side->item->spec();
+    question.sequential |= spec.has_auto_repeat();
+    question.latest_start = std::min({question.latest_start, static_cast<size_t>(spec.repeat()),
+                                      stats::FirstBoundedCount(AlphaOfCase(spec, plan))});
+  }
+}
+
+// The greatest factor by which the doubts may have moved the ratio. A kind that both sides of a
+// pair have moves both alike, but for interference, which strikes single runs.
+double ReachOfDoubts(const v1::VerdictRow& row) {
+  double factor = 1;
+  for (const auto& [own, other] :
+       {std::pair(&row.baseline(), &row.side()), std::pair(&row.side(), &row.baseline())}) {
+    for (const v1::Doubt& doubt : own->doubts()) {
+      const bool shared = row.pairing().paired() && doubt.kind() != v1::Doubt::KIND_INTERFERENCE &&
+                          std::ranges::any_of(other->doubts(), [&](const v1::Doubt& twin) {
+                            return twin.kind() == doubt.kind() && twin.reach() > 0;
+                          });
+      if (!shared) factor *= 1 + doubt.reach();
+    }
+  }
+  return factor;
+}
+
+void SetComparison(const stats::Comparison& found, const stats::Question& question,
+                   v1::VerdictRow& row) {
+  row.mutable_baseline()->set_mean(found.baseline);
+  row.mutable_side()->set_mean(found.variant);
+  row.set_ratio(found.ratio);
+  const double reach = ReachOfDoubts(row);
+  row.set_disturbed(std::isinf(reach));
+  row.set_doubted(row.disturbed());
+  row.set_verdict(row.disturbed() ? v1::VERDICT_INCONCLUSIVE : found.verdict);
+  if (row.disturbed() || !found.interval) return;
+  row.set_low(found.interval->low);
+  row.set_high(found.interval->high);
+  for (const double factor : {reach, 1 / reach}) {
+    const stats::Interval moved = {row.low() * factor, row.high() * factor};
+    if (stats::VerdictOf(moved, question) != found.verdict) row.set_doubted(true);
+  }
+}
+
+v1::VerdictRow JudgeRow(const RowPlan& plan, const Overrides& overrides, size_t row_count) {
+  const Match& match = *plan.match;
+  const v1::CaseSpec& spec = CaseOf(match).spec();
+  stats::Question question{
+      .tolerance = overrides.tolerance.value_or(ToleranceOf(spec, plan.metric)),
+      .alpha = match.paired ? AlphaOfCase(spec, plan)
+                            : stats::kAlpha / static_cast<double>(overrides.gated ? row_count : 1),
+      .ended = !overrides.running};
+  v1::VerdictRow row;
+  *row.mutable_pairing() = DescribeMatch(match, plan.labels);
+  row.set_metric(plan.metric);
+  row.set_by_default(overrides.metrics.empty() && JudgesWallTimeByDefault(spec));
+  row.set_tolerance(question.tolerance);
+  row.set_confidence(1 - question.alpha);
+  TakeValues(match.baseline.Find(plan.metric, plan.labels), *row.mutable_baseline(), row);
+  TakeValues(match.side.Find(plan.metric, plan.labels), *row.mutable_side(), row);
+  if (const std::optional<NoVerdict> none = WhyNoRatio(plan, row)) {
+    row.set_verdict(none->verdict);
+    row.set_reason(none->reason);
+    return row;
+  }
+  question.better = row.better();
+  question.tick = row.tick();
+  SetStopping(plan, question);
+  const auto compare = match.paired ? stats::ComparePaired : stats::CompareUnpaired;
+  const auto &baseline = row.baseline().samples(), &side = row.side().samples();
+  const absl::StatusOr<stats::Comparison> found =
+      compare({baseline.begin(), baseline.end()}, {side.begin(), side.end()}, question);
+  if (found.ok()) {
+    SetComparison(*found, question, row);
+  } else {
+    row.set_verdict(v1::VERDICT_FAILED);
+    row.set_reason(std::string(found.status().message()));
+  }
+  return row;
+}
+
+bool AreValuesKnown(const Side& side) {
+  for (const std::string& metric : side.JudgedMetrics()) {
+    if (!side.results.contains(metric)) continue;
+    for (const auto& [labels, result] : side.results.at(metric)) {
+      v1::VerdictRow row;
+      TakeValues(result, *row.mutable_side(), row);
+      const auto& values = row.side().samples();
+      if (values.size() == side.CountRuns() &&
+          !stats::IsKnownWithin({values.begin(), values.end()},
+                                ToleranceOf(side.item->spec(), metric), row.tick())
+               .value_or(true)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<v1::VerdictRow> JudgeMatches(const std::vector<Match>& matches,
+                                         const Overrides& overrides) {
+  std::vector<RowPlan> plans;
+  for (const Match& match : matches) {
+    const auto baseline_has = [&](const std::string& metric) {
+      return match.baseline.results.contains(metric);
+    };
+    for (const std::string& metric : overrides.metrics.empty()
+                                         ? JudgedMetrics(CaseOf(match).spec(), baseline_has)
+                                         : overrides.metrics) {
+      const std::vector<metrics::Labels> all = LabelsOfMatch(match, metric);
+      for (const metrics::Labels& labels : all)
+        plans.push_back({&match, metric, labels, std::ssize(all)});
+    }
+  }
+  std::vector<v1::VerdictRow> rows;
+  rows.reserve(plans.size());
+  for (const RowPlan& plan : plans) rows.push_back(JudgeRow(plan, overrides, plans.size()));
+  return rows;
+}
+
+std::optional<NoVerdict> WhyNotMeasured(const Match& match, const std::string& metric) {
+  const auto baseline =
+      WhySideNotMeasured(match.baseline, match.baseline_name, match.paired, metric);
+  const auto side = WhySideNotMeasured(match.side, match.side_name, match.paired, metric);
+  return baseline && (!side || side->verdict != v1::VERDICT_FAILED) ? baseline : side;
+}
+
+bool ShowsAChange(const v1::VerdictRow& row) {
+  return row.has_low() && row.verdict() != v1::VERDICT_SAME && (row.low() > 1 || row.high() < 1);
+}
+
+bool IsSettled(const v1::CaseSpec& spec, const std::vector<v1::Result>& results) {
+  // More runs would not make a disturbed result one to trust.
+  if (std::ranges::any_of(results, &v1::Result::disturbed)) return true;
+  v1::Case item;
+  item.set_state(v1::STATE_SUCCEEDED);
+  *item.mutable_spec() = spec;
+  const std::vector<Side> sides = SidesOf(item, results);
+  if (sides.size() == 1) return AreValuesKnown(sides[0]);
+  return std::ranges::count(JudgeMatches(MatchSides(sides), {.running = true}),
+                            v1::VERDICT_INCONCLUSIVE, &v1::VerdictRow::verdict) == 0;
+}
+
+}  // namespace benchlane::verdict

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/verdict/pairing.h"
+
+// From two sides' samples to a verdict. Stopping early, confirming, bisecting and every answer of
+// the API come through here.
+namespace benchlane::verdict {
+
+// What a caller lays over the cases' own question.
+struct Overrides {
+  std::vector<std::string> metrics;
+  std::optional<double> tolerance;
+  // Unpaired rows share their error rate. Paired ones do so if their job has a gate.
+  bool gated = false;
+  // More runs may follow, so readings that have never varied are not trusted yet.
+  bool running = false;
+};
+
+// A row for each match, judged metric and set of labels.
+std::vector<v1::VerdictRow> JudgeMatches(const std::vector<Match>& matches,
+                                         const Overrides& overrides = {});
+
+// Why two sides have no verdict.
+struct NoVerdict {
+  v1::Verdict verdict = v1::VERDICT_FAILED;
+  std::string reason;
+};
+
+// Absent if both sides made all the runs that give the metric.
+std::optional<NoVerdict> WhyNotMeasured(const Match& match, const std::string& metric);
+
+// Whether the row's interval leaves out 1, and is not wholly within the tolerance.
+bool ShowsAChange(const v1::VerdictRow& row);
+
+// The rule of `repeat: auto`, after a whole block of runs: whether every row has a verdict or, in a
+// case without variants, every judged value is known within its tolerance. It also holds when no
+// further run could bring that about. `results` have their samples.
+bool IsSettled(const v1::CaseSpec& spec, const std::vector<v1::Result>& results);
+
+}  // namespace benchlane::verdict

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "server/scheduling/planner.h"
+
+namespace benchlane::server {
+
+// A result with its samples for each variant, metric and set of labels, from the runs of one kind
+// that succeeded. The job and the lane are the caller's to fill in.
+std::vector<v1::Result> SummariseCase(const v1::CaseSpec& spec,
+                                      const std::vector<FinishedRun>& runs,
+                                      v1::RunKind kind = v1::RUN_KIND_MEASURE);
+
+}  // namespace benchlane::server

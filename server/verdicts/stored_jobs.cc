@@ -1,0 +1,51 @@
+#include "server/verdicts/stored_jobs.h"
+
+#include "db/cases.h"
+#include "db/jobs.h"
+#include "db/results.h"
+#include "lib/base/status.h"
+
+namespace benchlane::server {
+namespace {
+
+std::vector<v1::Case> AllCases(db::Connection& db, int64_t job_id) {
+  std::vector<v1::Case> cases;
+  while (true) {
+    std::vector<v1::Case> page = db::ListCases(db, job_id, cases.empty() ? 0 : cases.back().id(),
+                                               /*unsuccessful=*/false, 1000);
+    if (page.empty()) return cases;
+    for (v1::Case& item : page) {
+      *item.mutable_spec() = db::GetCaseSpec(db, item.id());
+      cases.push_back(std::move(item));
+    }
+  }
+}
+
+std::vector<v1::Result> AllResults(db::Connection& db, int64_t job_id) {
+  std::vector<v1::Result> results;
+  v1::ListResultsRequest request;
+  request.set_job_id(job_id);
+  request.set_with_samples(true);
+  do {
+    v1::ListResultsResponse page = db::ListResults(db, request);
+    std::ranges::move(*page.mutable_results(), std::back_inserter(results));
+    request.set_after(page.next());
+  } while (request.after() != 0);
+  return results;
+}
+
+}  // namespace
+
+absl::StatusOr<verdict::JobData> ReadJobData(db::Connection& db, int64_t job_id) {
+  const verdict::JobData::Reader reader = {[&](int64_t id) -> absl::StatusOr<v1::Job> {
+                                             if (std::optional<v1::Job> job = db::GetJob(db, id))
+                                               return *std::move(job);
+                                             return NotFound("there is no job ", id);
+                                           },
+                                           [&](int64_t id) { return AllCases(db, id); },
+                                           [&](int64_t id) { return AllResults(db, id); }};
+  ASSIGN_OR_RETURN(const v1::Job job, reader.job(job_id));
+  return verdict::JobData::Read(job, reader);
+}
+
+}  // namespace benchlane::server
