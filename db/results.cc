@@ -120,8 +120,8 @@ void InsertMetrics(Connection& c, int64_t attempt_id,
   for (const metrics::MetricValue& metric : metrics) {
     const disk::Params labels = StoredLabels(metric.labels);
     c.Exec("INSERT OR IGNORE INTO metrics VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt_id,
-           position++, metric.name, metric.value, metric.unit, metric.better, metric.across,
-           metric.tick, labels);
+           position++, metric.name, labels, metric.value, metric.unit, metric.better, metric.across,
+           metric.tick);
     disk::Steps steps;
     steps.mutable_values()->Assign(metric.steps.begin(), metric.steps.end());
     c.Exec("INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?)", attempt_id, metric.name, labels,

@@ -164,8 +164,15 @@ std::string RenderResults(const std::vector<v1::Result>& results, Format format)
     return RenderJsonArray(results.size(), [&](size_t i) { return ResultJson(results[i]); });
   }
   if (format == Format::kCsv) {
-    Listing listing{.example = ResultJson({})};
-    for (const v1::Result& result : results) listing.records.push_back(ResultJson(result));
+    // A row has its labels among its parameters, and its doubts as `notes`.
+    const auto row_of = [](const v1::Result& result) {
+      Json row = ResultJson(result);
+      row.erase("labels");
+      row.erase("doubts");
+      return row;
+    };
+    Listing listing{.example = row_of({})};
+    for (const v1::Result& result : results) listing.records.push_back(row_of(result));
     return Render(listing, format);
   }
   const ResultLabels labels(results);

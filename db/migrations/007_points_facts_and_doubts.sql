@@ -14,15 +14,16 @@ CREATE TABLE metrics (
   attempt_id INTEGER NOT NULL REFERENCES attempts,
   position INTEGER NOT NULL,
   name TEXT NOT NULL,
+  labels BLOB NOT NULL,
   value REAL,
   unit TEXT NOT NULL,
   better INTEGER NOT NULL,
   across INTEGER NOT NULL,
-  tick REAL NOT NULL,
-  labels BLOB NOT NULL,
+  tick REAL NOT NULL,  -- SQLite 3.40's integrity check misreads a table that ends in a key column.
   PRIMARY KEY (attempt_id, name, labels)
 ) WITHOUT ROWID;
-INSERT INTO metrics SELECT *, x'' FROM unlabelled_metrics;
+INSERT INTO metrics
+SELECT attempt_id, position, name, x'', value, unit, better, across, tick FROM unlabelled_metrics;
 DROP TABLE unlabelled_metrics;
 
 ALTER TABLE steps RENAME TO unlabelled_steps;

@@ -129,7 +129,11 @@ void AddSpecFacts(const v1::CaseSpec& spec, const std::string& variant, Facts& f
   if (own->prepare().empty() && !own->has_profile()) return;
   Facts command;
   Flatten(own->command(), "", command);
-  DropInherited(command, "spec.profile", facts);
+  if (own->has_profile()) {
+    // A setting that the profile run turns off must not read as one that it inherits.
+    for (const auto& setting : command) facts.try_emplace("spec.profile" + setting.first, "none");
+    DropInherited(command, "spec.profile", facts);
+  }
   std::vector<std::string> order;
   for (const v1::Stage& stage : own->prepare()) {
     DropInherited(command, "spec.prepare." + stage.name(), facts);

@@ -49,10 +49,11 @@ bool IsRemarkHeader(const std::string& key) {
 // What `results` and `history` write that means something only to the server that it came from.
 bool IsOwnBookkeeping(const Sheet& sheet, const std::string& key) {
   if (key == "job" || key == "case") return true;
-  return sheet.Find("point") && sheet.Find("marks")
-             ? key == "point" || key == "marks" || key == "exclusion" || key == "job_tags" ||
-                   key == "job_notes"
-             : key == "notes";
+  if (!sheet.Find("point") || !sheet.Find("marks")) return key == "notes";
+  if (key == "point" || key == "marks") return true;
+  // Where `job_notes` is not, as in an export of 0.1.0, these are names of parameters.
+  return sheet.Find("job_notes") &&
+         (key == "exclusion" || key == "job_tags" || key == "job_notes" || key == "doubts");
 }
 
 // Going by its first cells. One stray word among numbers is an error later, and not a parameter.

@@ -219,7 +219,7 @@ def test_two_jobs_are_unpaired_and_their_differences_are_listed(server):
     ]
     shown = server.cli("compare", 1, 2).stdout
     assert "unpaired" in shown and "kernel" not in shown
-    assert re.search(r"device +1 x NVIDIA A100 +1 x NVIDIA H100\n", shown)
+    assert re.search(r"device +NVIDIA A100 +NVIDIA H100\n", shown)
     assert re.search(r"param level +1000 +2000\n", shown)
 
     (across,) = server.json("compare", 1, "--across", "size")

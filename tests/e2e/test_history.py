@@ -109,8 +109,8 @@ def test_marks_say_what_changed_besides_the_code(server):
     (series,) = server.json("history", "net")
     assert [point["marks"] for point in series["points"]] == [
         [],
-        [],
-        ["spec changed: env"],
+        ["spec changed: timeout"],
+        ["spec changed: env, timeout"],
         ["host one to two", "driver 550.1 to 560.2"],
     ]
 

@@ -71,7 +71,10 @@ def test_several_metrics_are_judged_each_by_its_own_tolerance(fleet):
     assert re.search(r"took +20% .* same\n *held +2% .* worse", shown)
     assert [row["confidence"] for row in fleet.json("compare")] == [0.975, 0.975]
     asked = fleet.json("compare", "--metric", "held", "--metric", "took", "--tolerance", "15%")
-    assert [(row["metric"], row["verdict"]) for row in asked] == [("held", "same"), ("took", "same")]
+    assert [(row["metric"], row["verdict"]) for row in asked] == [
+        ("held", "same"),
+        ("took", "same"),
+    ]
     assert "unknown metric" in fleet.run(job.replace("held]", "helt]"), code=2).stderr
 
 

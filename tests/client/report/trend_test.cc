@@ -6,6 +6,7 @@
 #include "client/report/captions.h"
 #include "client/report/chart.h"
 #include "client/report/formats.h"
+#include "lib/verdict/changes.h"
 #include "tests/support/testing.h"
 
 namespace benchlane::client {
@@ -130,12 +131,12 @@ TEST_F(Arranging, OfVeryManySeriesThoseThatChangedGetAChart) {
 }
 
 TEST(Steps, OneBetweenNegativeLevelsIsADifferenceAndNoRatio) {
-  Line line;
-  line.series.set_better(v1::BETTER_HIGHER);
   v1::Change change;
+  change.mutable_series()->set_better(v1::BETTER_HIGHER);
   change.set_level_before(-2);
   change.set_level_after(-4);
   change.set_ratio(2);
+  change.set_verdict(verdict::VerdictOfChange(change));
   EXPECT_EQ(SizeOfChange(change) + " " + WordForChange(change), "-2 worse");
 }
 

@@ -51,22 +51,30 @@ TEST(Facts, AKeyOfTheJobFileIsOneFactUnderItsOwnName) {
   EXPECT_THAT(
       Changes(job + "metrics: {v: {after: v}}", job + "metrics: {v: {after: v, reduce: max}}"),
       ElementsAre("spec.metrics.v.reduce:  > max"));
+  EXPECT_THAT(Changes(job, "prepare: {build: make all}\nrun: x\n"),
+              ElementsAre("spec.prepare.build.run: make > make all"));
+  const std::string lenient = job + "on_timeout: succeed\n";
+  EXPECT_THAT(
+      Changes(lenient + "profile: {run: y}", lenient + "profile: {run: y, on_timeout: fail}"),
+      ElementsAre("spec.profile.on_timeout.succeed:  > none"));
   EXPECT_THAT(Changes(job, job + "compare: {tolerance: 9%}"), testing::IsEmpty());
 }
 
 // Sets a field that is not a message to something else than it has.
 void Alter(Message& message, const FieldDescriptor* field) {
   const google::protobuf::Reflection& values = *message.GetReflection();
-  const char* text = field->cpp_type() == FieldDescriptor::CPPTYPE_STRING ? "'altered'"
-                     : field->cpp_type() == FieldDescriptor::CPPTYPE_BOOL ? "true"
-                     : field->enum_type() != nullptr                      ? "2"
-                                                                          : "77";
+  const std::string text = field->cpp_type() == FieldDescriptor::CPPTYPE_STRING
+                               ? "'" + field->name() + "'"
+                           : field->cpp_type() == FieldDescriptor::CPPTYPE_BOOL ? "true"
+                           : field->enum_type() != nullptr                      ? "2"
+                                                                                : "77";
   if (!field->is_repeated()) values.ClearField(&message, field);
   ASSERT_TRUE(google::protobuf::TextFormat::ParseFieldValueFromString(text, field, &message))
       << field->full_name();
 }
 
-// Adds the name of each field below `part`, which lies in `whole`, that changes no fact.
+// Adds the name of each field below `part`, which lies in `whole`, that changes no fact. A stage's
+// and a profile's command are of the type of the job's own, so they are not tried again.
 void FindSilentFields(v1::CaseSpec& whole, Message& part, std::set<std::string>& silent) {
   const google::protobuf::Reflection& values = *part.GetReflection();
   for (int i = 0; i < part.GetDescriptor()->field_count(); ++i) {
@@ -77,7 +85,7 @@ void FindSilentFields(v1::CaseSpec& whole, Message& part, std::set<std::string>&
       if (before == FactsOf({whole, whole.variants(0).name()}))
         silent.insert(part.GetDescriptor()->name() + "." + field->name());
     } else if (std::set<std::string>{"CaseSpec.params", "CaseSpec.compare", "CaseSpec.parity",
-                                     "VariantSpec.source"}
+                                     "VariantSpec.source", "VariantSpec.profile", "Stage.command"}
                    .count(part.GetDescriptor()->name() + "." + field->name()) == 0) {
       if (field->is_repeated() && values.FieldSize(part, field) == 0)
         values.AddMessage(&part, field);

@@ -73,7 +73,7 @@ TEST(Compare, MergesByKeyLikeParity) {
   const Expanded job =
       Must(TryExpand(Define({PairJob("compare: {metric: ips}\nparity: {metric: loss, atol: 0.5}"),
                              "compare: {tolerance: 25%}\nparity: {rtol: 1e-5}"})));
-  EXPECT_EQ(job.cases[0].compare().ShortDebugString(), R"(metric: "ips" tolerance: 0.25)");
+  EXPECT_EQ(job.cases[0].compare().ShortDebugString(), R"(metrics: "ips" tolerance: 0.25)");
   EXPECT_EQ(job.cases[0].parity().ShortDebugString(), R"(metric: "loss" rtol: 1e-05 atol: 0.5)");
 }
 

@@ -47,7 +47,7 @@ FinishedRun Failed(v1::RunKind kind, int repeat, v1::State state = v1::STATE_FAI
 FinishedRun Measured(double value, v1::Reduce across = v1::REDUCE_UNSPECIFIED, int variant = 0) {
   return {.slot = {v1::RUN_KIND_MEASURE, variant},
           .state = v1::STATE_SUCCEEDED,
-          .metrics = {{"ips", value, {}, "images/s", v1::BETTER_HIGHER, across}, {"wall_time", 1}}};
+          .metrics = {{"ips", value, {}, "images/s", v1::BETTER_HIGHER, across}}};
 }
 
 // Runs a case to its end. `value` gives a run's ips from its slot.
@@ -61,6 +61,7 @@ std::vector<FinishedRun> RunToEnd(const v1::CaseSpec& spec, const std::string& s
     if (slot == nullptr) return runs;
     runs.push_back(Measured(value(*slot)));
     runs.back().slot = *slot;
+    runs.back().metrics.push_back({"wall_time", 1});
   }
 }
 
