@@ -4,13 +4,18 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "agent/devices/check_result.h"
 #include "agent/devices/discover.h"
 #include "agent/devices/driver.h"
 #include "lib/base/process.h"
 
 namespace benchlane::agent {
+
+// Asks the drivers afresh, in a process of its own.
+using FindDevices = absl::FunctionRef<v1::Inventory(const DiscoveryOptions&)>;
 
 // The code that goes with a row of lib/vendors. Only `open` is needed.
 struct VendorDriver {
@@ -26,12 +31,19 @@ struct VendorDriver {
   // Why the agent's own visibility variable may not mean what it seems to. Empty as a rule.
   std::string (*doubt_visibility)(const v1::Inventory& inventory,
                                   const Environment& inherited) = nullptr;
+  // The doctor's further checks, on a machine that has a device of this vendor.
+  void (*examine)(DiscoveryOptions options, FindDevices find, CheckResults& results) = nullptr;
 };
 
 absl::Span<const VendorDriver> VendorDrivers();
 
 // Null for a CPU slot.
 const VendorDriver* DriverOf(const v1::Device& device);
+
+std::vector<v1::Device> DevicesOf(const v1::Inventory& inventory, absl::string_view vendor);
+
+// What the inventory's notes say of that vendor, on one line.
+std::string NotesOn(const v1::Inventory& inventory, absl::string_view vendor);
 
 // The devices' `id`s in rising order, such as "0,2".
 std::string JoinIds(const std::vector<v1::Device>& devices, int (v1::Device::*id)() const);

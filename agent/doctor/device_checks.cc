@@ -1,12 +1,10 @@
 #include "agent/doctor/device_checks.h"
 
-#include <map>
 #include <optional>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/strip.h"
-#include "agent/devices/ascend/driver.h"
+#include "agent/devices/drivers.h"
 #include "agent/devices/nvidia/driver.h"
 #include "agent/devices/topology.h"
 #include "agent/monitor/ancestry.h"
@@ -27,22 +25,6 @@ int CountOnBus(const fs::path& root, const Vendor& vendor) {
     return ReadSetting(bus / name / "vendor") == vendor.pci_vendor &&
            absl::StartsWith(ReadSetting(bus / name / "class"), vendor.pci_class);
   }));
-}
-
-std::vector<v1::Device> DevicesOf(const v1::Inventory& inventory, absl::string_view vendor) {
-  std::vector<v1::Device> devices;
-  for (const v1::Device& device : inventory.devices()) {
-    if (device.vendor() == vendor) devices.push_back(device);
-  }
-  return devices;
-}
-
-std::string NotesOn(const v1::Inventory& inventory, absl::string_view vendor) {
-  std::vector<absl::string_view> notes;
-  for (absl::string_view note : inventory.notes()) {
-    if (absl::ConsumePrefix(&note, absl::StrCat(vendor, ": "))) notes.push_back(note);
-  }
-  return absl::StrJoin(notes, "; ");
 }
 
 CheckResult CheckDriver(const fs::path& root, const Vendor& vendor, const Survey& survey) {
@@ -150,16 +132,6 @@ void ApplyRule(const SampleRule& rule, const Survey& survey, CheckResults& resul
   }
 }
 
-// By logic id. The two may spell a model differently, so models are not compared.
-std::map<int, std::string> DescribeChips(const v1::Inventory& inventory) {
-  std::map<int, std::string> chips;
-  for (const v1::Device& chip : DevicesOf(inventory, kAscend)) {
-    absl::StrAppend(&chips[chip.index()], "card ", chip.card(), " with ", chip.memory_total_mb(),
-                    " MB");
-  }
-  return chips;
-}
-
 }  // namespace
 
 void CheckDevices(const fs::path& root, const Survey& survey, CheckResults& results) {
@@ -177,30 +149,6 @@ void CheckDevices(const fs::path& root, const Survey& survey, CheckResults& resu
                        "run the agent on the host, or its container with --pid=host"});
   }
   for (const SampleRule& rule : kSampleRules) ApplyRule(rule, survey, results);
-}
-
-void CompareAscendSources(const v1::Inventory& dcmi, const v1::Inventory& npu_smi,
-                          CheckResults& results) {
-  std::map<int, std::string> ours = DescribeChips(dcmi);
-  std::map<int, std::string> theirs = DescribeChips(npu_smi);
-  const char* check = "dcmi_against_npu_smi";
-  if (ours.empty() && theirs.empty()) return;
-  if (ours.empty() || theirs.empty()) {
-    return results.push_back({CheckResult::kWarning, check,
-                              "not compared: " + NotesOn(ours.empty() ? dcmi : npu_smi, kAscend),
-                              "put npu-smi on PATH and libdcmi.so on the library path"});
-  }
-  if (ours == theirs) {
-    return results.push_back(
-        {CheckResult::kOk, check, "they agree on " + Count(std::ssize(ours), "chip")});
-  }
-  for (const auto& [id, chip] : ours) theirs.try_emplace(id, "missing");
-  for (const auto& [id, chip] : theirs) ours.try_emplace(id, "missing");
-  const auto [one, other] = std::ranges::mismatch(ours, theirs);
-  results.push_back({CheckResult::kBroken, check,
-                     absl::StrCat("logic id ", one->first, " is ", one->second, " to DCMI, but ",
-                                  other->second, " to npu-smi"),
-                     "start the agent with --ascend npu-smi, and report this as a bug"});
 }
 
 }  // namespace benchlane::agent

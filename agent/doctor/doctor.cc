@@ -3,12 +3,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/devices/ascend/driver.h"
+#include "agent/devices/drivers.h"
 #include "agent/doctor/device_checks.h"
 #include "agent/doctor/host_checks.h"
 #include "benchlane/v1/user_service.grpc.pb.h"
 #include "lib/base/protocol.h"
 #include "lib/base/release.h"
+#include "lib/base/text.h"
 #include "lib/rpc/channel.h"
 #include "lib/rpc/names.h"
 
@@ -64,13 +65,16 @@ void CheckAccess(const fs::path& file, CheckResults& results) {
   }
 }
 
-v1::Inventory FindAscendBy(const char* way, const AgentOptions& options) {
-  DiscoveryOptions discovery = options.discovery;
-  discovery.ascend = way;
-  const Survey survey = SurveyMachine(discovery, options.monitor);
-  v1::Inventory found = survey.sweep.inventory();
-  if (!survey.lapse.ok()) found.add_notes(absl::StrCat(kAscend, ": ", survey.lapse.message()));
-  return found;
+void RunVendorChecks(const VendorDriver& driver, const AgentOptions& options,
+                     CheckResults& results) {
+  const auto find = [&](const DiscoveryOptions& discovery) {
+    const Survey survey = SurveyMachine(discovery, options.monitor);
+    v1::Inventory found = survey.sweep.inventory();
+    if (!survey.lapse.ok())
+      found.add_notes(absl::StrCat(driver.vendor, ": ", survey.lapse.message()));
+    return found;
+  };
+  driver.examine(options.discovery, find, results);
 }
 
 }  // namespace
@@ -84,8 +88,9 @@ absl::StatusOr<CheckResults> Examine(const AgentOptions& options) {
   CheckResults results;
   const Survey survey = SurveyMachine(options.discovery, options.monitor);
   CheckDevices(root, survey, results);
-  if (std::ranges::count(survey.sweep.inventory().devices(), kAscend, &v1::Device::vendor) != 0) {
-    CompareAscendSources(FindAscendBy("dcmi", options), FindAscendBy("npu-smi", options), results);
+  for (const VendorDriver& driver : VendorDrivers()) {
+    if (driver.examine != nullptr && !DevicesOf(survey.sweep.inventory(), driver.vendor).empty())
+      RunVendorChecks(driver, options, results);
   }
   {
     const ActAs user(account);

@@ -2,7 +2,7 @@
 
 #include "absl/status/statusor.h"
 #include "agent/agent.h"
-#include "agent/doctor/check_result.h"
+#include "agent/devices/check_result.h"
 #include "lib/format/listing.h"
 
 namespace benchlane::agent {

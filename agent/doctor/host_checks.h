@@ -1,7 +1,7 @@
 // `root` holds the machine's /sys, /proc and /dev.
 #pragma once
 
-#include "agent/doctor/check_result.h"
+#include "agent/devices/check_result.h"
 #include "lib/base/file.h"
 
 namespace benchlane::agent {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "agent/devices/discover.h"
+#include "agent/devices/drivers.h"
 #include "lib/base/process.h"
 
 namespace benchlane::agent {
@@ -16,9 +16,11 @@ inline constexpr char kAscend[] = "ascend";
 // unknown has index -1 and a problem. An error says why there are none.
 absl::StatusOr<Driver> OpenAscend(const DiscoveryOptions& options);
 
-// These two are as VendorDriver describes them.
+// These are as VendorDriver describes them.
 void SetAscendVariables(const std::vector<v1::Device>& lane, int spare_ports,
                         Environment& environment);
 std::optional<int64_t> IdleMemoryOfChip(const v1::Device& chip);
+// Whether the two ways of finding chips agree. Nothing if neither finds any.
+void CompareAscendSources(DiscoveryOptions options, FindDevices find, CheckResults& results);
 
 }  // namespace benchlane::agent
