@@ -14,3 +14,7 @@ benchlane_embed(slurm_script.inc ${CMAKE_CURRENT_SOURCE_DIR}/slurm/allocation.sh
 benchlane_library(client_commands commands client_tipc_output client_report client_slurm client_ui
   CLI11::CLI11)
 benchlane_program(benchlane client_commands)
+if(NOT CMAKE_UNITY_BUILD)
+  # CLI11's headers come on top of gRPC's here, and reading them is much of the cost of an edit.
+  target_precompile_headers(client_commands PRIVATE commands/command.h)
+endif()

@@ -3,6 +3,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/print/history/change_view.h"
+#include "client/print/history/series_view.h"
 #include "client/print/labels.h"
 #include "client/report/captions.h"
 #include "client/report/chart.h"
@@ -13,8 +15,6 @@ namespace benchlane::client {
 namespace {
 
 constexpr std::pair<const char*, const char*> kStyleSheets[] = {
-#include "client/print/history/change_view.h"
-#include "client/print/history/series_view.h"
 #include "report_style.inc"
 };
 

@@ -1,5 +1,6 @@
 #include "client/print/compare/parity_table.h"
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/print/compare/match_labels.h"
 #include "client/print/result_table.h"
