@@ -1,5 +1,6 @@
 #include "db/facts.h"
 
+#include "absl/strings/str_split.h"
 #include "benchlane/disk/records.pb.h"
 #include "db/cases.h"
 #include "lib/base/hash.h"
@@ -49,6 +50,11 @@ facts::Sources FactSourcesOfRun(Connection& c, int64_t run_id) {
     sources.reported.push_back(facts::ToMessage(metrics::LabelsOf(reported.params())));
   }
   sources.spec = GetCaseSpec(c, case_id);
+  for (Rows row = c.Query(
+           "SELECT j.secrets FROM runs r JOIN jobs j ON j.id = r.job_id WHERE r.id = ?", run_id);
+       row.Next();) {
+    sources.secrets = absl::StrSplit(row.Text(), '\n', absl::SkipEmpty());
+  }
   return sources;
 }
 

@@ -99,6 +99,18 @@ void AddJobOptions(CommandLine& line, CLI::App& command, JobRequest& request) {
         ->type_name(type)
         ->group("Keys of the job file");
   };
+  const auto add_list = [&](const char* flag, const char* key, const std::string& help) {
+    command
+        .add_option_function<std::vector<std::string>>(
+            flag,
+            [keys, key](const std::vector<std::string>& names) {
+              (*keys)[Json::json_pointer(key)] = names;
+            },
+            help + "; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false)
+        ->group("Keys of the job file");
+  };
   add_key("--name", "NAME", "/name", "The name that its history is kept under");
   add_key("--repeat", "N", "/repeat", "Measured runs of each case, or auto");
   add_key("--warmup", "N", "/warmup", "Runs before those, which enter no result");
@@ -107,17 +119,12 @@ void AddJobOptions(CommandLine& line, CLI::App& command, JobRequest& request) {
   add_key("--preset", "NAME", "/presets/0", "Ready-made metrics, such as paddle or huggingface");
   add_key("--vendor", "VENDOR", "/resources/vendor", vendors::ListChoices());
   add_key("--devices", "N", "/resources/devices", "Devices for each case");
-  add_key("--metric", "NAME", "/compare/metric", "The metric to judge by");
+  add_list("--metric", "/compare/metric", "A metric to judge by");
   add_key("--tolerance", "SHARE", "/compare/tolerance",
           "The largest change that counts as none, such as 2%");
   add_key("--priority", "N", "/priority", "Its place in the queue; higher goes first");
-  command
-      .add_option_function<std::vector<std::string>>(
-          "--secret", [keys](const std::vector<std::string>& names) { (*keys)["secrets"] = names; },
-          "Give the commands this variable of your shell, and store it nowhere; may be repeated")
-      ->type_name("NAME")
-      ->allow_extra_args(false)
-      ->group("Keys of the job file");
+  add_list("--secret", "/secrets",
+           "Give the commands this variable of your shell, and store it nowhere");
   command.callback([&line, &request, keys] {
     request.argv = line.argv();
     if (!keys->is_null())

@@ -22,7 +22,9 @@ absl::StatusOr<int> RetryCommand(const RetryOptions& options) {
   ASSIGN_OR_RETURN(const v1::Job job, RetryJob(session, parent, options.from.value_or("")));
   Say("job ", job.id(), " runs ", Count(job.cases(), "case"), " of job ", parent.id(), " again",
       options.from ? ", from " + Quoted(*options.from) : "");
-  if (options.wait) return FollowAndReport(session, job, options.follow, v1::GATE_UNSPECIFIED);
+  if (options.wait)
+    return FollowAndReport(session, job, options.follow, v1::GATE_UNSPECIFIED,
+                           /*heed_own_gate=*/true);
   return PrintAndSucceed(RenderJobId(job, options.follow.format));
 }
 

@@ -25,6 +25,7 @@ Facts FactsOf(const Sources& sources) {
     }
   }
   if (devices > 0) add("device.count", absl::StrCat(devices));
+  for (const std::string& name : sources.secrets) add("spec.secrets", name);
   const v1::Source& source = sources.source;
   if (!source.commit().empty())
     add("source.commit", source.commit() + (source.dirty() ? "+dirty" : ""));

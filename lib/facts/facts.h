@@ -16,6 +16,8 @@ struct Sources {
   v1::CaseSpec spec;
   std::string variant;
   v1::Source source;
+  // Their names.
+  std::vector<std::string> secrets;
   // One for each node: its agent, host and devices.
   std::vector<v1::Task> tasks;
   // What each node's agent reported.

@@ -104,7 +104,7 @@ void Flatten(const Message& message, const std::string& prefix, Facts& facts) {
     } else if (field->is_repeated()) {
       std::vector<std::string> words(values.FieldSize(message, field));
       for (int i = 0; i < std::ssize(words); ++i) words[i] = TextOf(message, *field, i);
-      facts[name] = ToUtf8(absl::StrJoin(words, " "));
+      facts[name] = ToUtf8("[" + absl::StrJoin(words, ", ") + "]");
     } else {
       facts[name] = ToUtf8(TextOf(message, *field, -1));
     }

@@ -25,6 +25,26 @@ bool CanStillBeCompared(const v1::CaseSpec& spec, const std::string& name) {
   return rule == nullptr ? metrics::IsDeviceCost(name) : rule->better() != v1::BETTER_UNSPECIFIED;
 }
 
+using Rules = google::protobuf::RepeatedPtrField<v1::MetricRule>;
+
+// A tolerance belongs to the job's question, and not to how its logs are read.
+void KeepTolerances(const Rules& earlier, Rules& rules) {
+  for (v1::MetricRule& rule : rules) {
+    const auto old = std::ranges::find(earlier, rule.name(), &v1::MetricRule::name);
+    if (old != earlier.end() && old->has_tolerance()) {
+      rule.set_tolerance(old->tolerance());
+    } else if (old != earlier.end() || metrics::IsBuiltInMetric(rule.name())) {
+      rule.clear_tolerance();
+    }
+  }
+  for (const v1::MetricRule& old : earlier) {
+    if (old.has_tolerance() && metrics::IsBuiltInMetric(old.name()) &&
+        std::ranges::count(rules, old.name(), &v1::MetricRule::name) == 0) {
+      *rules.Add() = old;
+    }
+  }
+}
+
 absl::Status ReplaceCaseMetrics(const Node& job, const std::vector<DeclaredMetric>& metrics,
                                 v1::CaseSpec& spec) {
   ParamTable params;
@@ -43,11 +63,13 @@ absl::Status ReplaceCaseMetrics(const Node& job, const std::vector<DeclaredMetri
 
   const std::string& followed = spec.parity().metric();
   const bool had_followed = ReportedRule(spec, followed) != nullptr;
-  spec.clear_metrics();
+  Rules earlier;
+  earlier.Swap(spec.mutable_metrics());
   for (const DeclaredMetric& metric : metrics) {
     ASSIGN_OR_RETURN(*spec.add_metrics(), ReadRule(metric, scope));
   }
   RETURN_IF_ERROR(CheckMetricNodes(metrics, spec));
+  KeepTolerances(earlier, *spec.mutable_metrics());
   if (had_followed && ReportedRule(spec, followed) == nullptr) {
     return job.where.Error("the job's parity follows ", Quoted(followed),
                            ", which this file does not report; add it to \"metrics\"");

@@ -12,7 +12,8 @@ namespace {
 
 using Gate = v1::GateResult;
 
-std::pair<Gate::Outcome, std::string> OutcomeOf(v1::Gate gate, const v1::Judgement& judgement) {
+std::pair<Gate::Outcome, std::string> OutcomeOf(v1::Gate gate, const v1::Judgement& judgement,
+                                                bool whole) {
   const auto& rows = judgement.rows();
   const auto has = [&](v1::Verdict verdict) {
     return std::ranges::count(rows, verdict, &v1::VerdictRow::verdict) != 0 ||
@@ -21,6 +22,14 @@ std::pair<Gate::Outcome, std::string> OutcomeOf(v1::Gate gate, const v1::Judgeme
   if (rows.empty()) return {Gate::OUTCOME_UNABLE, "--gate needs measurements, and `repeat` is 0"};
   const std::string tally = Tally(judgement);
   if (has(v1::VERDICT_FAILED) || has(v1::VERDICT_CANCELLED)) return {Gate::OUTCOME_FAILED, tally};
+  // Its measurements may stand, as when only a profile run failed.
+  if (std::ranges::any_of(rows, [](const v1::VerdictRow& row) {
+        return row.pairing().side().state() == v1::STATE_FAILED ||
+               row.pairing().baseline().state() == v1::STATE_FAILED;
+      })) {
+    return {Gate::OUTCOME_FAILED, tally + "; a case failed"};
+  }
+  if (!whole) return {Gate::OUTCOME_FAILED, tally + "; other cases were deleted"};
   if (std::ranges::any_of(rows, &v1::VerdictRow::disturbed)) {
     return {Gate::OUTCOME_FAILED, tally + "; a side was disturbed"};
   }
@@ -65,8 +74,8 @@ std::string Tally(const v1::Judgement& judgement) {
   return absl::StrJoin(parts, ", ");
 }
 
-v1::GateResult DecideGate(v1::Gate gate, const v1::Judgement& judgement) {
-  const auto [outcome, reason] = OutcomeOf(gate, judgement);
+v1::GateResult DecideGate(v1::Gate gate, const v1::Judgement& judgement, bool whole) {
+  const auto [outcome, reason] = OutcomeOf(gate, judgement, whole);
   v1::GateResult result;
   result.set_gate(gate);
   result.set_outcome(outcome);

@@ -7,6 +7,17 @@
 #include "lib/verdict/question.h"
 
 namespace benchlane::verdict {
+namespace {
+
+// Only a gate records how much the whole job compares.
+bool HasEveryGatedCase(const std::vector<v1::Case>& cases) {
+  if (cases.empty() || cases[0].spec().gated_comparisons() == 0) return false;
+  int64_t comparisons = 0;
+  for (const v1::Case& item : cases) comparisons += CountComparisons(item.spec());
+  return comparisons >= cases[0].spec().gated_comparisons();
+}
+
+}  // namespace
 
 const v1::Result* Side::Find(const std::string& metric, const metrics::Labels& labels) const {
   const auto of_metric = results.find(metric);
@@ -64,7 +75,15 @@ absl::StatusOr<JobData> JobData::Read(const v1::Job& job, const Reader& reader) 
         if (taken.contains(number)) data.results_[number].push_back(std::move(result));
       }
     }
-    if (from.origin_kind() != v1::ORIGIN_RETRY || from.parent_id() == 0) break;
+    if (from.origin_kind() != v1::ORIGIN_RETRY) break;
+    if (from.parent_id() == 0) {
+      data.whole_ = HasEveryGatedCase(data.cases_);
+      if (!data.whole_) {
+        data.remarks_.push_back(absl::StrCat(
+            "note: job ", from.id(), " is a retry of a deleted job, whose other cases are gone"));
+      }
+      break;
+    }
     ASSIGN_OR_RETURN(from, reader.job(from.parent_id()));
   }
   std::ranges::sort(data.cases_, {}, &v1::Case::number);

@@ -53,6 +53,8 @@ class JobData {
   const std::vector<v1::Case>& cases() const { return cases_; }
   // Which cases come from earlier jobs, and which were excluded; a sentence each.
   const std::vector<std::string>& remarks() const { return remarks_; }
+  // False for a retry that may have lost cases with the job that it came from.
+  bool whole() const { return whole_; }
 
   std::vector<Side> SidesOf(const v1::Case& item) const;
 
@@ -61,6 +63,7 @@ class JobData {
   std::vector<v1::Case> cases_;
   std::map<int64_t, std::vector<v1::Result>> results_;  // By the case's number.
   std::vector<std::string> remarks_;
+  bool whole_ = true;
 };
 
 // The names of the parameters that not all the cases have with one value.

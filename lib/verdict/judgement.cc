@@ -138,7 +138,8 @@ v1::ParityRow ParityOf(const Match& match, const metrics::Labels& labels,
 }  // namespace
 
 absl::StatusOr<v1::Judgement> Judge(const std::vector<Match>& matches,
-                                    const v1::GetVerdictRequest& request, const StepReader& read) {
+                                    const v1::GetVerdictRequest& request, const StepReader& read,
+                                    bool whole) {
   ASSIGN_OR_RETURN(const Overrides overrides, ReadOverrides(matches, request));
   const auto any_case = [&](auto has) {
     return std::ranges::any_of(matches,
@@ -146,7 +147,11 @@ absl::StatusOr<v1::Judgement> Judge(const std::vector<Match>& matches,
   };
   const bool paired = matches.front().paired;
   const v1::CaseSpec& first = CaseOf(matches.front()).spec();
-  const v1::Gate gate = overrides.gated || !paired ? request.gate() : GateOf(first);
+  // The job's own gate is on its own question, and no request weakens it.
+  const bool own_question = paired && overrides.metrics.empty() && !overrides.tolerance;
+  const v1::Gate own =
+      own_question || (paired && overrides.gated) ? GateOf(first) : v1::GATE_UNSPECIFIED;
+  const v1::Gate gate = own == v1::GATE_STRICT || !overrides.gated ? own : request.gate();
   v1::Judgement judgement;
   if (overrides.metrics.empty() && !any_case(std::not_fn(HasNothingToJudge))) {
     for (const Match& match : matches) *judgement.add_unjudged() = DescribeMatch(match);
@@ -167,7 +172,7 @@ absl::StatusOr<v1::Judgement> Judge(const std::vector<Match>& matches,
         overrides.metrics.empty() ? any_case(names_several) : overrides.metrics.size() > 1,
         judgement);
   }
-  if (gate != v1::GATE_UNSPECIFIED) *judgement.mutable_gate() = DecideGate(gate, judgement);
+  if (gate != v1::GATE_UNSPECIFIED) *judgement.mutable_gate() = DecideGate(gate, judgement, whole);
   return judgement;
 }
 

@@ -15,8 +15,10 @@ namespace benchlane::verdict {
 // The steps behind one sample of a result.
 using StepReader = std::function<Steps(const v1::Result& result, int64_t run_id)>;
 
+// `whole` is as JobData has it.
 absl::StatusOr<v1::Judgement> Judge(const std::vector<Match>& matches,
-                                    const v1::GetVerdictRequest& request, const StepReader& read);
+                                    const v1::GetVerdictRequest& request, const StepReader& read,
+                                    bool whole = true);
 
 absl::StatusOr<v1::Judgement> JudgeParity(const std::vector<Match>& matches,
                                           const v1::GetParityRequest& request,

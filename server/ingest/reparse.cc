@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "absl/strings/str_join.h"
 #include "db/jobs.h"
 #include "db/page.h"
 #include "db/results.h"
@@ -11,6 +12,7 @@
 #include "lib/base/text.h"
 #include "lib/metrics/doubts.h"
 #include "lib/spec/new_metrics.h"
+#include "lib/verdict/question.h"
 #include "server/coordinator/lane_results.h"
 #include "server/coordinator/owner.h"
 #include "server/ingest/reparse_attempt.h"
@@ -145,6 +147,21 @@ absl::StatusOr<Revision> ReviseCase(DataFolder& data, Uploads& uploads, const v1
   return Revise(data, uploads, item, *lane, attempts);
 }
 
+// New rules must not open a gate by taking away what it judges.
+absl::Status CheckGateKeepsItsMetrics(const v1::CaseSpec& before, const v1::CaseSpec& after,
+                                      const std::vector<v1::Result>& results) {
+  if (verdict::GateOf(before) == v1::GATE_UNSPECIFIED) return absl::OkStatus();
+  const auto found_or_dropped = [&](const std::string& metric) {
+    return std::ranges::count(results, metric, &v1::Result::metric) != 0 ||
+           std::ranges::count(after.metrics(), metric, &v1::MetricRule::name) == 0;
+  };
+  const std::vector<std::string> judged = verdict::JudgedMetrics(before, found_or_dropped);
+  if (judged == verdict::JudgedMetrics(after, found_or_dropped)) return absl::OkStatus();
+  return Invalid("its gate judges ", absl::StrJoin(judged, ", "),
+                 "; keep that in the file, with `better`",
+                 before.compare().metrics().empty() ? ", before any other metric that has it" : "");
+}
+
 void StoreRevision(db::Connection& db, int64_t case_id, const v1::CaseSpec& spec,
                    const Revision& revision) {
   db::SetCaseSpec(db, case_id, spec);  // For `compare`, and for a retry.
@@ -169,6 +186,7 @@ absl::StatusOr<v1::ReparseResponse> Reparse(DataFolder& data, Uploads& uploads,
     for (const v1::Case& item : cases) specs.push_back(db::GetCaseSpec(db, item.id()));
     return absl::OkStatus();
   }));
+  const std::vector<v1::CaseSpec> earlier = specs;
   RETURN_IF_ERROR(spec::ReplaceMetrics(request.definition(), specs));
 
   v1::ReparseResponse response;
@@ -177,6 +195,10 @@ absl::StatusOr<v1::ReparseResponse> Reparse(DataFolder& data, Uploads& uploads,
     const v1::Case& item = cases[i];
     response.set_next(item.id());
     absl::StatusOr<Revision> revision = ReviseCase(data, uploads, item, specs[i]);
+    if (revision.ok() && item.state() == v1::STATE_SUCCEEDED) {
+      const absl::Status kept = CheckGateKeepsItsMetrics(earlier[i], specs[i], revision->results);
+      if (!kept.ok()) revision = kept;
+    }
     if (!revision.ok()) {
       response.add_problems(ToUtf8(
           absl::StrCat("case ", item.number(), " stays as it was: ", revision.status().message())));

@@ -78,7 +78,8 @@ absl::StatusOr<v1::Judgement> JudgeStored(db::Database& database,
                                                          : MatchVariants(data));
   absl::Status trouble;
   ASSIGN_OR_RETURN(v1::Judgement judgement,
-                   verdict::Judge(matches, request, StepsFrom(database, trouble)));
+                   verdict::Judge(matches, request, StepsFrom(database, trouble),
+                                  data.whole() && (!baseline || baseline->whole())));
   RETURN_IF_ERROR(trouble);
   if (baseline) AddRemarks(*baseline, judgement);
   AddRemarks(data, judgement);

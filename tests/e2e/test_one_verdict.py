@@ -126,3 +126,76 @@ def test_a_bisect_follows_a_figure_of_the_profile(fleet):
     found = fleet.json("bisect", "job.yaml", "--good", commits[0], "--bad", "main")
     assert (found["culprit"], found["metric"]) == (commits[2], "profile_busy")
     assert found["ratio"] == pytest.approx(1.4, abs=0.01)
+
+
+STEADY = """
+    source: none
+    variants: {old: {level: 100}, new: {level: 108}}
+    repeat: 5
+    run: echo "took $level.0$BENCHLANE_REPEAT loss 1.$BENCHLANE_REPEAT"
+    metrics: {took: {after: took, better: lower, tolerance: 1%}}
+    compare: {tolerance: 20%}
+    """
+
+
+def test_a_failed_case_fails_the_gate_though_its_measurements_stand(fleet):
+    fleet.run(STEADY + "profile: {run: exit 1}", "--gate", "--tolerance", "20%", code=1)
+    (row,) = fleet.json("compare", "--gate", code=1)
+    assert (row["verdict"], row["gate"]) == ("same", "failed")
+
+
+def test_no_later_flag_weakens_a_strict_gate(fleet):
+    fleet.run(ON_THE_EDGE, "--gate=strict", code=3)
+    for command in ("wait", "compare"):
+        assert "closed: 4 inconclusive" in fleet.cli(command, "last", "--gate", code=3).stderr
+    other = fleet.cli("compare", "--metric", "took", "--metric", "wall_time")
+    assert "gate" not in other.stderr + other.stdout
+
+
+def test_reading_the_logs_again_does_not_open_a_gate(fleet):
+    fleet.run(STEADY, "--gate", code=3)
+    fleet.write("same.yaml", "metrics: {took: {after: took, better: lower}}")
+    fleet.cli("results", 1, "--reparse", "same.yaml")
+    for rule in ("{after: loss}", "{after: loss, better: lower}"):
+        fleet.write("other.yaml", f"metrics: {{loss: {rule}}}")
+        refused = fleet.cli("results", 1, "--reparse", "other.yaml", code=1)
+        assert "its gate judges took" in refused.stderr
+    (row,) = fleet.json("compare", "--gate", code=3)
+    assert (row["metric"], row["tolerance"]) == ("took", 0.01)
+
+
+def test_a_retry_answers_for_the_whole_gate_even_after_its_parent_is_deleted(fleet):
+    mended = fleet.root / "mended"
+    job = f"""
+        source: none
+        matrix: {{slower: [1, 0]}}
+        variants: {{old: {{new: 0}}, new: {{new: 1}}}}
+        repeat: 5
+        run: |
+          test $slower = 1 -o -e {mended}
+          echo took $((1000 + 1000 * slower * new + BENCHLANE_REPEAT))
+        metrics: {{took: {{after: took, better: lower}}}}
+        """
+    fleet.run(job, "--gate", code=1)
+    mended.touch()
+    fleet.cli("retry", 1, "--wait", code=3)
+    fleet.cli("delete", 1)
+    assert "other cases were deleted" in fleet.cli("compare", 2, "--gate", code=1).stderr
+
+
+def test_the_command_line_names_metrics_and_overrides_their_own_tolerances(fleet):
+    fleet.run(STEADY, "--metric", "took", "--metric", "peak_rss", "--tolerance", "0.01%")
+    rows = fleet.json("compare")
+    assert [(row["metric"], row["tolerance"]) for row in rows] == [
+        ("took", 0.0001),
+        ("peak_rss", 0.0001),
+    ]
+    assert re.search(r" 1\.0799\d +1\.0799\d to 1\.0\d{4} ", fleet.cli("compare").stdout)
+
+
+def test_the_names_of_secrets_and_white_space_are_differences_too(fleet):
+    job = "{source: none, run: 'true', env: {A: VALUE}}"
+    fleet.run(job.replace("VALUE", "x"))
+    fleet.run(job.replace("VALUE", "'x '"), "--secret", "KEY", env={"KEY": "a long enough value"})
+    shown = fleet.cli("compare", 1, 2).stdout
+    assert re.search(r'\nenv A +"x" +"x "\nsecrets +\(none\) +KEY\n', shown)

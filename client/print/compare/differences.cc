@@ -48,6 +48,8 @@ std::vector<std::string> ContrastRow(const std::string& what, const std::string&
     if (text.empty()) return "(none)";
     return (from == 0 ? "" : "...") + Shorten(absl::StripAsciiWhitespace(text.substr(from)), 60);
   };
+  // They differ only in white space at an end.
+  if (cell(a) == cell(b)) return {what, Quoted(a.substr(from)), Quoted(b.substr(from))};
   return {what, cell(a), cell(b)};
 }
 

@@ -51,7 +51,8 @@ absl::StatusOr<int> Conclude(const v1::Judgement& judgement, bool gated) {
 }
 
 absl::StatusOr<int> FollowAndReport(Session& session, const v1::Job& job,
-                                    const FollowOptions& options, v1::Gate gate) {
+                                    const FollowOptions& options, v1::Gate gate,
+                                    bool heed_own_gate) {
   ASSIGN_OR_RETURN(const Followed followed, FollowJob(session, job, options));
   const v1::Job& ended = followed.job;
   const Format format = options.format;
@@ -72,8 +73,8 @@ absl::StatusOr<int> FollowAndReport(Session& session, const v1::Job& job,
   }
   int code = ended.state() == v1::STATE_SUCCEEDED ? 0 : 1;
   if (ended.variants() > 1) {
-    ASSIGN_OR_RETURN(const int judged,
-                     PrintJudgement(session, judgement, gate != v1::GATE_UNSPECIFIED, format));
+    const bool gated = gate != v1::GATE_UNSPECIFIED || (heed_own_gate && judgement.has_gate());
+    ASSIGN_OR_RETURN(const int judged, PrintJudgement(session, judgement, gated, format));
     code = FirstExitCode(code, judged);
   }
   if (ended.cases_failed() > 0) {

@@ -6,9 +6,11 @@
 namespace benchlane::client {
 
 // Follows the job, then prints its results, its verdicts if it has variants, its failed cases and a
-// closing line. Returns the exit code.
+// closing line. Returns the exit code. With `heed_own_gate`, a gate that the job has counts as
+// given.
 absl::StatusOr<int> FollowAndReport(Session& session, const v1::Job& job,
-                                    const FollowOptions& options, v1::Gate gate);
+                                    const FollowOptions& options, v1::Gate gate,
+                                    bool heed_own_gate = false);
 
 // Says what the gate made of the judgement, and returns the exit code. A gate counts only if the
 // command was given one: 3 if it is closed, and an error if it could never have closed. Otherwise

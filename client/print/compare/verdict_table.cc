@@ -1,6 +1,7 @@
 #include "client/print/compare/verdict_table.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -17,9 +18,11 @@ namespace {
 
 using Row = v1::VerdictRow;
 
-std::string FormatRatio(double ratio) {
-  return ratio >= 0.01 && ratio < 1e4 ? absl::StrFormat("%.3f", ratio)
-                                      : absl::StrFormat("%.3g", ratio);
+// With a digit more than the tolerance has, so that the verdict can be seen in it.
+std::string FormatRatio(double ratio, double tolerance) {
+  if (!(ratio >= 0.01 && ratio < 1e4)) return absl::StrFormat("%.3g", ratio);
+  const double decimals = std::clamp(std::ceil(-std::log10(tolerance)) + 1, 3.0, 15.0);
+  return absl::StrFormat("%.*f", static_cast<int>(decimals), ratio);
 }
 
 std::string VerdictCaption(const v1::Judgement& judgement, const MatchLabels& labels,
@@ -37,7 +40,9 @@ std::string VerdictCaption(const v1::Judgement& judgement, const MatchLabels& la
   }
   if (row.by_default()) text += ", since no metric has `better`";
   if (one_tolerance) absl::StrAppendFormat(&text, "; tolerance %g%%", 100 * row.tolerance());
-  if (row.confidence() > 1 - stats::kAlpha) {
+  double error_rate = 0;
+  for (const Row& each : rows) error_rate += 1 - each.confidence();
+  if (rows.size() > 1 && error_rate <= stats::kAlpha * (1 + 1e-6)) {
     absl::StrAppend(&text, "; for the gate, all ", rows.size(), " intervals hold together");
   }
   return text;
@@ -47,13 +52,14 @@ std::string VerdictCaption(const v1::Judgement& judgement, const MatchLabels& la
 std::vector<std::string> VerdictCells(const Row& row, Footnotes& footnotes) {
   const std::string word = verdict::NameOf(row.verdict());
   if (!row.has_ratio()) return {"", "", "", "", "", word, row.reason()};
+  const auto ratio = [&](double value) { return FormatRatio(value, row.tolerance()); };
   const int runs = row.side().samples_size();
   const std::string baseline_marks = footnotes.Mark(row.baseline().doubts());
   const std::string marks = footnotes.Mark(row.side().doubts());
   return {FormatMeasured(row.baseline().mean(), row.baseline().stddev()),
           FormatMeasured(row.side().mean(), row.side().stddev()),
-          FormatRatio(row.ratio()),
-          row.has_low()     ? FormatRatio(row.low()) + " to " + FormatRatio(row.high())
+          ratio(row.ratio()),
+          row.has_low()     ? ratio(row.low()) + " to " + ratio(row.high())
           : row.disturbed() ? "disturbed"
                             : "too few runs",
           row.pairing().paired() ? absl::StrCat(runs)
@@ -116,10 +122,11 @@ VerdictView ViewVerdicts(const v1::Judgement& judgement) {
          VerdictCells(row, view.footnotes)}));
   }
   for (const v1::OverallRatio& overall : judgement.overall()) {
-    view.table.rows.push_back(Joined(
-        {labels.Closing("geomean", overall.pairing()),
-         {overall.metric(), "", "", "", overall.has_ratio() ? FormatRatio(overall.ratio()) : "", "",
-          "", "", overall.reason()}}));
+    view.table.rows.push_back(
+        Joined({labels.Closing("geomean", overall.pairing()),
+                {overall.metric(), "", "", "",
+                 overall.has_ratio() ? FormatRatio(overall.ratio(), *tolerances.begin()) : "", "",
+                 "", "", overall.reason()}}));
   }
   return view;
 }

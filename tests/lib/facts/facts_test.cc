@@ -45,7 +45,8 @@ TEST(Facts, AKeyOfTheJobFileIsOneFactUnderItsOwnName) {
               ElementsAre("spec.env.A: 1 > 3"));
   EXPECT_THAT(Changes(job, job + "env: {A: ''}"), ElementsAre(R"(spec.env.A:  > "")"));
   EXPECT_THAT(Changes("run: [x, 'a b']", "run: [x, a, b]"),
-              ElementsAre("spec.run: x 'a b' > x a b"));
+              ElementsAre("spec.run: [x, 'a b'] > [x, a, b]"));
+  EXPECT_THAT(Changes("run: [x, a]", "run: x a"), ElementsAre("spec.run: [x, a] > x a"));
   EXPECT_THAT(Changes("run: x\nprepare: {a: m, b: n}", "run: x\nprepare: {b: n, a: m}"),
               ElementsAre("spec.prepare: a, b > b, a"));
   EXPECT_THAT(
