@@ -99,7 +99,7 @@ v1::Result ReadResult(Rows& row) {
   result.set_agent(row.Text());
   result.set_device_model(row.Text());
   result.set_devices(row.Int());
-  for (v1::Doubt& doubt : SplitDoubts(row.Text())) metrics::AddDoubt(std::move(doubt), result);
+  for (v1::Doubt& doubt : SplitDoubts(row.Text())) metrics::AddDoubt(doubt, result);
   result.set_disturbed(row.As<bool>());
   if (std::string exclusion = row.Text(); !exclusion.empty()) {
     result.set_excluded(true);

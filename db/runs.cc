@@ -41,8 +41,7 @@ void AddAttempts(Connection& c, v1::Run& run) {
     attempt.set_reason(row.Text());
     attempt.set_set_aside(row.As<bool>());
     for (v1::Doubt& doubt : SplitDoubts(row.Text())) {
-      if (attempt.tasks().empty())
-        metrics::AddDoubt(std::move(doubt), attempt);  // Once for all nodes.
+      if (attempt.tasks().empty()) metrics::AddDoubt(doubt, attempt);  // Once for all nodes.
     }
     const std::vector<std::string> met = SplitLines(row.Text());
     attempt.mutable_disturbances()->Assign(met.begin(), met.end());

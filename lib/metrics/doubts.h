@@ -17,9 +17,9 @@ inline v1::Doubt MakeDoubt(v1::Doubt::Kind kind, std::string text, double reach 
 
 // For a result or an attempt, whose notes are the texts of its doubts.
 template <typename Message>
-void AddDoubt(v1::Doubt doubt, Message& to) {
+void AddDoubt(const v1::Doubt& doubt, Message& to) {
   to.add_notes(doubt.text());
-  *to.add_doubts() = std::move(doubt);
+  *to.add_doubts() = doubt;
 }
 
 }  // namespace benchlane::metrics

@@ -90,8 +90,7 @@ TEST_F(DetectTest, KnowsAnOpaqueValueByItsName) {
 TEST_F(DetectTest, LeavesOrdinaryJobsAlone) {
   for (const std::string& text : std::vector<std::string>{
            "--max-tokens 512 --max_new_tokens=1000000000000000000 --token 3",
-           "env: {TOKENIZERS_PARALLELISM: false, HF_TOKEN_PATH: "
-           "/mnt/shared/Team2Tokens4Models/hf}",
+           "env: {TOKENIZERS_PARALLELISM: false, HF_TOKEN_PATH: /mnt/shared/Team2Tokens4Models}",
            "--tokenizer meta-llama/Meta-Llama-3.1-8B-Instruct --revision " + Hex(40),
            "--tokenizer /models/snapshots/" + Hex(40) + " --cache-key " + Hex(32),
            "--token $HF_TOKEN --api-key \"${OPENAI_API_KEY_FOR_THE_TEAM}\" --api-key EMPTY",
