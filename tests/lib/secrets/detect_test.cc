@@ -99,8 +99,8 @@ TEST_F(DetectTest, LeavesOrdinaryJobsAlone) {
            "--eos_token <|end_of_text|> --pad-token EndOfTextMarkerToken stop_token: " + Hex(20),
            "model: [hf_BigBird, hf_distil_whisper, hf_MegatronBertForQuestionAnswering]",
            "--output sk-learn-gradient-boosting-large-benchmark task-" + Hex(32),
-           "secrets: [HF_TOKEN, WANDB_API_KEY_OF_THE_TEAM]\nsecrets:\n  - "
-           "AWS_SECRET_ACCESS_KEY_2024",
+           "secrets: [HF_TOKEN, WANDB_API_KEY_OF_THE_TEAM]",
+           "secrets:\n  - AWS_SECRET_ACCESS_KEY_2024",
            "secrets: AZURE_OPENAI_GPT4O20240806_KEY",
            "time_per_token: 0.000123456789012345, first_token: 1234567890123456789",
            "source: {git: ssh://git@example.com:22/a.git}\n--url http://localhost:8000/v1@x",
