@@ -12,7 +12,7 @@ namespace {
 
 constexpr char kSelectAttempts[] =
     "SELECT r.kind, r.variant_index, r.repeat, r.id, a.id, a.state, a.reason, a.number, "
-    "a.first_port, a.disturbances, a.doubts, a.started_at, a.finished_at "
+    "a.first_port, a.disturbances, a.doubts, a.started_at, a.finished_at, r.command "
     "FROM runs r JOIN attempts a ON a.run_id = r.id ";
 
 AttemptRecord ReadAttemptRecord(Connection& c, Rows& row) {
@@ -27,6 +27,9 @@ AttemptRecord ReadAttemptRecord(Connection& c, Rows& row) {
   attempt.doubts = SplitDoubts(row.Text());
   attempt.started_at_ms = row.Int();
   attempt.finished_at_ms = row.Int();
+  v1::Command command;
+  row.Into(command);
+  attempt.benchmarks.Swap(command.mutable_benchmarks());
   Rows tasks = c.Query(
       "SELECT id, node_rank, token, ending IS NOT NULL, ending FROM tasks WHERE attempt_id = ? "
       "ORDER BY node_rank",
@@ -51,7 +54,8 @@ const TaskRecord* AttemptRecord::TaskOn(int node_rank) const {
 
 AttemptRecord StartAttempt(Connection& c, const NewRun& run,
                            const std::map<int, std::string>& tokens, int64_t now) {
-  AttemptRecord attempt{.slot = run.slot, .started_at_ms = now};
+  AttemptRecord attempt{
+      .slot = run.slot, .started_at_ms = now, .benchmarks = run.command.benchmarks()};
   // With a bare `?` for the kind, SQLite plans again at each call, to see if `prepare_runs` fits.
   attempt.run_id = c.Int(
       "SELECT r.id FROM runs r JOIN attempts a ON a.id = r.attempt_id WHERE r.case_id = ? AND "
@@ -68,6 +72,8 @@ AttemptRecord StartAttempt(Connection& c, const NewRun& run,
   attempt.attempt_id = c.Insert(
       "INSERT INTO attempts (run_id, number, lane_id, state, started_at) VALUES (?, ?, ?, ?, ?)",
       attempt.run_id, attempt.number, run.lane_id, v1::STATE_RUNNING, now);
+  if (attempt.number > 1)
+    c.Exec("UPDATE runs SET command = ? WHERE id = ?", run.command, attempt.run_id);
   c.Exec("UPDATE runs SET attempt_id = ? WHERE id = ?", attempt.attempt_id, attempt.run_id);
   for (const auto& [rank, token] : tokens) {
     const int64_t id = c.Insert("INSERT INTO tasks (attempt_id, node_rank, token) VALUES (?, ?, ?)",

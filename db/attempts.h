@@ -43,6 +43,8 @@ struct AttemptRecord {
   std::vector<v1::Doubt> doubts;
   int64_t started_at_ms = 0;
   int64_t finished_at_ms = 0;
+  // Those that its filter asks for. Empty without one.
+  google::protobuf::RepeatedPtrField<std::string> benchmarks;
 
   // Null if it has none there.
   const TaskRecord* TaskOn(int node_rank) const;

@@ -11,7 +11,8 @@ namespace benchlane::db {
 namespace {
 
 constexpr char kSelectSeriesKeys[] =
-    "SELECT id, name, metric, params, variant, device_model, devices, muted FROM series WHERE ";
+    "SELECT id, name, metric, params, variant, device_model, devices, muted, incidental FROM "
+    "series WHERE ";
 
 // Takes a series' id and `with_dirty`.
 constexpr char kPointsInTrend[] =
@@ -30,6 +31,7 @@ v1::Series ReadSeriesKey(Rows& row) {
   series.set_device_model(row.Text());
   series.set_devices(row.Int());
   series.set_muted(row.As<bool>());
+  series.set_incidental(row.As<bool>());
   return series;
 }
 
@@ -167,6 +169,22 @@ int64_t LatestCaseOfSeries(Connection& c, int64_t series_id, bool with_dirty) {
 SeriesVersion VersionOfSeries(Connection& c, int64_t series_id) {
   return {c.Int("SELECT max(id) FROM points WHERE series_id = ?", series_id),
           c.Int("SELECT edits FROM series_edits WHERE series_id = ?", series_id)};
+}
+
+std::optional<v1::ListChangesResponse> GetKeptChanges(Connection& c, const ChangesKey& key) {
+  Rows rows =
+      c.Query("SELECT changes FROM kept_changes WHERE series_id = ? AND usual = ? AND stamp = ?",
+              key.series_id, key.usual, key.Stamp());
+  if (!rows.Next()) return std::nullopt;
+  v1::ListChangesResponse changes;
+  rows.Into(changes);
+  return changes;
+}
+
+void KeepChanges(Connection& c, const ChangesKey& key, const v1::ListChangesResponse& changes) {
+  if (VersionOfSeries(c, key.series_id) != key.version) return;
+  c.Exec("REPLACE INTO kept_changes VALUES (?, ?, ?, ?)", key.series_id, key.usual, key.Stamp(),
+         changes);
 }
 
 std::vector<StoredFinding> FindingsOfSeries(Connection& c, int64_t series_id) {

@@ -4,12 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "benchlane/v1/history.pb.h"
 #include "db/sqlite.h"
 
 namespace benchlane::db {
 
-// Series come without their points, and so without unit, direction and `incidental`.
+// Series come without their points, and so without unit and direction. `incidental` is
+// set only for what a format gives.
 std::optional<v1::Series> SeriesOfPoint(Connection& c, int64_t point_id);
 // By id, from `first_id` on, until `visit` returns false. An empty `name` stands for any.
 void ForEachSeries(Connection& c, const std::string& name, int64_t first_id,
@@ -54,6 +56,22 @@ struct SeriesVersion {
   bool operator==(const SeriesVersion&) const = default;
 };
 SeriesVersion VersionOfSeries(Connection& c, int64_t series_id);
+
+// All that the changes of a series depend on.
+struct ChangesKey {
+  int64_t series_id = 0;
+  SeriesVersion version;
+  // The detector and its options, and whether those are the defaults.
+  std::string method;
+  bool usual = false;
+
+  std::string Stamp() const {
+    return absl::StrCat(version.newest_point_id, " ", version.edits, " ", method);
+  }
+};
+std::optional<v1::ListChangesResponse> GetKeptChanges(Connection& c, const ChangesKey& key);
+// Unless the series has moved on.
+void KeepChanges(Connection& c, const ChangesKey& key, const v1::ListChangesResponse& changes);
 
 struct StoredFinding {
   int64_t good_point_id = 0;

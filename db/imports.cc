@@ -30,6 +30,7 @@ void InsertImportedPoints(Connection& c, int64_t job_id, const v1::Series& serie
   key.set_variant(series.variant());
   key.set_device_model(series.device_model());
   key.set_devices(series.devices());
+  key.set_incidental(series.incidental());
   const int64_t series_id = FindOrStartSeries(c, key);
   v1::PrintedUnit printed_unit;
   if (!series.unit().empty()) printed_unit.set_use(v1::PrintedUnit::USE_MATCHED);

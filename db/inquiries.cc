@@ -5,6 +5,7 @@
 #include "benchlane/disk/records.pb.h"
 #include "db/meanings.h"
 #include "db/page.h"
+#include "db/results.h"
 #include "lib/metrics/step_units.h"
 
 namespace benchlane::db {
@@ -103,16 +104,11 @@ std::vector<v1::Inquiry> InquiriesOfNights(Connection& c, const std::string& nam
 }
 
 Trend TrendUpTo(Connection& c, int64_t case_id, const v1::Result& result) {
-  disk::Params labels;
-  *labels.mutable_params() = result.labels();
   Rows own = c.Query(
-      "SELECT s.id, p.finished_at, p.id, p.dirty, p.unit FROM cases k JOIN points p ON p.job_id = "
-      "k.job_id "
-      "AND p.case_id = k.id JOIN series s ON s.id = p.series_id "
-      "WHERE k.id = ? AND s.variant = ? AND s.metric = ? AND p.labels = ? AND NOT s.muted AND NOT "
-      "p.disturbed "
-      "AND p.exclusion = ''",
-      case_id, result.variant(), result.metric(), labels);
+      "SELECT s.id, p.finished_at, p.id, p.dirty, p.unit FROM series s "
+      "JOIN points p ON p.series_id = s.id WHERE s.id = ? AND +p.case_id = ? AND NOT s.muted AND "
+      "NOT p.disturbed AND p.exclusion = '' ORDER BY p.id DESC LIMIT 1",
+      FindSeries(c, result), case_id);
   if (!own.Next()) return {};
   Trend trend{own.Int()};
   const int64_t finished_at = own.Int();

@@ -54,7 +54,7 @@ bool HasMeasuredCpuTime(Connection& c, int64_t case_id) {
   // A result file gives no unit, and a rule that gives one is the job's own.
   return c.Int(
              "SELECT 1 FROM points p JOIN series s ON s.id = p.series_id "
-             "WHERE p.case_id = ? AND s.metric = ? AND p.unit = 's'",
+             "WHERE p.case_id = ? AND s.metric = ? AND p.unit = 's' AND p.labels = x''",
              case_id, std::string(metrics::kCpuTime)) != 0;
 }
 

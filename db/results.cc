@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "db/attempts.h"
 #include "db/doubts.h"
@@ -63,27 +64,72 @@ disk::Params LabelsOfResult(const v1::Result& result) {
   return StoredLabels(metrics::LabelsOf(result.labels()));
 }
 
+disk::Params SortedParams(const v1::Result& result) {
+  disk::Params sorted;
+  *sorted.mutable_params() = result.params();
+  std::sort(sorted.mutable_params()->begin(), sorted.mutable_params()->end(),
+            [](const v1::Param& a, const v1::Param& b) { return a.name() < b.name(); });
+  return sorted;
+}
+
+// The latest job that measured it decides whether it is incidental.
+int64_t SeriesOfMeasured(Connection& c, const v1::Result& result) {
+  const int64_t id = FindOrStartSeries(c, result);
+  c.Exec("UPDATE series SET incidental = ?1 WHERE id = ?2 AND incidental != ?1",
+         result.incidental(), id);
+  return id;
+}
+
 std::optional<int> SkippedOf(const v1::Result& result) {
   return result.has_skipped() ? std::optional(result.skipped()) : std::nullopt;
 }
 
-// A run that failed has a share in a result only if reading it again found its metrics.
-void AddSamples(Connection& c, int64_t lane_id, v1::RunKind kind, v1::Result& result) {
-  Rows row = c.Query(
-      "SELECT r.id, r.repeat, m.value, m.tick, a.doubts "
-      "FROM attempts a JOIN runs r ON r.id = a.run_id "
-      "JOIN metrics m ON m.attempt_id = a.id WHERE a.lane_id = ? AND a.state != ? AND r.kind = +? "
-      "AND r.variant = ? AND m.name = ? AND m.labels = ? ORDER BY a.id",
-      lane_id, v1::STATE_LOST, kind, result.variant(), result.metric(), LabelsOfResult(result));
-  while (row.Next()) {
-    v1::Result::Sample& sample = *result.add_samples();
-    sample.set_run_id(row.Int());
-    sample.set_repeat(row.Int());
-    sample.set_value(row.Real());
-    sample.set_tick(row.Real());
-    sample.set_waited(metrics::ShareWaited(SplitDoubts(row.Text())));
+// The samples of one lane at a time, read in one pass, since a suite has thousands of results.
+class LaneSamples {
+ public:
+  explicit LaneSamples(Connection& c) : c_(c) {}
+
+  void AddTo(int64_t lane_id, v1::Result& result) {
+    if (std::exchange(lane_id_, lane_id) != lane_id) Load();
+    for (const v1::RunKind kind : {v1::RUN_KIND_MEASURE, v1::RUN_KIND_PROFILE}) {
+      const auto found = samples_.find(
+          Key(kind, result.variant(), result.metric(), LabelsOfResult(result).SerializeAsString()));
+      if (found != samples_.end()) return result.mutable_samples()->CopyFrom(found->second);
+    }
   }
-}
+
+ private:
+  using Key = std::tuple<v1::RunKind, std::string, std::string, std::string>;
+
+  // A run that failed has a share in a result only if reading it again found its metrics.
+  void Load() {
+    samples_.clear();
+    Rows run = c_.Query(
+        "SELECT a.id, r.kind, r.variant, r.id, r.repeat, a.doubts FROM attempts a "
+        "JOIN runs r ON r.id = a.run_id WHERE a.lane_id = ? AND a.state != ? ORDER BY a.id",
+        lane_id_, v1::STATE_LOST);
+    while (run.Next()) {
+      Rows row =
+          c_.Query("SELECT name, labels, value, tick FROM metrics WHERE attempt_id = ?", run.Int());
+      Key key{run.As<v1::RunKind>(), run.Text(), "", ""};
+      v1::Result::Sample sample;
+      sample.set_run_id(run.Int());
+      sample.set_repeat(run.Int());
+      sample.set_waited(metrics::ShareWaited(SplitDoubts(run.Text())));
+      while (row.Next()) {
+        std::get<2>(key) = row.Text();
+        std::get<3>(key) = row.Text();
+        sample.set_value(row.Real());
+        sample.set_tick(row.Real());
+        *samples_[key].Add() = sample;
+      }
+    }
+  }
+
+  Connection& c_;
+  int64_t lane_id_ = 0;
+  absl::flat_hash_map<Key, google::protobuf::RepeatedPtrField<v1::Result::Sample>> samples_;
+};
 
 v1::Result ReadResult(Rows& row) {
   v1::Result result;
@@ -126,6 +172,7 @@ v1::Result ReadResult(Rows& row) {
   if (const std::optional<int64_t> skipped = row.OptionalInt()) {
     result.set_skipped(static_cast<int>(*skipped));
   }
+  result.set_incidental(row.As<bool>());
   return result;
 }
 
@@ -191,23 +238,22 @@ std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::st
   return steps;
 }
 
+int64_t FindSeries(Connection& c, const v1::Result& result) {
+  return c.Int(
+      "SELECT id FROM series WHERE name = ? AND metric = ? AND params = ? AND variant = ? AND "
+      "device_model = ? AND devices = ?",
+      result.name(), result.metric(), SortedParams(result), result.variant(), result.device_model(),
+      result.devices());
+}
+
 int64_t FindOrStartSeries(Connection& c, const v1::Result& result) {
-  disk::Params sorted;
-  *sorted.mutable_params() = result.params();
-  std::sort(sorted.mutable_params()->begin(), sorted.mutable_params()->end(),
-            [](const v1::Param& a, const v1::Param& b) { return a.name() < b.name(); });
-  const auto with_key = [&](const char* sql) {
-    return c.Int(sql, result.name(), result.metric(), sorted, result.variant(),
-                 result.device_model(), result.devices());
-  };
-  if (const int64_t id = with_key(
-          "SELECT id FROM series WHERE name = ? AND metric = ? AND params = ? AND variant = ? AND "
-          "device_model = ? AND devices = ?")) {
-    return id;
-  }
-  const int64_t id = with_key(
-      "INSERT INTO series (name, metric, params, variant, device_model, devices) "
-      "VALUES (?, ?, ?, ?, ?, ?) RETURNING id");
+  if (const int64_t id = FindSeries(c, result)) return id;
+  const disk::Params sorted = SortedParams(result);
+  const int64_t id = c.Insert(
+      "INSERT INTO series (name, metric, params, variant, device_model, devices, incidental) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?)",
+      result.name(), result.metric(), sorted, result.variant(), result.device_model(),
+      result.devices(), result.incidental());
   for (const v1::Param& param : sorted.params()) {
     c.Exec("INSERT INTO series_params VALUES (?, ?, ?)", param.name(), param.value(), id);
   }
@@ -218,7 +264,7 @@ void InsertResult(Connection& c, int64_t case_id, const v1::Result& result) {
   c.Exec(
       "INSERT INTO points VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
       "coalesce((SELECT exclusion FROM cases WHERE id = ?3), ''), ?, ?, ?)",
-      FindOrStartSeries(c, result), result.job_id(), case_id, result.value(), result.n(),
+      SeriesOfMeasured(c, result), result.job_id(), case_id, result.value(), result.n(),
       result.min(), result.max(), result.stddev(), result.unit(), result.better(),
       result.finished_at_ms(), result.commit(), result.dirty(), result.agent(),
       JoinDoubts(result.doubts()), result.disturbed(), LabelsOfResult(result),
@@ -233,7 +279,7 @@ void ReplaceResults(Connection& c, int64_t case_id, const std::vector<v1::Result
     point_of_series[series_id] = rows.Int();
   }
   for (const v1::Result& result : results) {
-    const auto point = point_of_series.extract(FindOrStartSeries(c, result));
+    const auto point = point_of_series.extract(SeriesOfMeasured(c, result));
     if (point.empty()) {
       InsertResult(c, case_id, result);
       continue;
@@ -248,18 +294,22 @@ void ReplaceResults(Connection& c, int64_t case_id, const std::vector<v1::Result
   for (const auto& [series_id, id] : point_of_series) c.Exec("DELETE FROM points WHERE id = ?", id);
 }
 
-v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest& request) {
+namespace {
+
+v1::ListResultsResponse PageOfResults(Connection& c, const v1::ListResultsRequest& request,
+                                      LaneSamples& samples) {
   constexpr size_t kRows = 2000;
   const ResultFilter filter = MakeResultFilter(request);
   Rows rows = c.Query(
-      absl::StrCat("SELECT p.job_id, s.name, c.number, coalesce(c.params, s.params), s.variant, "
-                   "s.metric, p.value, p.n, p.min, p.max, p.stddev, p.unit, p.better, "
-                   "p.finished_at, p.git_commit, p.dirty, p.agent, s.device_model, s.devices, "
-                   "p.doubts, p.disturbed, p.exclusion, p.labels, p.printed_unit, p.skipped, "
-                   "p.id, c.id, c.lane_id "
-                   "FROM points p JOIN series s ON s.id = p.series_id "
-                   "LEFT JOIN cases c ON c.id = p.case_id WHERE p.id > ? AND p.finished_at >= ?",
-                   filter.sql, " ORDER BY p.id LIMIT ", kRows),
+      absl::StrCat(
+          "SELECT p.job_id, s.name, c.number, coalesce(c.params, s.params), s.variant, "
+          "s.metric, p.value, p.n, p.min, p.max, p.stddev, p.unit, p.better, "
+          "p.finished_at, p.git_commit, p.dirty, p.agent, s.device_model, s.devices, "
+          "p.doubts, p.disturbed, p.exclusion, p.labels, p.printed_unit, p.skipped, s.incidental, "
+          "p.id, c.id, c.lane_id "
+          "FROM points p JOIN series s ON s.id = p.series_id "
+          "LEFT JOIN cases c ON c.id = p.case_id WHERE p.id > ? AND p.finished_at >= ?",
+          filter.sql, " ORDER BY p.id LIMIT ", kRows),
       request.after(), request.since_ms(), request.job_id());
   for (const std::string& text : filter.texts) rows.Bind(text);
 
@@ -271,16 +321,31 @@ v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest&
     if (request.with_facts() && case_id != 0) {
       *result.mutable_facts() = facts::ToMessage(FactsOfVariant(c, case_id, result.variant()));
     }
-    if (!request.with_samples()) return result;
-    const int64_t lane_id = row.Int();
-    AddSamples(c, lane_id, v1::RUN_KIND_MEASURE, result);
-    if (result.samples().empty()) AddSamples(c, lane_id, v1::RUN_KIND_PROFILE, result);
+    if (request.with_samples()) samples.AddTo(row.Int(), result);
     return result;
   });
   v1::ListResultsResponse response;
   for (v1::Result& result : page) *response.add_results() = std::move(result);
   if (page.size() == kRows || response.ByteSizeLong() >= kPageBytes) response.set_next(last);
   return response;
+}
+
+}  // namespace
+
+v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest& request) {
+  LaneSamples samples(c);
+  return PageOfResults(c, request, samples);
+}
+
+std::vector<v1::Result> AllResults(Connection& c, v1::ListResultsRequest request) {
+  LaneSamples samples(c);
+  std::vector<v1::Result> results;
+  do {
+    v1::ListResultsResponse page = PageOfResults(c, request, samples);
+    std::ranges::move(*page.mutable_results(), std::back_inserter(results));
+    request.set_after(page.next());
+  } while (request.after() != 0);
+  return results;
 }
 
 }  // namespace benchlane::db

@@ -25,7 +25,8 @@ std::vector<metrics::MetricValue> MetricsOfAttempt(Connection& c, int64_t attemp
 std::optional<disk::Steps> GetSteps(Connection& c, int64_t run_id, const std::string& metric,
                                     const metrics::Labels& labels = {});
 
-// The id of the series that the result belongs to.
+// The id of the series that the result belongs to; from the first, 0 if there is none yet.
+int64_t FindSeries(Connection& c, const v1::Result& result);
 int64_t FindOrStartSeries(Connection& c, const v1::Result& result);
 
 // Adds a point to the result's series, which it starts if need be.
@@ -35,5 +36,7 @@ void InsertResult(Connection& c, int64_t case_id, const v1::Result& result);
 void ReplaceResults(Connection& c, int64_t case_id, const std::vector<v1::Result>& results);
 
 v1::ListResultsResponse ListResults(Connection& c, const v1::ListResultsRequest& request);
+// Those of all its pages.
+std::vector<v1::Result> AllResults(Connection& c, v1::ListResultsRequest request);
 
 }  // namespace benchlane::db

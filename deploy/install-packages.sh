@@ -13,7 +13,7 @@ declare -A groups=(
   [demo]="python3 python3-numpy"
   [test]="python3-pytest python3-grpcio python3-protobuf python3-torch python3-torchvision
     python3-openpyxl python3-pandas python3-pip python3-venv libfaketime chromium chromium-driver
-    python3-selenium zstd"
+    python3-selenium zstd libbenchmark-dev python3-pytest-benchmark"
   [package]="dpkg-dev file"
   [install-test]="systemd man-db zsh fish python3-yaml curl"
   [package-test]="debootstrap systemd-container buildah clang"

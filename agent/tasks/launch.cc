@@ -98,6 +98,7 @@ absl::StatusOr<Environment> MakeEnvironment(const v1::TaskSpec& spec, const RunP
   run["BENCHLANE_RUN"] = absl::StrCat(spec.run_id());
   run["BENCHLANE_KIND"] = rpc::NameOf(spec.kind());
   run["BENCHLANE_REPEAT"] = absl::StrCat(spec.kind() == v1::RUN_KIND_PREPARE ? 0 : spec.repeat());
+  run["BENCHLANE_FILTER"] = spec.filter();
   run["BENCHLANE_PORT"] = absl::StrCat(places.first_port);
 
   Environment complete = run;

@@ -1,5 +1,8 @@
 #include "client/commands/command.h"
 
+#include "absl/strings/str_join.h"
+#include "lib/spec/presets.h"
+
 #include <algorithm>
 
 #include "lib/vendors/vendors.h"
@@ -171,6 +174,18 @@ void AddStandingJobFlags(CommandLine& line, CLI::App& command, JobRequest& reque
   command.get_option("FILE")->description("The job file")->required();
   for (const char* flag : {"--keep", "--against", "--against-tip"})
     command.remove_option(command.get_option(flag));
+}
+
+CLI::Option* AddReadingFlags(CLI::App& command, ReadingChoice& choice) {
+  CLI::Option* preset =
+      command
+          .add_option("--preset", choice.presets,
+                      absl::StrJoin(spec::PresetNames(), ", ") + "; may be repeated")
+          ->allow_extra_args(false);
+  command.add_option("--job", choice.job, "Read with this job file's presets, metrics and formats")
+      ->type_name("FILE")
+      ->excludes(preset);
+  return preset;
 }
 
 CLI::Option* AddGateFlag(CLI::App& command, v1::Gate& gate) {

@@ -8,6 +8,7 @@
 #include "client/link/console.h"
 #include "client/link/job_request.h"
 #include "client/link/queries.h"
+#include "client/link/result_files.h"
 #include "lib/cli/flags.h"
 #include "lib/format/format_flag.h"
 
@@ -77,6 +78,9 @@ void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request);
 // The same, for a job that the server runs later: a file is required, and there is no --against.
 void AddStandingJobFlags(CommandLine& line, CLI::App& command, JobRequest& request);
 
+// --preset and --job. Returns the first.
+CLI::Option* AddReadingFlags(CLI::App& command, ReadingChoice& choice);
+
 // --gate and --gate=strict.
 CLI::Option* AddGateFlag(CLI::App& command, v1::Gate& gate);
 
@@ -102,6 +106,7 @@ void AddResults(CommandLine& line);
 void AddHistory(CommandLine& line);
 void AddChanges(CommandLine& line);
 void AddImport(CommandLine& line);
+void AddRecord(CommandLine& line);
 void AddCompare(CommandLine& line);
 void AddParity(CommandLine& line);
 void AddProfile(CommandLine& line);

@@ -24,6 +24,7 @@ struct CompareOptions {
   std::string tolerance;
   std::vector<std::string> metrics;
   v1::Gate gate = v1::GATE_UNSPECIFIED;
+  bool all = false;
   Format format = Format::kTable;
 };
 
@@ -69,7 +70,7 @@ absl::StatusOr<int> PrintComparison(Session& session, const v1::GetVerdictReques
   }
   bool whole = true;
   if (options.layout.empty()) {
-    RETURN_IF_ERROR(Print(RenderVerdicts(judgement, format)));
+    RETURN_IF_ERROR(Print(RenderVerdicts(judgement, format, options.all)));
   } else {
     const std::vector<v1::VerdictRow> first =
         verdict::RowsOfFirstMetric({judgement.rows().begin(), judgement.rows().end()});
@@ -132,6 +133,8 @@ void AddCompare(CommandLine& line) {
       ->allow_extra_args(false);
   command.add_option("--tolerance", options.tolerance,
                      "The largest change that counts as none, such as 2%");
+  command.add_flag("--all", options.all,
+                   "List every benchmark of a suite, not only those that moved");
   AddGateFlag(command, options.gate);
   command
       .add_option("--layout", options.layout,

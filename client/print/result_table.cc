@@ -9,6 +9,7 @@
 #include "client/print/labels.h"
 #include "client/print/model_json.h"
 #include "lib/base/text.h"
+#include "lib/metrics/doubts.h"
 #include "lib/rpc/names.h"
 
 namespace benchlane::client {
@@ -183,15 +184,17 @@ std::string RenderResults(const std::vector<v1::Result>& results, Format format)
                           {"notes"}})};
   Footnotes footnotes;
   for (const v1::Result* result : ByMetric(results)) {
-    const bool several = result->n() > 1;
-    table.rows.push_back(
-        Joined({labels.Leading(*result),
-                {FormatFigure(*result, result->value()), result->unit(), FormatSpread(*result),
-                 several ? FormatFigure(*result, result->min()) : "",
-                 several ? FormatFigure(*result, result->max()) : "", absl::StrCat(result->n()),
-                 result->has_skipped() ? absl::StrCat(result->skipped()) : ""},
-                labels.Trailing(*result),
-                {footnotes.Mark(result->doubts())}}));
+    const v1::Doubt* mishap = metrics::MishapAmong(result->doubts());
+    const bool several = result->n() > 1 && mishap == nullptr;
+    table.rows.push_back(Joined(
+        {labels.Leading(*result),
+         {mishap == nullptr ? FormatFigure(*result, result->value()) : rpc::NameOf(mishap->kind()),
+          mishap == nullptr ? result->unit() : "", FormatSpread(*result),
+          several ? FormatFigure(*result, result->min()) : "",
+          several ? FormatFigure(*result, result->max()) : "", absl::StrCat(result->n()),
+          result->has_skipped() ? absl::StrCat(result->skipped()) : ""},
+         labels.Trailing(*result),
+         {footnotes.Mark(result->doubts())}}));
   }
   return (labels.caption().empty() ? "" : RenderLine(labels.caption(), format)) +
          RenderTable(table, format) + footnotes.Render(format);

@@ -9,8 +9,8 @@
 #include "client/print/compare/verdict_table.h"
 #include "client/ui/api.h"
 #include "client/ui/curve.h"
-#include "lib/verdict/gate.h"
 #include "lib/verdict/pairing.h"
+#include "lib/verdict/tally.h"
 
 namespace benchlane::client::ui {
 namespace {

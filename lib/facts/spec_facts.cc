@@ -7,6 +7,7 @@
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
 #include "google/protobuf/text_format.h"
+#include "lib/base/hash.h"
 #include "lib/base/shell.h"
 #include "lib/base/text.h"
 #include "lib/facts/facts.h"
@@ -93,7 +94,11 @@ void FlattenItems(const Message& message, const FieldDescriptor& field, const st
     const std::string own =
         absl::StrCat(name, ".", key == nullptr ? absl::StrCat(i) : ToUtf8(TextOf(item, *key, -1)));
     const size_t before = facts.size();
-    Flatten(item, own, facts);
+    if (field.name() == "formats") {
+      facts[own] = Sha256Hex(item.SerializeAsString()).substr(0, 12);
+    } else {
+      Flatten(item, own, facts);
+    }
     if (facts.size() == before) facts[own] = R"("")";
   }
 }

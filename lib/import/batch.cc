@@ -52,16 +52,15 @@ absl::Status Batch::Complete(v1::Series& key) const {
   return absl::OkStatus();
 }
 
-void Batch::EndFile() {
-  for (auto& [point, counts] : occurrences_) counts.second = 0;
-  ++file_;
-}
+void Batch::EndFile() { ++file_; }
 
 absl::Status Batch::Add(v1::Series key, v1::Point point) {
   RETURN_IF_ERROR(Complete(key));
   const auto [entry, added] = by_key_.emplace(key.SerializeAsString(), series_.size());
   if (added) series_.push_back(std::move(key));
-  auto& [most, here] = occurrences_[absl::StrCat(entry->second, " ", point.SerializeAsString())];
+  auto& [most, here, last_file] =
+      occurrences_[absl::StrCat(entry->second, " ", point.SerializeAsString())];
+  if (std::exchange(last_file, file_) != file_) here = 0;
   if (++here <= most) return absl::OkStatus();
   most = here;
   const std::string occasion =

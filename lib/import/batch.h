@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -36,8 +37,9 @@ class Batch {
   const v1::Series given_;
   std::vector<v1::Series> series_;
   absl::flat_hash_map<std::string, size_t> by_key_;
-  // How often each point stands in the file that has it most, and in the present file.
-  absl::flat_hash_map<std::string, std::pair<int, int>> occurrences_;
+  // How often each point stands in the file that has it most, and in the last that has it,
+  // and the number of that one.
+  absl::flat_hash_map<std::string, std::tuple<int, int, int>> occurrences_;
   int64_t points_ = 0;
   // For each series, time and commit: the first file that has it, by number.
   absl::flat_hash_map<std::string, int> first_files_;

@@ -13,7 +13,7 @@ inline constexpr size_t kMaxCellBytes = size_t{128} << 10;
 
 // Of one import, which holds the database's one writer until it is done.
 inline constexpr int64_t kMaxPoints = 200'000;
-inline constexpr int kMaxSeries = 5000;
+inline constexpr int kMaxSeries = 100'000;
 inline constexpr int kMaxParams = 100;
 // A name, a metric, a unit, a commit and the like.
 inline constexpr size_t kMaxLabelBytes = 200;

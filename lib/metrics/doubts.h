@@ -15,6 +15,17 @@ inline v1::Doubt MakeDoubt(v1::Doubt::Kind kind, std::string text, double reach 
   return doubt;
 }
 
+// The doubt that says that a benchmark failed, else one that says that it was skipped, else null.
+template <typename Doubts>
+const v1::Doubt* MishapAmong(const Doubts& doubts) {
+  const v1::Doubt* skipped = nullptr;
+  for (const v1::Doubt& doubt : doubts) {
+    if (doubt.kind() == v1::Doubt::KIND_FAILED) return &doubt;
+    if (doubt.kind() == v1::Doubt::KIND_SKIPPED) skipped = &doubt;
+  }
+  return skipped;
+}
+
 // For a result or an attempt, whose notes are the texts of its doubts.
 template <typename Message>
 void AddDoubt(const v1::Doubt& doubt, Message& to) {

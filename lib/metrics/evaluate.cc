@@ -75,7 +75,7 @@ absl::StatusOr<std::vector<double>> StepsToReduce(const v1::MetricRule& rule,
 
 // By the digits that were printed, and not by those that a conversion made of them.
 double TickOfPrinted(const Evidence& metric, std::vector<double> kept) {
-  const double factor = metric.units ? metric.units->first_factor() : 1;
+  const double factor = metric.units ? metric.units->first_factor() : metric.factor;
   for (double& step : kept) step = Conversion{1 / factor}.Apply(step);
   return stats::TickOfSteps(kept, metric.rule.reduce()) * factor;
 }

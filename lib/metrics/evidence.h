@@ -42,6 +42,8 @@ struct Evidence {
   Labels labels;
   // Present if the values come from text.
   std::optional<StepUnits> units;
+  // Otherwise: what a file's numbers were multiplied by.
+  double factor = 1;
 
   const std::string& unit() const { return units ? units->unit() : rule.unit(); }
 };

@@ -11,6 +11,14 @@ namespace benchlane::metrics {
 // has the name of a parameter.
 using Labels = std::map<std::string, std::string>;
 
+// The label that a format gives.
+inline constexpr char kBenchmark[] = "benchmark";
+
+// Its value, or "".
+inline std::string BenchmarkOf(const Labels& labels) {
+  return labels.contains(kBenchmark) ? labels.at(kBenchmark) : "";
+}
+
 inline Labels LabelsOf(const google::protobuf::RepeatedPtrField<v1::Param>& params) {
   Labels labels;
   for (const v1::Param& param : params) labels[param.name()] = param.value();

@@ -1,6 +1,7 @@
 #include "lib/metrics/metrics.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "lib/base/text.h"
 #include "lib/metrics/cpu_time.h"
 #include "lib/metrics/evaluate.h"
+#include "lib/metrics/formats/formats.h"
 #include "lib/metrics/formats/metrics_json.h"
 #include "lib/metrics/limits.h"
 #include "lib/metrics/name_glob.h"
@@ -19,51 +21,54 @@
 namespace benchlane::metrics {
 namespace {
 
+constexpr size_t kMostOfASuite = 5;
+
 template <typename... Parts>
 std::string AboutMetric(absl::string_view name, const Parts&... parts) {
   return absl::StrCat("metric ", Quoted(name), ": ", parts...);
 }
 
-// Adds to `found` each value of a result file, under its rule or else one that is optional.
-void TakeFile(const std::string& name, FileMetrics file, const std::vector<v1::MetricRule>& rules,
-              std::vector<Evidence>& found, std::vector<std::string>& problems) {
-  if (!file.fault.empty()) problems.push_back(file.fault);
-  for (FileMetric& key : file.metrics) {
-    const v1::MetricRule* own = RuleOf(rules, key.name);
-    if (own != nullptr && NamesMetrics(own->regex())) own = nullptr;
-    if (IsBuiltInMetric(key.name)) {
-      problems.push_back(AboutMetric(key.name, "benchlane measures it, and ", name,
-                                     " gives it too; rename the key"));
-      continue;
-    }
-    if (own != nullptr && HasPattern(*own)) {
-      problems.push_back(AboutMetric(key.name, "it is read by a pattern, and ", name,
-                                     " gives it too; rename the key or the metric"));
-      continue;
-    }
-    v1::MetricRule rule;
-    rule.set_optional(true);
-    if (own != nullptr) rule = *own;
-    rule.set_name(key.name);
-    if (rule.unit().empty()) rule.set_unit(key.unit);
-    if (rule.better() == v1::BETTER_UNSPECIFIED) rule.set_better(key.better);
-    found.push_back(
-        {rule, {{name, std::move(key.steps), std::move(key.fault)}}, std::move(key.labels)});
+// Adds a value of a result file to `found`, under its rule or else one that is optional.
+void TakeValue(FileMetric key, const std::vector<v1::MetricRule>& rules,
+               std::vector<Evidence>& found, std::vector<std::string>& problems) {
+  const v1::MetricRule* own = RuleOf(rules, key.name);
+  if (own != nullptr && NamesMetrics(own->regex())) own = nullptr;
+  if (IsBuiltInMetric(key.name)) {
+    return problems.push_back(AboutMetric(key.name, "benchlane measures it, and ", key.place,
+                                          " gives it too; rename the key"));
   }
+  if (own != nullptr && HasPattern(*own)) {
+    return problems.push_back(AboutMetric(key.name, "it is read by a pattern, and ", key.place,
+                                          " gives it too; rename the key or the metric"));
+  }
+  v1::MetricRule rule;
+  rule.set_optional(true);
+  if (own != nullptr) rule = *own;
+  rule.set_name(key.name);
+  if (rule.unit().empty()) rule.set_unit(key.unit);
+  if (key.appended && rule.reduce() == v1::REDUCE_UNSPECIFIED) rule.set_reduce(v1::REDUCE_LAST);
+  found.push_back({.rule = std::move(rule),
+                   .scanned = {{std::move(key.place), std::move(key.steps), std::move(key.fault)}},
+                   .labels = std::move(key.labels),
+                   .factor = key.factor});
 }
 
-// Puts what the result files hold in the place of each rule that has no pattern, and then adds the
-// values that no rule declares.
-absl::Status GatherFromFiles(const std::vector<v1::MetricRule>& rules, const RunOutput& output,
-                             absl::Span<const ResultFormat> formats, std::vector<Evidence>& all,
-                             std::vector<std::string>& problems) {
+absl::Status AddMetricsJson(const RunOutput& output, FormatResults& results) {
+  const auto file = std::ranges::find(output.files, kMetricsJson, &ReturnedFile::name);
+  if (file == output.files.end()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(FileMetrics held, ReadMetricsJson(file->bytes));
+  if (!held.fault.empty()) results.problems.push_back(held.fault);
+  std::ranges::move(held.metrics, std::back_inserter(results.metrics));
+  return absl::OkStatus();
+}
+
+// Puts the values of result files in the place of each rule that has no pattern, and then adds
+// those that no rule declares. `place` is where a rule that finds none has looked.
+void JoinFileValues(const std::vector<v1::MetricRule>& rules, std::vector<FileMetric> values,
+                    const char* place, std::vector<Evidence>& all,
+                    std::vector<std::string>& problems) {
   std::vector<Evidence> found;
-  for (const ReturnedFile& file : output.files) {
-    const ResultFormat* format = FormatOf(file.name, formats);
-    if (format == nullptr) continue;
-    ASSIGN_OR_RETURN(FileMetrics held, format->read(file.bytes));
-    TakeFile(file.name, std::move(held), rules, found, problems);
-  }
+  for (FileMetric& value : values) TakeValue(std::move(value), rules, found, problems);
   std::map<std::string, size_t> ranks;
   for (const Evidence& metric : all) ranks.emplace(metric.rule.name(), ranks.size());
   std::map<std::string, std::set<Labels>> given;
@@ -87,12 +92,11 @@ absl::Status GatherFromFiles(const std::vector<v1::MetricRule>& rules, const Run
            (IsGlobRule(metric.rule) && std::ranges::any_of(given, matches));
   });
   for (Evidence& metric : all) {
-    if (!HasPattern(metric.rule)) metric.scanned.push_back({kMetricsJson});
+    if (!HasPattern(metric.rule)) metric.scanned.push_back({place});
   }
   std::ranges::move(found, std::back_inserter(all));
   std::ranges::stable_sort(all, {},
                            [&](const Evidence& metric) { return ranks[metric.rule.name()]; });
-  return absl::OkStatus();
 }
 
 void ReportValue(const Evidence& metric, const Evaluated& value, MetricSet& reading) {
@@ -134,26 +138,83 @@ bool FailsRun(const v1::MetricRule& rule, const absl::Status& status) {
   return absl::IsInvalidArgument(status) && rule.preset().empty();
 }
 
+// A benchmark's failure is its own, unless no other has a value.
+void ReportMishaps(const std::vector<v1::MetricRule>& rules, const FormatResults& results,
+                   bool filtered, MetricSet& reading) {
+  const bool others_ran = filtered || std::ranges::any_of(reading.metrics, [](const auto& metric) {
+                            return !metric.labels.empty();
+                          });
+  for (const Mishap& mishap : results.mishaps) {
+    v1::Doubt doubt = mishap.doubt;
+    doubt.set_text((doubt.kind() == doubt.KIND_FAILED ? "failed: " : "was skipped: ") +
+                   doubt.text());
+    if (mishap.labels.empty()) return reading.problems.push_back("the benchmark " + doubt.text());
+    if (!others_ran) {
+      return reading.problems.push_back(absl::StrCat(
+          "no benchmark has a result; ", Quoted(BenchmarkOf(mishap.labels)), " ", doubt.text()));
+    }
+    MetricValue value{.name = mishap.metric, .value = NAN, .labels = mishap.labels};
+    if (const v1::MetricRule* rule = RuleOf(rules, mishap.metric)) {
+      value.unit = rule->unit();
+      value.better = rule->better();
+      value.across = rule->across();
+      value.across_percentile = rule->across_percentile();
+    }
+    value.doubts.push_back(std::move(doubt));
+    reading.metrics.push_back(std::move(value));
+  }
+}
+
+// `presets` has those of the rules, each with whether it gave anything.
+void CheckSomethingAnswered(std::map<std::string, bool> presets, const Formats& formats,
+                            const FormatResults& results, MetricSet& reading) {
+  for (const v1::ResultFormat& format : formats) {
+    if (!format.preset().empty()) {
+      presets[format.preset()] |= results.answered.contains(format.preset());
+    } else if (!results.answered.contains(format.name())) {
+      reading.problems.push_back(absl::StrCat("the format ", Quoted(format.name()),
+                                              " finds no row with its fields; try it with "
+                                              "`benchlane parse FILE --job JOB`"));
+    }
+  }
+  std::vector<std::string> silent;
+  for (const auto& [name, answered] : presets) {
+    if (answered) return;
+    silent.push_back(Quoted(name));
+  }
+  if (silent.empty()) return;
+  reading.problems.push_back(
+      absl::StrCat("no metric of the preset ", absl::StrJoin(silent, " or "),
+                   " appears; check that it is the one for this output",
+                   formats.empty() ? "" : ", and that a result file goes to $BENCHLANE_OUT"));
+}
+
 }  // namespace
 
 absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
-                                      const RunOutput& output) {
-  return ReadMetrics(rules, output, ResultFormats());
-}
-
-absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
-                                      const RunOutput& output,
-                                      absl::Span<const ResultFormat> formats) {
+                                      const RunOutput& output, const Formats& formats) {
+  const bool filtered = !output.benchmarks.empty();
+  ASSIGN_OR_RETURN(FormatResults results, ReadFormats(formats, rules, output));
   std::vector<Evidence> all;
-  for (const v1::MetricRule& rule : rules) {
-    if (HasPattern(rule) || !IsBuiltInMetric(rule.name())) all.push_back({rule});
+  if (filtered) {
+    const auto is_unasked = [&](const auto& each) {
+      return !output.benchmarks.contains(BenchmarkOf(each.labels));
+    };
+    std::erase_if(results.metrics, is_unasked);
+    std::erase_if(results.mishaps, is_unasked);
+  } else {
+    for (const v1::MetricRule& rule : rules) {
+      if (HasPattern(rule) || !IsBuiltInMetric(rule.name())) all.push_back({rule});
+    }
+    RETURN_IF_ERROR(GatherFromText(output, all));
+    RETURN_IF_ERROR(AddMetricsJson(output, results));
   }
-  MetricSet reading;
-  RETURN_IF_ERROR(GatherFromText(output, all));
-  RETURN_IF_ERROR(GatherFromFiles(rules, output, formats, all, reading.problems));
+  MetricSet reading{
+      {}, results.problems, results.notes, results.provenance, !results.answered.empty()};
+  JoinFileValues(rules, std::move(results.metrics), formats.empty() ? kMetricsJson : "its output",
+                 all, reading.problems);
 
-  std::set<std::string> presets;
-  bool presets_answered = false;
+  std::map<std::string, bool> presets;
   for (const Evidence& metric : all) {
     const v1::MetricRule& rule = metric.rule;
     if (rule.hidden()) continue;
@@ -163,18 +224,18 @@ absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
     if (value.ok()) {
       ReportValue(metric, *value, reading);
     } else if (fails || !absl::IsNotFound(value.status())) {
-      (fails ? reading.problems : reading.notes)
-          .push_back(AboutMetric(rule.name(), value.status().message()));
+      std::vector<std::string>& list = fails ? reading.problems : reading.notes;
+      // A rule that fails for one benchmark of a suite often fails for all.
+      if (metric.labels.empty() || list.size() < kMostOfASuite) {
+        list.push_back(AboutMetric(
+            rule.name(), metric.labels.empty() ? "" : Quoted(BenchmarkOf(metric.labels)) + ": ",
+            value.status().message()));
+      }
     }
-    if (rule.preset().empty()) continue;
-    presets.insert(Quoted(rule.preset()));
-    presets_answered = presets_answered || value.ok() || fails;
+    if (!rule.preset().empty()) presets[rule.preset()] |= value.ok() || fails;
   }
-  if (!presets.empty() && !presets_answered) {
-    reading.problems.push_back(absl::StrCat("no metric of the preset ",
-                                            absl::StrJoin(presets, " or "),
-                                            " appears; check that it is the one for this output"));
-  }
+  ReportMishaps(rules, results, filtered, reading);
+  if (!filtered) CheckSomethingAnswered(std::move(presets), formats, results, reading);
   return reading;
 }
 

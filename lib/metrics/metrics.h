@@ -2,20 +2,23 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "benchlane/v1/evidence.pb.h"
 #include "benchlane/v1/spec.pb.h"
 #include "lib/base/file.h"
 #include "lib/metrics/labels.h"
+#include "lib/metrics/provenance.h"
 
 namespace benchlane::metrics {
 
 // Gives a sink all of a log's or file's bytes. It may be called more than once.
 using ByteSource = std::function<absl::Status(const ByteSink&)>;
+
+using Formats = std::vector<v1::ResultFormat>;
 
 struct ReturnedFile {
   std::string name;
@@ -24,10 +27,12 @@ struct ReturnedFile {
 
 struct RunOutput {
   ByteSource log;
-  // Those that a result format takes are read by it, and the others only for a rule's `from`.
   std::vector<ReturnedFile> files;
   // The lane's device count, for `per_device`.
   int devices = 1;
+  // If the run had a filter: the benchmarks that it was asked for. Only their values are read, and
+  // nothing is missed.
+  std::set<std::string> benchmarks;
 };
 
 // One point of a run. No two have the same name and labels.
@@ -50,23 +55,21 @@ struct MetricValue {
 };
 
 struct MetricSet {
-  // In the rules' order, then the undeclared ones of result files.
+  // In the rules' order, then the undeclared ones of result files. Last come the benchmarks that
+  // failed or were skipped, each as a NaN with that doubt.
   std::vector<MetricValue> metrics;
   // One sentence for each thing that fails the run, such as a declared metric that never appears.
   std::vector<std::string> problems;
   // What a user should know but that fails nothing, such as an optional metric with too few values.
   std::vector<std::string> notes;
+  Provenance provenance;
+  // Some file or the log was of one of the formats, whatever became of it.
+  bool has_format = false;
 };
 
 // Reads a run's metrics in memory that does not grow with the log. An error status means only that
 // a source could not be read; what is wrong with its content is in `problems`.
 absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
-                                      const RunOutput& output);
-
-struct ResultFormat;
-// The same, with other formats than the built-in ones.
-absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
-                                      const RunOutput& output,
-                                      absl::Span<const ResultFormat> formats);
+                                      const RunOutput& output, const Formats& formats = {});
 
 }  // namespace benchlane::metrics

@@ -7,14 +7,17 @@
 #include "lib/base/file.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/labels.h"
 #include "lib/spec/case_reader.h"
 #include "lib/spec/command.h"
 #include "lib/spec/comparison.h"
+#include "lib/spec/formats.h"
 #include "lib/spec/git_source.h"
 #include "lib/spec/grid.h"
 #include "lib/spec/layers.h"
 #include "lib/spec/limits.h"
 #include "lib/spec/node.h"
+#include "lib/spec/presets.h"
 #include "lib/spec/reference.h"
 #include "lib/spec/rules.h"
 #include "lib/spec/scope.h"
@@ -105,6 +108,11 @@ absl::Status ExpandCases(const Node& job, const Grid& grid, const std::string& d
                          const std::string& start_in, const CaseSink& sink) {
   ASSIGN_OR_RETURN(const std::vector<DeclaredMetric> metrics, DeclareMetrics(job));
   std::vector<Reused<v1::MetricRule>> rules(metrics.size());
+  ASSIGN_OR_RETURN(const std::vector<v1::ResultFormat> formats, ReadFormats(job));
+  if (!formats.empty() && grid.params().Find(metrics::kBenchmark) >= 0 &&
+      std::ranges::any_of(formats, [](const auto& each) { return !each.benchmark().empty(); })) {
+    return job.where.Error(R"(the job's results have the parameter "benchmark"; rename your own)");
+  }
   CaseReader matrix_reader(job, grid.variants(), default_workdir);
   Reused<v1::CompareRule> compare;
   Reused<v1::ParityRule> parity;
@@ -127,6 +135,7 @@ absl::Status ExpandCases(const Node& job, const Grid& grid, const std::string& d
       *spec.add_metrics() = *rule;
     }
     RETURN_IF_ERROR(CheckMetricNodes(metrics, spec));
+    spec.mutable_formats()->Assign(formats.begin(), formats.end());
     ASSIGN_OR_RETURN(const v1::CompareRule* compare_rule,
                      compare.Get(scope, [&] { return ReadCompare(job, metrics, scope); }));
     *spec.mutable_compare() = *compare_rule;
@@ -188,7 +197,7 @@ absl::StatusOr<JobOutline> ExpandJob(const v1::JobDefinition& definition, const 
   return outline;
 }
 
-absl::StatusOr<std::vector<v1::MetricRule>> PresetRules(const std::vector<std::string>& names) {
+absl::StatusOr<Reading> ReadPresets(const std::vector<std::string>& names) {
   const Node presets{.key = "presets", .where = {"--preset"}};
   std::vector<Node> items;
   items.reserve(names.size());
@@ -200,11 +209,22 @@ absl::StatusOr<std::vector<v1::MetricRule>> PresetRules(const std::vector<std::s
   ASSIGN_OR_RETURN(const std::vector<DeclaredMetric> metrics, DeclareMetrics(job));
   const ParamTable no_params;
   Scope scope(no_params, {});
-  std::vector<v1::MetricRule> rules;
+  Reading reading;
   for (const DeclaredMetric& metric : metrics) {
-    ASSIGN_OR_RETURN(rules.emplace_back(), ReadRule(metric, scope));
+    ASSIGN_OR_RETURN(reading.rules.emplace_back(), ReadRule(metric, scope));
   }
-  return rules;
+  ASSIGN_OR_RETURN(reading.formats, ReadFormats(job));
+  return reading;
+}
+
+std::vector<v1::ResultFormat> AllPresetFormats() {
+  std::vector<v1::ResultFormat> all;
+  for (const std::string& name : PresetNames()) {
+    absl::StatusOr<Reading> preset = ReadPresets({name});
+    CHECK(preset.ok());
+    std::ranges::move(preset->formats, std::back_inserter(all));
+  }
+  return all;
 }
 
 }  // namespace benchlane::spec

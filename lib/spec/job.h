@@ -38,7 +38,15 @@ absl::StatusOr<JobOutline> ExpandJob(const v1::JobDefinition& definition, const 
 // Makes all the case's commands start in this folder of the source.
 void SetStartFolder(const std::string& folder, v1::CaseSpec& spec);
 
-// The rules of the named presets, in order, as `presets:` would give them.
-absl::StatusOr<std::vector<v1::MetricRule>> PresetRules(const std::vector<std::string>& names);
+// How a run's output is read.
+struct Reading {
+  std::vector<v1::MetricRule> rules;
+  std::vector<v1::ResultFormat> formats;
+};
+
+// That of the named presets, in order, as `presets:` would give it.
+absl::StatusOr<Reading> ReadPresets(const std::vector<std::string>& names);
+
+std::vector<v1::ResultFormat> AllPresetFormats();
 
 }  // namespace benchlane::spec

@@ -21,14 +21,14 @@ constexpr auto kJobKeys = std::to_array<absl::string_view>(
      "timeout", "silence",  "on_timeout",      "presets",
      "metrics", "collect",  "variants",        "compare",
      "parity",  "profile",  "on_interference", "interference_budget",
-     "secrets", "python",   "budget"});
+     "secrets", "python",   "budget",          "formats"});
 constexpr auto kCaseKeys = std::to_array<absl::string_view>(
     {"params", "run", "env", "timeout", "on_timeout", "silence", "resources", "profile"});
 constexpr auto kProfileKeys = std::to_array<absl::string_view>(
     {"params", "run", "env", "timeout", "on_timeout", "silence", "repeat", "communication"});
 constexpr auto kMergedKeys =
     std::to_array<absl::string_view>({"params", "env", "resources", "metrics", "links", "prepare",
-                                      "matrix", "compare", "parity", "python"});
+                                      "matrix", "compare", "parity", "python", "formats"});
 
 absl::Status CheckLayer(const Node& layer, absl::Span<const absl::string_view> keys) {
   RETURN_IF_ERROR(ExpectMap(layer));
@@ -57,6 +57,7 @@ absl::Status CheckFile(const Node& file) {
   }
   if (const Node* secrets = file.Find("secrets")) RETURN_IF_ERROR(ExpectScalars(*secrets));
   for (const Node& metric : file.ChildrenOf("metrics")) RETURN_IF_ERROR(ExpectMap(metric));
+  for (const Node& format : file.ChildrenOf("formats")) RETURN_IF_ERROR(ExpectMap(format));
   return absl::OkStatus();
 }
 
@@ -153,6 +154,7 @@ Node OverlayJob(const Node& job, const Node& over) {
     if (later.key == "profile" && !IsNoProfile(later)) return OverlayJob(earlier, later);
     if (later.key == "secrets") return JoinLists(earlier, later);
     if (later.key == "metrics") return MergeMaps(earlier, later, OverlayMetric);
+    if (later.key == "formats") return MergeMaps(earlier, later, OverlayFormat);
     if (absl::c_linear_search(kMergedKeys, later.key)) return MergeMaps(earlier, later, LaterWins);
     return later;
   });
@@ -161,6 +163,14 @@ Node OverlayJob(const Node& job, const Node& over) {
 Node OverlayMetric(const Node& metric, const Node& over) {
   return MergeMaps(Displace(metric, over, {"after", "regex"}, {"after", "regex", "hint"}), over,
                    LaterWins);
+}
+
+Node OverlayFormat(const Node& format, const Node& over) {
+  return MergeMaps(format, over, [](const Node& earlier, const Node& later) {
+    return later.key == "fields" && later.kind == Node::Kind::kMap
+               ? MergeMaps(earlier, later, LaterWins)
+               : later;
+  });
 }
 
 }  // namespace benchlane::spec

@@ -30,4 +30,7 @@ Node OverlayJob(const Node& job, const Node& over);
 // A metric with the keys of `over` laid over it.
 Node OverlayMetric(const Node& metric, const Node& over);
 
+// `over` changes only the keys that it gives, and the fields that it names.
+Node OverlayFormat(const Node& format, const Node& over);
+
 }  // namespace benchlane::spec

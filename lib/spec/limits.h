@@ -22,6 +22,7 @@ inline constexpr size_t kMaxVariants = 32;
 inline constexpr size_t kMaxVariantNameBytes = 64;
 inline constexpr size_t kMaxStages = 32;
 inline constexpr size_t kMaxMetrics = 200;
+inline constexpr size_t kMaxFormats = 64;
 inline constexpr size_t kMaxPatternBytes = 4096;
 inline constexpr size_t kMaxNameBytes = 200;
 inline constexpr int kMaxSecrets = 16;

@@ -8,6 +8,7 @@
 #include "lib/metrics/name_glob.h"
 #include "lib/metrics/names.h"
 #include "lib/spec/comparison.h"
+#include "lib/spec/formats.h"
 #include "lib/spec/layers.h"
 #include "lib/spec/limits.h"
 #include "lib/spec/rules.h"
@@ -108,12 +109,17 @@ absl::Status ReplaceCaseMetrics(const Node& job, const std::vector<DeclaredMetri
 absl::Status ReplaceMetrics(const v1::JobDefinition& definition, std::vector<v1::CaseSpec>& cases) {
   ASSIGN_OR_RETURN(const MergedJob job, MergeFiles(definition));
   ASSIGN_OR_RETURN(const std::vector<DeclaredMetric> metrics, DeclareMetrics(job.root));
-  // A file that lacks both is more likely the wrong one than a wish to drop every metric.
-  if (job.root.Find("metrics") == nullptr && job.root.Find("presets") == nullptr) {
+  // A file that lacks them all is more likely the wrong one than a wish to drop every metric.
+  if (job.root.Find("metrics") == nullptr && job.root.Find("presets") == nullptr &&
+      job.root.Find("formats") == nullptr) {
     return job.root.where.Error(
         R"(there is nothing to read the logs with; add "metrics" or "presets")");
   }
-  for (v1::CaseSpec& spec : cases) RETURN_IF_ERROR(ReplaceCaseMetrics(job.root, metrics, spec));
+  ASSIGN_OR_RETURN(const std::vector<v1::ResultFormat> formats, ReadFormats(job.root));
+  for (v1::CaseSpec& spec : cases) {
+    spec.mutable_formats()->Assign(formats.begin(), formats.end());
+    RETURN_IF_ERROR(ReplaceCaseMetrics(job.root, metrics, spec));
+  }
   return absl::OkStatus();
 }
 

@@ -5,6 +5,7 @@
 #include <boost/math/special_functions/beta.hpp>
 #include <cmath>
 #include <limits>
+#include <map>
 
 namespace benchlane::stats {
 namespace {
@@ -38,7 +39,12 @@ double SequentialMargin(size_t count, double alpha, size_t latest_start) {
   const double n = count;
   const double m = std::clamp<size_t>(latest_start, 2, FirstBoundedCount(alpha));
   if (n < m) return kNoMargin;
-  const double y = boost::math::ibeta_inv((m - 1) / 2, 1.5, alpha, MarginPolicy());
+  // The inverse is slow, and a suite asks for the same few again and again.
+  thread_local std::map<std::pair<double, double>, double> known;
+  if (known.size() > 100) known.clear();
+  const auto [entry, added] = known.try_emplace({m, alpha});
+  double& y = entry->second;
+  if (added) y = boost::math::ibeta_inv((m - 1) / 2, 1.5, alpha, MarginPolicy());
   return std::sqrt((n - 1) * std::expm1((std::log(n / m) - m * std::log(y)) / n));
 }
 

@@ -9,24 +9,6 @@
 
 namespace benchlane::trace {
 
-bool SplitRow(absl::string_view line, char separator, std::vector<std::string>& fields) {
-  fields.assign(1, "");
-  bool quoted = false;
-  for (size_t i = 0; i < line.size(); ++i) {
-    if (line[i] == '"' && quoted && line.substr(i + 1, 1) == "\"") {
-      fields.back() += line[++i];
-    } else if (line[i] == '"' && (quoted || absl::StripAsciiWhitespace(fields.back()).empty())) {
-      quoted = !quoted;
-    } else if (line[i] == separator && !quoted) {
-      fields.emplace_back();
-    } else {
-      fields.back() += line[i];
-    }
-  }
-  for (std::string& field : fields) absl::StripAsciiWhitespace(&field);
-  return !quoted;
-}
-
 std::string PlainHeader(absl::string_view line) {
   return absl::StrReplaceAll(absl::AsciiStrToLower(line), {{" ", ""}, {"_", ""}});
 }

@@ -5,14 +5,10 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "lib/metrics/csv_row.h"
 
 // The lines of a profiler's tables.
 namespace benchlane::trace {
-
-inline constexpr char kSeparators[] = {',', ';', '\t'};
-
-// The fields of a line, without their quotes and outer spaces. False if a quote stays open.
-bool SplitRow(absl::string_view line, char separator, std::vector<std::string>& fields);
 
 // A header in lower case, and without spaces and underscores.
 std::string PlainHeader(absl::string_view line);

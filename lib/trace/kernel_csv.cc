@@ -59,8 +59,8 @@ absl::Status KernelCsv::ReadHeader(absl::string_view text) {
   const auto find = [&](absl::string_view name, absl::string_view other_name) {
     return FindColumn(fields_, name, other_name);
   };
-  for (const char separator : kSeparators) {
-    SplitRow(PlainHeader(text), separator, fields_);
+  for (const char separator : metrics::kSeparators) {
+    metrics::SplitRow(PlainHeader(text), separator, fields_);
     const auto name = find("name", "opname");
     const auto start = find("starttime(us)", "taskstarttime(us)");
     const auto duration = find("duration(us)", "taskduration(us)");
@@ -80,7 +80,7 @@ absl::Status KernelCsv::ReadHeader(absl::string_view text) {
 
 absl::Status KernelCsv::ReadRow(const metrics::Line& line) {
   const Columns& columns = *columns_;
-  const bool closed = SplitRow(line.text, columns.separator, fields_);
+  const bool closed = metrics::SplitRow(line.text, columns.separator, fields_);
   if (std::ranges::all_of(fields_, &std::string::empty)) return absl::OkStatus();
   ++recording_.events;
   last_row_short_ = !closed || fields_.size() < columns.count;

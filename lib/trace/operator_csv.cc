@@ -14,8 +14,8 @@ namespace benchlane::trace {
 
 std::optional<OperatorCsv::Columns> OperatorCsv::ReadHeader(absl::string_view line) {
   std::vector<std::string> header;
-  for (const char separator : kSeparators) {
-    SplitRow(PlainHeader(line), separator, header);
+  for (const char separator : metrics::kSeparators) {
+    metrics::SplitRow(PlainHeader(line), separator, header);
     const auto type = FindColumn(header, "optype");
     const auto calls = FindColumn(header, "typeoccurrences");
     const auto total = FindColumn(header, "totalcomputetime");
@@ -59,7 +59,7 @@ void OperatorCsv::ReadLine(const metrics::Line& line) {
 
 absl::Status OperatorCsv::ReadRow(const metrics::Line& line) {
   const Columns& columns = *columns_;
-  SplitRow(line.text, columns.separator, fields_);
+  metrics::SplitRow(line.text, columns.separator, fields_);
   if (std::ranges::all_of(fields_, &std::string::empty)) return absl::OkStatus();
   if (fields_.size() != columns.count) {
     return Invalid("line ", line.number, " has ", Count(fields_.size(), "field"), ", not ",

@@ -46,6 +46,11 @@ double ShareOf(const Side& side, const std::string& metric) {
 
 std::string WhyStepsMislead(const v1::CaseSpec& spec, const std::string& metric) {
   const v1::MetricRule* rule = metrics::RuleOf(spec.metrics(), metric);
+  if (!spec.formats().empty()) {
+    return absl::StrCat("a harness times ", metric,
+                        " by its own rules, which a duet's pauses would ",
+                        "mislead; compare in pairs");
+  }
   if (rule == nullptr) return "";
   const std::set<v1::Reduce> linear = {v1::REDUCE_UNSPECIFIED, v1::REDUCE_MEAN, v1::REDUCE_SUM,
                                        v1::REDUCE_FIRST, v1::REDUCE_LAST};

@@ -8,6 +8,7 @@
 #include "lib/metrics/doubts.h"
 #include "lib/metrics/labels.h"
 #include "lib/stats/summary.h"
+#include "lib/verdict/job_data.h"
 
 namespace benchlane::verdict {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 std::string RulesOf(const v1::Case& item) {
   std::string rules;
   for (const v1::MetricRule& rule : item.spec().metrics()) rules += rule.SerializeAsString();
+  for (const v1::ResultFormat& format : item.spec().formats()) rules += format.SerializeAsString();
   return rules;
 }
 
@@ -62,11 +64,8 @@ void JoinPairs(const std::vector<v1::Result>& later, std::vector<v1::Result>& re
     return std::tuple(result.variant(), result.metric(), metrics::LabelsOf(result.labels()));
   };
   std::map<decltype(key({})), size_t> places;
-  int pairs = 0;
-  for (size_t i = 0; i < results.size(); ++i) {
-    places[key(results[i])] = i;
-    if (results[i].metric() == "wall_time") pairs = results[i].n();
-  }
+  const int pairs = CountBlocks(results);
+  for (size_t i = 0; i < results.size(); ++i) places[key(results[i])] = i;
   for (const v1::Result& more : later) {
     const auto place = places.find(key(more));
     if (place == places.end()) {

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "lib/rpc/names.h"
+#include "lib/verdict/outlook.h"
+#include "lib/verdict/tally.h"
 
 namespace benchlane::verdict {
 namespace {
@@ -33,7 +33,7 @@ std::pair<Gate::Outcome, std::string> OutcomeOf(v1::Gate gate, const v1::Judgeme
   if (!whole) return {Gate::OUTCOME_FAILED, tally + "; other cases were deleted"};
   if (has(v1::VERDICT_PENDING)) return {Gate::OUTCOME_PENDING, tally};
   // An unresolved row has a first step if its printed values are themselves beyond the tolerance.
-  if (has(v1::VERDICT_WORSE) || has(v1::VERDICT_DIVERGED) ||
+  if (has(v1::VERDICT_WORSE) || has(v1::VERDICT_NEWLY_FAILED) || has(v1::VERDICT_DIVERGED) ||
       std::ranges::any_of(judgement.parity(), &v1::ParityRow::has_first_step)) {
     return {Gate::OUTCOME_CLOSED, tally};
   }
@@ -50,8 +50,7 @@ std::pair<Gate::Outcome, std::string> OutcomeOf(v1::Gate gate, const v1::Judgeme
             "--gate could never close, since the sides have no result in common"};
   }
   if (has(v1::VERDICT_UNRESOLVED) || has(v1::VERDICT_MISSING)) return {Gate::OUTCOME_UNSURE, tally};
-  if (const auto open = std::ranges::find(rows, false, &v1::VerdictRow::assured);
-      open != rows.end()) {
+  if (const auto open = std::ranges::find_if(rows, LacksAssurance); open != rows.end()) {
     return {Gate::OUTCOME_UNSURE, absl::StrFormat("%s; a slowdown of %g%% is not ruled out", tally,
                                                   100 * open->assure())};
   }
@@ -65,26 +64,6 @@ std::pair<Gate::Outcome, std::string> OutcomeOf(v1::Gate gate, const v1::Judgeme
 }
 
 }  // namespace
-
-std::string NameOf(v1::Verdict verdict) {
-  return rpc::WordOf(v1::Verdict_Name(verdict), "VERDICT_");
-}
-
-std::string Tally(const v1::Judgement& judgement) {
-  std::vector<std::string> parts;
-  const auto add = [&](int64_t count, v1::Verdict verdict) {
-    if (count > 0) parts.push_back(absl::StrCat(count, " ", NameOf(verdict)));
-  };
-  for (const v1::Verdict verdict : {v1::VERDICT_DIVERGED, v1::VERDICT_UNRESOLVED}) {
-    add(std::ranges::count(judgement.parity(), verdict, &v1::ParityRow::verdict), verdict);
-  }
-  for (const v1::Verdict verdict :
-       {v1::VERDICT_FAILED, v1::VERDICT_WORSE, v1::VERDICT_INCONCLUSIVE, v1::VERDICT_BETTER,
-        v1::VERDICT_SAME, v1::VERDICT_CANCELLED, v1::VERDICT_PENDING, v1::VERDICT_MISSING}) {
-    add(std::ranges::count(judgement.rows(), verdict, &v1::VerdictRow::verdict), verdict);
-  }
-  return absl::StrJoin(parts, ", ");
-}
 
 v1::GateResult DecideGate(v1::Gate gate, const v1::Judgement& judgement, bool whole) {
   const auto [outcome, reason] = OutcomeOf(gate, judgement, whole);

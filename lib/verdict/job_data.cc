@@ -4,6 +4,8 @@
 
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/doubts.h"
+#include "lib/metrics/names.h"
 #include "lib/verdict/extension.h"
 #include "lib/verdict/question.h"
 
@@ -32,6 +34,7 @@ void Side::AddGivenMetrics(GivenMetrics& given) const {
     for (const auto& [labels, result] : by_labels) {
       GivenMetric& known = given[metric];
       if (known.better == v1::BETTER_UNSPECIFIED) known = {result->better(), result->unit()};
+      if (known.better != v1::BETTER_UNSPECIFIED) break;
     }
   }
 }
@@ -42,9 +45,18 @@ std::vector<std::string> Side::JudgedMetrics() const {
   return verdict::JudgedMetrics(item->spec(), given);
 }
 
-int Side::CountRuns() const {
+int Side::CountWholeRuns() const {
   const v1::Result* every_run = Find("wall_time");
   return every_run == nullptr ? 0 : every_run->n();
+}
+
+int CountBlocks(const std::vector<v1::Result>& results) {
+  int blocks = 0;
+  for (const v1::Result& result : results) {
+    if (!result.samples().empty() && !metrics::IsProfileMetric(result.metric()))
+      blocks = std::max(blocks, result.samples().rbegin()->repeat() + 1);
+  }
+  return blocks;
 }
 
 std::vector<Side> SidesOf(const v1::Case& item, const std::vector<v1::Result>& results) {
@@ -53,7 +65,10 @@ std::vector<Side> SidesOf(const v1::Case& item, const std::vector<v1::Result>& r
     Side& side = sides.emplace_back(Side{&item, variant.name()});
     for (const v1::Result& result : results) {
       if (result.variant() != variant.name()) continue;
-      side.results[result.metric()][metrics::LabelsOf(result.labels())] = &result;
+      metrics::Labels labels = metrics::LabelsOf(result.labels());
+      if (const v1::Doubt* mishap = metrics::MishapAmong(result.doubts()))
+        side.mishaps[labels] = mishap;
+      side.results[result.metric()][std::move(labels)] = &result;
     }
   }
   return sides;
@@ -132,7 +147,7 @@ absl::Status JobData::AddExtension(int64_t job_id, const Reader& reader) {
       continue;
     }
     JoinPairs(added.ResultsOf(later), own);
-    pairs += added.SidesOf(later)[0].CountRuns();
+    pairs += CountBlocks(added.ResultsOf(later));
     // Somebody chose to go on after a look, so a count that was fixed no longer is.
     v1::CaseSpec& spec = *item->mutable_spec();
     *spec.mutable_auto_repeat() = later.spec().auto_repeat();

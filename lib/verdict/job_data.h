@@ -19,14 +19,19 @@ struct Side {
   std::string variant;
   // By metric and labels. Empty unless the case's measurements succeeded.
   std::map<std::string, std::map<metrics::Labels, const v1::Result*>> results;
+  // Why each of these benchmarks failed or was skipped, in one run or more.
+  std::map<metrics::Labels, const v1::Doubt*> mishaps;
 
   const v1::Result* Find(const std::string& metric, const metrics::Labels& labels = {}) const;
   void AddGivenMetrics(GivenMetrics& given) const;
   // Those that the case judges this side by, taken alone.
   std::vector<std::string> JudgedMetrics() const;
-  // How many measured runs its results rest on.
-  int CountRuns() const;
+  // How many of its measured runs had no filter.
+  int CountWholeRuns() const;
 };
+
+// How many blocks of measured runs the results rest on.
+int CountBlocks(const std::vector<v1::Result>& results);
 
 // The case's variants in order, so the baseline is first. `results` are the case's.
 std::vector<Side> SidesOf(const v1::Case& item, const std::vector<v1::Result>& results);

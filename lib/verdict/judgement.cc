@@ -10,6 +10,7 @@
 #include "lib/metrics/name_glob.h"
 #include "lib/stats/compare.h"
 #include "lib/verdict/gate.h"
+#include "lib/verdict/no_verdict.h"
 #include "lib/verdict/question.h"
 #include "lib/verdict/rows.h"
 
@@ -93,7 +94,8 @@ void AddOverallRatio(const std::vector<const v1::VerdictRow*>& rows, bool by_met
   }
   if (ratios.size() < rows.size()) {
     overall.set_reason(
-        absl::StrCat("no ratio for ", rows.size() - ratios.size(), " of ", rows.size(), " cases"));
+        absl::StrCat("no ratio for ", rows.size() - ratios.size(), " of ", rows.size(),
+                     rows[0]->pairing().labels().empty() ? " cases" : " benchmarks"));
   } else if (!one_metric) {
     overall.set_reason("the cases are judged by different metrics");
   } else if (std::ranges::any_of(ratios, [](double x) { return x == 0 || std::isinf(x); })) {
@@ -131,7 +133,7 @@ void AddOverallRatios(v1::Judgement& judgement) {
 // Fills in `run_ids`, where a run without the metric keeps its place.
 Repeats RepeatsOf(const Side& side, const v1::Result* result, const StepReader& read,
                   google::protobuf::RepeatedField<int64_t>& run_ids) {
-  run_ids.Resize(side.CountRuns(), 0);
+  run_ids.Resize(side.CountWholeRuns(), 0);
   for (int i = 0; result != nullptr && i < result->samples_size(); ++i) {
     const v1::Result::Sample& sample = result->samples(i);
     if (sample.repeat() >= 0 && sample.repeat() < run_ids.size())

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "lib/verdict/pairing.h"
+#include "lib/verdict/tally.h"
 
 namespace benchlane::verdict {
 
@@ -17,15 +18,26 @@ int RankOf(v1::Verdict verdict) {
   return static_cast<int>(std::ranges::find(kWorstFirst, verdict) - kWorstFirst.begin());
 }
 
+int RankInASuite(v1::Verdict verdict) {
+  constexpr std::array kMovedFirst = {
+      v1::VERDICT_FAILED,        v1::VERDICT_NEWLY_FAILED, v1::VERDICT_WORSE,
+      v1::VERDICT_GONE,          v1::VERDICT_BETTER,       v1::VERDICT_NEW,
+      v1::VERDICT_FAILED_BEFORE, v1::VERDICT_SKIPPED,      v1::VERDICT_MISSING,
+      v1::VERDICT_CANCELLED,     v1::VERDICT_PENDING,      v1::VERDICT_INCONCLUSIVE};
+  return static_cast<int>(std::ranges::find(kMovedFirst, verdict) - kMovedFirst.begin());
+}
+
 std::vector<int> WorstFirst(const v1::Judgement& judgement) {
+  const bool suite = IsSuite(judgement);
   std::vector<int> places(judgement.rows_size());
   std::iota(places.begin(), places.end(), 0);
   std::ranges::stable_sort(places, {}, [&](int place) {
     const v1::VerdictRow& row = judgement.rows(place);
-    const bool by_size = row.has_ratio() && (row.verdict() == v1::VERDICT_WORSE ||
-                                             row.verdict() == v1::VERDICT_INCONCLUSIVE);
-    const double rise = by_size ? std::log(row.ratio()) : 0;
-    return std::pair(RankOf(row.verdict()), row.better() == v1::BETTER_HIGHER ? rise : -rise);
+    double gain = row.has_ratio() ? std::log(row.ratio()) : 0;
+    if (row.better() != v1::BETTER_HIGHER) gain = -gain;
+    if (row.verdict() == v1::VERDICT_BETTER) gain = suite ? -gain : 0;
+    if (row.verdict() == v1::VERDICT_SAME) gain = 0;
+    return std::pair((suite ? RankInASuite : RankOf)(row.verdict()), gain);
   });
   return places;
 }

@@ -9,9 +9,11 @@ namespace benchlane::verdict {
 
 // Lower is worse.
 int RankOf(v1::Verdict verdict);
+// The same where most rows are expected to stand still, so that all which moved comes first.
+int RankInASuite(v1::Verdict verdict);
 
 // The places of the judgement's rows, by their verdict. Of those that are or may be worse, the
-// largest loss comes first, and all others keep their order.
+// largest loss comes first, and in a suite so does the largest gain. All others keep their order.
 std::vector<int> WorstFirst(const v1::Judgement& judgement);
 
 // Of each two sides' rows, those of their first metric.

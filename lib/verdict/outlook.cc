@@ -155,8 +155,12 @@ bool WouldAssure(const Row& row, const stats::Interval& interval) {
   return MostSlowdown(row, interval) <= row.assure();
 }
 
+bool LacksAssurance(const Row& row) {
+  return row.has_ratio() && !row.assured() && row.verdict() != v1::VERDICT_WORSE;
+}
+
 void AddOutlook(const Match& match, bool gated, Row& row) {
-  const bool needs_assurance = gated && !row.assured() && row.verdict() != v1::VERDICT_WORSE;
+  const bool needs_assurance = gated && LacksAssurance(row);
   if (row.verdict() != v1::VERDICT_INCONCLUSIVE && !needs_assurance) return;
   Outlook& outlook = *row.mutable_outlook();
   outlook.set_cause(CauseOf(row));

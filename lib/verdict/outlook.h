@@ -16,4 +16,7 @@ bool WouldAssure(const v1::VerdictRow& row, const stats::Interval& interval);
 // Gives a row that has a ratio its `outlook`, if it needs one. `gated`: assurance matters.
 void AddOutlook(const Match& match, bool gated, v1::VerdictRow& row);
 
+// Whether the row neither closes a gate nor lets it open.
+bool LacksAssurance(const v1::VerdictRow& row);
+
 }  // namespace benchlane::verdict

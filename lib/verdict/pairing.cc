@@ -91,7 +91,8 @@ GivenMetrics MetricsOfMatches(absl::Span<const Match> matches) {
   return given;
 }
 
-std::vector<metrics::Labels> LabelsOfMatch(const Match& match, const std::string& metric) {
+std::vector<metrics::Labels> LabelsOfMatch(const Match& match, const std::string& metric,
+                                           bool with_mishaps) {
   std::vector<metrics::Labels> all;
   for (const Side* side : {&match.baseline, &match.side}) {
     const auto own = side->results.find(metric);
@@ -104,6 +105,21 @@ std::vector<metrics::Labels> LabelsOfMatch(const Match& match, const std::string
     }
     for (const auto& [result, labels] : in_order) all.push_back(*labels);
   }
+  const auto is_listed = [&](const metrics::Labels& labels) {
+    return match.baseline.Find(metric, labels) != nullptr ||
+           match.side.Find(metric, labels) != nullptr;
+  };
+  std::set<metrics::Labels> unmeasured;
+  for (const Side* side : {&match.baseline, &match.side}) {
+    for (const auto& [labels, mishap] : side->mishaps) {
+      if (with_mishaps && !is_listed(labels)) unmeasured.insert(labels);
+    }
+  }
+  all.insert(all.end(), unmeasured.begin(), unmeasured.end());
+  const auto& named = CaseOf(match).spec().compare().benchmarks();
+  if (const std::set<std::string> only(named.begin(), named.end()); !only.empty())
+    std::erase_if(all,
+                  [&](const auto& labels) { return !only.contains(metrics::BenchmarkOf(labels)); });
   if (all.empty()) all.emplace_back();
   return all;
 }

@@ -36,9 +36,11 @@ v1::Pairing DescribeMatch(const Match& match, const metrics::Labels& labels = {}
 // The metrics that either side of any of the matches has.
 GivenMetrics MetricsOfMatches(absl::Span<const Match> matches);
 
-// The labels under which either side has the metric, in the order of their results. Where neither
-// has it, one empty set.
-std::vector<metrics::Labels> LabelsOfMatch(const Match& match, const std::string& metric);
+// The labels under which either side has the metric, in the order of their results. With
+// `with_mishaps`, then those of the other benchmarks that failed or were skipped. Where there are
+// none, one empty set.
+std::vector<metrics::Labels> LabelsOfMatch(const Match& match, const std::string& metric,
+                                           bool with_mishaps = false);
 
 // Each of a case's sides against the first.
 std::vector<Match> MatchSides(const std::vector<Side>& sides);

@@ -5,11 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "lib/base/status.h"
-#include "lib/base/text.h"
 #include "lib/metrics/contention.h"
 #include "lib/metrics/cpu_time.h"
 #include "lib/metrics/names.h"
-#include "lib/metrics/units.h"
 #include "lib/stats/compare.h"
 #include "lib/stats/margin.h"
 #include "lib/stats/resolution.h"
@@ -17,6 +15,7 @@
 #include "lib/verdict/counts.h"
 #include "lib/verdict/doubts.h"
 #include "lib/verdict/duet.h"
+#include "lib/verdict/no_verdict.h"
 #include "lib/verdict/outlook.h"
 #include "lib/verdict/question.h"
 
@@ -28,44 +27,11 @@ struct RowPlan {
   const Match* match;
   std::string metric;
   metrics::Labels labels;
-  // How many rows divide one comparison's share of the error rate.
-  int64_t siblings;
+  // How many metrics divide one comparison's share of the error rate, and how many benchmarks this
+  // metric's.
+  int64_t sharers;
+  int64_t benchmarks;
 };
-
-std::optional<NoVerdict> WhySideNotMeasured(const Side& side, const std::string& name, bool paired,
-                                            const std::string& metric) {
-  if (side.item == nullptr) return NoVerdict{v1::VERDICT_MISSING, name + " has no such case"};
-  const std::string whose = paired ? "" : name + ": ";
-  switch (side.item->state()) {
-    case v1::STATE_SUCCEEDED:
-      return std::nullopt;
-    case v1::STATE_FAILED:
-      // If it has results, only a profile run failed.
-      if (!side.results.empty() && !metrics::IsProfileMetric(metric)) return std::nullopt;
-      return NoVerdict{v1::VERDICT_FAILED, whose + side.item->reason()};
-    case v1::STATE_CANCELLED:
-      return NoVerdict{v1::VERDICT_CANCELLED, whose + "the case was cancelled"};
-    default:
-      return NoVerdict{v1::VERDICT_PENDING, whose + "the case has not finished"};
-  }
-}
-
-bool FailedItsCase(const Side& side) {
-  return side.item != nullptr && side.item->failed_variant() == side.variant &&
-         (side.item->failed_run_state() == v1::STATE_FAILED ||
-          side.item->failed_run_state() == v1::STATE_TIMED_OUT);
-}
-
-// Why the side's runs do not each give the metric, or "".
-std::string WhyIncomplete(const Side& side, const std::string& name, const RowPlan& plan) {
-  const v1::Result* result = side.Find(plan.metric, plan.labels);
-  if (result == nullptr) return absl::StrCat(name, " has no ", plan.metric);
-  const bool profiled = metrics::IsProfileMetric(plan.metric);
-  const int runs = profiled ? side.item->spec().profile_repeat() : side.CountRuns();
-  if (runs == 0 || result->n() == runs) return "";
-  return absl::StrCat("only ", result->n(), " of the ", runs, profiled ? " profile" : "",
-                      " runs of ", name, " have ", plan.metric);
-}
 
 void TakeValues(const v1::Result* result, v1::VerdictRow::Values& values, v1::VerdictRow& row) {
   if (result == nullptr) return;
@@ -79,53 +45,13 @@ void TakeValues(const v1::Result* result, v1::VerdictRow::Values& values, v1::Ve
   row.set_better(result->better());
 }
 
-// Absent if a ratio can be taken. Also marks the side that is at fault.
-std::optional<NoVerdict> WhyNoRatio(const RowPlan& plan, v1::VerdictRow& row) {
-  const Match& match = *plan.match;
-  if (std::optional<NoVerdict> none = WhyNotMeasured(match, plan.metric)) {
-    row.mutable_baseline()->set_at_fault(FailedItsCase(match.baseline));
-    row.mutable_side()->set_at_fault(FailedItsCase(match.side));
-    return none;
-  }
-  if (!match.baseline.results.contains(plan.metric) && !match.side.results.contains(plan.metric)) {
-    row.mutable_baseline()->set_at_fault(true);
-    return NoVerdict{v1::VERDICT_FAILED, "neither side has " + plan.metric};
-  }
-  for (const auto& [side, name, values] :
-       {std::tuple(&match.baseline, match.baseline_name, row.mutable_baseline()),
-        std::tuple(&match.side, match.side_name, row.mutable_side())}) {
-    const std::string gap = WhyIncomplete(*side, name, plan);
-    values->set_at_fault(!gap.empty() || std::ranges::any_of(values->samples(), [](double value) {
-      return !(value > 0 && std::isfinite(value));
-    }));
-    if (gap.empty()) continue;
-    // One side of a suite may have a benchmark that the other lacks.
-    const bool missing = values->samples().empty() && side->results.contains(plan.metric);
-    return NoVerdict{missing ? v1::VERDICT_MISSING : v1::VERDICT_FAILED, gap};
-  }
-  const v1::Result& baseline = *match.baseline.Find(plan.metric, plan.labels);
-  const v1::Result& side = *match.side.Find(plan.metric, plan.labels);
-  const std::string unlike =
-      WhyMeaningsDiffer(baseline, match.baseline_name, side, match.side_name);
-  if (!unlike.empty()) return NoVerdict{v1::VERDICT_FAILED, unlike};
-  if (!metrics::MeanTheSame(metrics::UnitOf(baseline.unit()), metrics::UnitOf(side.unit())) ||
-      baseline.better() != side.better()) {
-    return NoVerdict{
-        v1::VERDICT_FAILED,
-        absl::StrCat("the sides define ", plan.metric, " with different units or directions",
-                     baseline.unit() == side.unit() ? ""
-                                                    : absl::StrCat(": ", Quoted(baseline.unit()),
-                                                                   " and ", Quoted(side.unit())))};
-  }
-  if (row.better() != v1::BETTER_UNSPECIFIED) return std::nullopt;
-  return NoVerdict{v1::VERDICT_FAILED, AskForDirection(plan.metric)};
-}
-
 // The error rate that the case itself allows one row. Neither the metrics of a glob nor the labels
-// of a metric are known when it is submitted, so their rows divide one share.
+// of a metric are known when it is submitted, so their rows divide one share. A suite's do so
+// without a gate too, or its first line would often count a benchmark that did not move.
 double AlphaOfCase(const v1::CaseSpec& spec, const RowPlan& plan) {
   return stats::kAlpha /
-         static_cast<double>(std::max<int64_t>(1, spec.gated_comparisons() * plan.siblings));
+         static_cast<double>(std::max<int64_t>(1, spec.gated_comparisons() * plan.sharers) *
+                             plan.benchmarks);
 }
 
 void SetStopping(const RowPlan& plan, stats::Question& question) {
@@ -228,15 +154,14 @@ absl::Status JudgeMeasurements(const RowPlan& plan, stats::Question question, v1
   SetStopping(plan, question);
   TakeOffWaits(plan, row);
   // A slowdown gets through only if its own row is wrong, so assurance shares no error rate.
-  v1::VerdictRow alone = row;
-  RETURN_IF_ERROR(CompareSamples(question, row));
-  if (std::exchange(question.alpha, stats::kAlpha) == stats::kAlpha) {
-    alone = row;
-  } else {
-    RETURN_IF_ERROR(CompareSamples(question, alone));
-  }
-  if (alone.has_low()) row.set_most_slowdown(MostSlowdown(row, {alone.low(), alone.high()}));
-  return absl::OkStatus();
+  stats::Question alone = question;
+  alone.alpha = stats::kAlpha;
+  RETURN_IF_ERROR(CompareSamples(alone, row));
+  if (row.has_low()) row.set_most_slowdown(MostSlowdown(row, {row.low(), row.high()}));
+  if (question.alpha == alone.alpha) return absl::OkStatus();
+  row.clear_low();
+  row.clear_high();
+  return CompareSamples(question, row);
 }
 
 v1::VerdictRow JudgeRow(const RowPlan& plan, const Overrides& overrides, size_t row_count) {
@@ -245,7 +170,8 @@ v1::VerdictRow JudgeRow(const RowPlan& plan, const Overrides& overrides, size_t 
   stats::Question question{
       .tolerance = overrides.tolerance.value_or(ToleranceOf(spec, plan.metric)),
       .alpha = match.paired ? AlphaOfCase(spec, plan)
-                            : stats::kAlpha / static_cast<double>(overrides.gated ? row_count : 1),
+                            : stats::kAlpha / static_cast<double>(
+                                                  overrides.gated ? row_count : plan.benchmarks),
       .ended = !overrides.running};
   v1::VerdictRow row;
   *row.mutable_pairing() = DescribeMatch(match, plan.labels);
@@ -258,7 +184,7 @@ v1::VerdictRow JudgeRow(const RowPlan& plan, const Overrides& overrides, size_t 
     row.set_duet(row.duet() || (side->item != nullptr && IsDuet(side->item->spec())));
   TakeValues(match.baseline.Find(plan.metric, plan.labels), *row.mutable_baseline(), row);
   TakeValues(match.side.Find(plan.metric, plan.labels), *row.mutable_side(), row);
-  if (const std::optional<NoVerdict> none = WhyNoRatio(plan, row)) {
+  if (const std::optional<NoVerdict> none = WhyNoRatio(match, plan.labels, row)) {
     row.set_verdict(none->verdict);
     row.set_reason(none->reason);
     return row;
@@ -287,24 +213,19 @@ std::vector<v1::VerdictRow> JudgeMatches(const std::vector<Match>& matches,
   for (const Match& match : matches) {
     const GivenMetrics own = MetricsOfMatches({&match, 1});
     // A case without results has the rows that the others have, so that no mean leaves it out.
+    const size_t first = plans.size();
     for (const SelectedMetric& metric : SelectMetrics(
              CaseOf(match).spec(), own.empty() ? given_anywhere : own, overrides.metrics)) {
-      const std::vector<metrics::Labels> all = LabelsOfMatch(match, metric.name);
+      const std::vector<metrics::Labels> all =
+          LabelsOfMatch(match, metric.name, /*with_mishaps=*/plans.size() == first);
       for (const metrics::Labels& labels : all)
-        plans.push_back({&match, metric.name, labels, metric.sharers * std::ssize(all)});
+        plans.push_back({&match, metric.name, labels, metric.sharers, std::ssize(all)});
     }
   }
   std::vector<v1::VerdictRow> rows;
   rows.reserve(plans.size());
   for (const RowPlan& plan : plans) rows.push_back(JudgeRow(plan, overrides, plans.size()));
   return rows;
-}
-
-std::optional<NoVerdict> WhyNotMeasured(const Match& match, const std::string& metric) {
-  const auto baseline =
-      WhySideNotMeasured(match.baseline, match.baseline_name, match.paired, metric);
-  const auto side = WhySideNotMeasured(match.side, match.side_name, match.paired, metric);
-  return baseline && (!side || side->verdict != v1::VERDICT_FAILED) ? baseline : side;
 }
 
 bool ShowsAChange(const v1::VerdictRow& row) {

@@ -25,15 +25,6 @@ struct Overrides {
 std::vector<v1::VerdictRow> JudgeMatches(const std::vector<Match>& matches,
                                          const Overrides& overrides = {});
 
-// Why two sides have no verdict.
-struct NoVerdict {
-  v1::Verdict verdict = v1::VERDICT_FAILED;
-  std::string reason;
-};
-
-// Absent if both sides made all the runs that give the metric.
-std::optional<NoVerdict> WhyNotMeasured(const Match& match, const std::string& metric);
-
 // Whether the row's interval leaves out 1, and is not wholly within the tolerance.
 bool ShowsAChange(const v1::VerdictRow& row);
 

@@ -121,4 +121,18 @@ std::vector<std::string> JudgedMetrics(const v1::CaseSpec& spec, const GivenMetr
   return names;
 }
 
+std::set<std::string> IncidentalMetrics(const v1::CaseSpec& spec, const GivenMetrics& given) {
+  const std::vector<std::string> judged = JudgedMetrics(spec, given);
+  std::set<std::string> incidental;
+  for (const auto& entry : given) {
+    const v1::MetricRule* rule = metrics::RuleOf(spec.metrics(), entry.first);
+    if (rule != nullptr && !rule->preset().empty() && !metrics::HasPattern(*rule) &&
+        !rule->headline() && std::ranges::count(judged, entry.first) == 0 &&
+        !JudgesWallTimeByDefault(spec)) {
+      incidental.insert(entry.first);
+    }
+  }
+  return incidental;
+}
+
 }  // namespace benchlane::verdict

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,5 +47,8 @@ std::vector<SelectedMetric> SelectMetrics(const v1::CaseSpec& spec, const GivenM
 
 // The names of the case's own selection.
 std::vector<std::string> JudgedMetrics(const v1::CaseSpec& spec, const GivenMetrics& given);
+
+// Those that a preset's formats give beside the metrics that the case judges.
+std::set<std::string> IncidentalMetrics(const v1::CaseSpec& spec, const GivenMetrics& given);
 
 }  // namespace benchlane::verdict

@@ -39,7 +39,7 @@ bool CouldLearnMore(const Side& side, int blocks_left) {
   for (const std::string& metric : side.JudgedMetrics()) {
     if (!side.results.contains(metric)) continue;
     for (const auto& [labels, result] : side.results.at(metric)) {
-      if (result->n() == side.CountRuns() &&
+      if (result->n() == side.CountWholeRuns() &&
           CouldBecomeKnown(side.item->spec(), *result, blocks_left)) {
         return true;
       }
@@ -54,7 +54,7 @@ bool CouldBeSettled(const v1::VerdictRow& row, bool gated, int blocks_left) {
   const auto pairs = static_cast<size_t>(row.side().samples_size());
   if (!row.has_low()) return blocks_left > 0 || pairs < stats::FirstBoundedCount(alpha);
   const bool seeks_verdict = row.verdict() == v1::VERDICT_INCONCLUSIVE;
-  const bool seeks_assurance = gated && !row.assured() && row.verdict() != v1::VERDICT_WORSE;
+  const bool seeks_assurance = gated && LacksAssurance(row);
   if (!seeks_verdict && !seeks_assurance) return false;
   const stats::Estimate estimate = EstimateOf(row);
   const auto decides = [&](const stats::Interval& interval) { return WouldDecide(row, interval); };
@@ -66,7 +66,8 @@ bool CouldBeSettled(const v1::VerdictRow& row, bool gated, int blocks_left) {
 
 v1::Interim InterimOf(const v1::VerdictRow& row) {
   v1::Interim interim;
-  interim.set_metric(row.metric());
+  const std::string benchmark = metrics::BenchmarkOf(metrics::LabelsOf(row.pairing().labels()));
+  interim.set_metric(row.metric() + (benchmark.empty() ? "" : " of " + benchmark));
   interim.set_variant(row.pairing().side().variant());
   interim.set_pairs(row.side().samples_size());
   interim.set_ratio(row.ratio());
@@ -91,6 +92,7 @@ Standing WeighStanding(const v1::CaseSpec& spec, const std::vector<v1::Result>& 
   for (const v1::VerdictRow& row : JudgeMatches(MatchSides(sides), {.running = true})) {
     if (!CouldBeSettled(row, GateOf(spec) != v1::GATE_UNSPECIFIED, blocks_left)) continue;
     standing.has_enough = false;
+    standing.undecided.insert(metrics::BenchmarkOf(metrics::LabelsOf(row.pairing().labels())));
     if (!row.has_low() || row.high() / row.low() <= widest) continue;
     widest = row.high() / row.low();
     standing.interim = InterimOf(row);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "benchlane/v1/model.pb.h"
@@ -12,6 +14,8 @@ struct Standing {
   bool has_enough = false;
   // Without its times.
   std::optional<v1::Interim> interim;
+  // Of a comparison: the benchmarks that more runs could settle. "" stands for any other row.
+  std::set<std::string> undecided;
 };
 
 // After a whole block of runs, when the budget has room for `blocks_left` more. A case has enough

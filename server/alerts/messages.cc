@@ -8,11 +8,15 @@
 #include "absl/strings/str_replace.h"
 #include "lib/base/text.h"
 #include "lib/metrics/contention.h"
+#include "lib/metrics/doubts.h"
+#include "lib/metrics/labels.h"
 
 namespace benchlane::server {
 namespace {
 
 using AlertJson = nlohmann::ordered_json;
+
+constexpr int kMostInText = 20;
 
 std::string ShortHash(const std::string& hash) { return hash.substr(0, 8); }
 
@@ -66,7 +70,8 @@ AlertJson SubjectFacts(const v1::Subject& subject) {
 std::string DescribeSubject(const v1::Subject& subject) {
   std::vector<std::string> labels;
   for (const v1::Param& param : subject.params()) {
-    labels.push_back(absl::StrCat(param.name(), "=", Shorten(param.value(), 40)));
+    labels.push_back(absl::StrCat(
+        param.name(), "=", Shorten(param.value(), param.name() == metrics::kBenchmark ? 160 : 40)));
   }
   if (!subject.variant().empty()) labels.push_back(subject.variant());
   const std::string ratio =
@@ -139,9 +144,11 @@ std::string AlertOfInquiry(const v1::Inquiry& inquiry) {
   }
   AlertJson others = AlertJson::array();
   for (int i = 1; i < inquiry.subjects_size() && inquiry.subjects(i).reproduced(); ++i) {
-    lines.push_back("Also " + DescribeSubject(inquiry.subjects(i)));
+    if (i <= kMostInText) lines.push_back("Also " + DescribeSubject(inquiry.subjects(i)));
     others.push_back(SubjectFacts(inquiry.subjects(i)));
   }
+  if (others.size() > kMostInText)
+    lines.push_back(absl::StrCat("And ", others.size() - kMostInText, " more"));
   if (!inquiry.kernels().empty()) lines.emplace_back("In the profile:");
   for (const std::string& kernel : inquiry.kernels()) lines.push_back("  " + kernel);
   lines.push_back(absl::StrCat("More: benchlane inquiries ", inquiry.id()));
@@ -162,6 +169,17 @@ std::string AlertOfFailure(const v1::Job& job, const std::string& reason) {
                                  Count(job.cases(), "case"), ": ", reason),
                     absl::StrCat("More: benchlane status ", job.id())},
                    {{"name", job.name()}, {"job", job.id()}});
+}
+
+std::string AlertOfFailedBenchmarks(const v1::Job& job, const std::vector<v1::Result>& results) {
+  std::vector<std::string> lines = {absl::StrCat(
+      job.name(), " has ", Count(std::ssize(results), "benchmark"), " that newly failed")};
+  for (int i = 0; i < std::min<int64_t>(std::ssize(results), kMostInText); ++i) {
+    lines.push_back(absl::StrCat(metrics::BenchmarkOf(metrics::LabelsOf(results[i].labels())), " ",
+                                 metrics::MishapAmong(results[i].doubts())->text()));
+  }
+  lines.push_back(absl::StrCat("More: benchlane results ", job.id()));
+  return AlertBody("failure", lines, {{"name", job.name()}, {"job", job.id()}});
 }
 
 std::string AlertOfFailedInquiry(const v1::Inquiry& inquiry) {

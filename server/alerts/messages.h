@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "benchlane/disk/tracking_records.pb.h"
 #include "lib/stats/bisection.h"
@@ -18,6 +19,7 @@ std::string DescribeMove(const stats::Move& move, const disk::InquiryRecord& rec
 // Bodies for a webhook: JSON with a `text` for Slack, and the same facts under keys of their own.
 std::string AlertOfInquiry(const v1::Inquiry& inquiry);
 std::string AlertOfFailure(const v1::Job& job, const std::string& reason);
+std::string AlertOfFailedBenchmarks(const v1::Job& job, const std::vector<v1::Result>& results);
 std::string AlertOfFailedInquiry(const v1::Inquiry& inquiry);
 std::string AlertOfTest(const std::string& user);
 

@@ -10,12 +10,16 @@ Backend::Backend(DataFolder& folder, Settings settings, int most_followers)
                     for (const int64_t id : touched.tasks) notifier.Notify(TaskTopic(id));
                     for (const int64_t id : touched.jobs) notifier.Notify(JobTopic(id));
                     if (touched.ended_jobs.empty()) return;
+                    for (const int64_t id : touched.ended_jobs) changes.NoteEnded(id);
                     schedules.Wake();
                     inquiries.Wake();
                   }),
       uploads(folder, coordinator,
               [this](int64_t task_id) { notifier.Notify(TaskTopic(task_id)); }),
       mirrors(folder.git_mirrors()),
+      // A private server shares its machine with the runs.
+      changes(folder.database(),
+              [this] { return !coordinator.settings().is_private || coordinator.Idle(); }),
       alerts(folder.database()),
       inquiries(folder.database(), coordinator, mirrors, alerts),
       schedules(folder, coordinator, mirrors, inquiries, alerts),
@@ -26,16 +30,19 @@ Backend::~Backend() {
   schedules.Stop();
   inquiries.Stop();
   alerts.Stop();
+  changes.Stop();
 }
 
 void Backend::StartBackground() {
   schedules.Start();
   inquiries.Start();
   alerts.Start();
+  changes.Start();
 }
 
 bool Backend::Idle() {
-  return coordinator.Idle() && schedules.Idle() && inquiries.Idle() && alerts.Idle();
+  return coordinator.Idle() && schedules.Idle() && inquiries.Idle() && alerts.Idle() &&
+         changes.Idle();
 }
 
 }  // namespace benchlane::server

@@ -7,7 +7,7 @@
 #include "lib/rpc/access.h"
 #include "server/api/notifier.h"
 #include "server/coordinator/coordinator.h"
-#include "server/history/change_cache.h"
+#include "server/history/change_keeper.h"
 #include "server/ingest/uploads.h"
 #include "server/schedules/schedules.h"
 
@@ -18,7 +18,7 @@ struct Backend {
   Backend(DataFolder& folder, Settings settings, int most_followers);
   ~Backend();
 
-  // Starts the work that no call asks for: schedules, inquiries and alerts.
+  // Starts the work that no call asks for: schedules, inquiries, alerts and the search for changes.
   void StartBackground();
   // Whether no case waits or runs, and there is none of that work.
   bool Idle();
@@ -28,7 +28,7 @@ struct Backend {
   Coordinator coordinator;
   Uploads uploads;
   Mirrors mirrors;
-  ChangeCache changes;
+  ChangeKeeper changes;
   Alerts alerts;
   Inquiries inquiries;
   Schedules schedules;

@@ -43,9 +43,7 @@ absl::StatusOr<v1::ListChangesResponse> Handle(const Call& call,
                                                const v1::ListChangesRequest& request) {
   RETURN_IF_ERROR(CheckSelectionSize(request));
   if (request.after() < 0) return Invalid("`after` must be the `next` of an earlier page");
-  return call.database().Answer(/*writes=*/false, [&](db::Connection& db) {
-    return ListChanges(db, call.backend.changes, request);
-  });
+  return ListChanges(call.database(), request);
 }
 
 absl::StatusOr<v1::Change> Handle(const Call& call, const v1::AcknowledgeRequest& request) {
@@ -66,9 +64,13 @@ absl::StatusOr<v1::UndoImportResponse> Handle(const Call& call,
 }
 
 absl::StatusOr<v1::ImportResponse> Handle(const Call& call, const v1::ImportRequest& request) {
-  return call.database().Answer(/*writes=*/!request.options().dry_run(), [&](db::Connection& db) {
-    return Import(db, ActorOf(call), request);
-  });
+  ASSIGN_OR_RETURN(
+      v1::ImportResponse response,
+      call.database().Answer(/*writes=*/!request.options().dry_run(), [&](db::Connection& db) {
+        return Import(db, ActorOf(call), request);
+      }));
+  for (const int64_t id : response.job_ids()) call.backend.changes.NoteEnded(id);
+  return response;
 }
 
 namespace {

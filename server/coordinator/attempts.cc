@@ -89,10 +89,13 @@ void StartAttempt(Transaction& txn, Lane& lane, const db::RunSlot& slot) {
     tokens[rank] = txn.settings.new_token();
   }
   const std::string stage = prepares ? variant.prepare(slot.repeat).name() : "";
+  v1::Command command = lane.CommandOf(slot);
+  if (slot.kind == v1::RUN_KIND_WARMUP || slot.kind == v1::RUN_KIND_MEASURE)
+    *command.mutable_benchmarks() = lane.sequence.benchmarks;
   lane.attempts.push_back(
       db::StartAttempt(txn.db,
                        {lane.job.id(), lane.record.case_id, lane.record.id, slot, variant.name(),
-                        stage, key, lane.SourceOf(variant), lane.CommandOf(slot)},
+                        stage, key, lane.SourceOf(variant), command},
                        tokens, txn.now));
   txn.Touch(lane);
 }

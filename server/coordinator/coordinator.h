@@ -28,6 +28,10 @@ struct ActiveTask {
   int node_rank = 0;
   int nodes = 1;
   std::vector<std::string> communication_kernels;
+  metrics::Formats formats;
+  // Those that its filter asks for. Empty without one.
+  Benchmarks benchmarks;
+  int repeat = 0;
 };
 
 // The one owner of jobs, lanes and agents. It has no threads, sockets or clock of its own, and is

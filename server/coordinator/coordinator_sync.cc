@@ -153,7 +153,10 @@ absl::StatusOr<ActiveTask> Coordinator::FindTask(const std::string& agent_id,
       lane->DeviceCount(),
       lane->RankOf(agent_id),
       static_cast<int>(lane->record.nodes.size()),
-      {lane->spec.communication_kernels().begin(), lane->spec.communication_kernels().end()}};
+      {lane->spec.communication_kernels().begin(), lane->spec.communication_kernels().end()},
+      {lane->spec.formats().begin(), lane->spec.formats().end()},
+      running.attempt.benchmarks,
+      slot.repeat};
 }
 
 absl::Status Coordinator::Finish(const std::string& agent_id, const std::string& token,

@@ -5,6 +5,7 @@
 
 #include "lib/base/text.h"
 #include "lib/metrics/doubts.h"
+#include "lib/verdict/selection.h"
 #include "server/scheduling/summary.h"
 
 namespace benchlane::server {
@@ -17,6 +18,10 @@ void AddDoubtsOfRuns(const Lane& lane, v1::RunKind kind, v1::Result& result) {
   for (const FinishedRun& run : lane.runs) {
     if (run.slot.kind != kind || run.state != v1::STATE_SUCCEEDED ||
         lane.spec.variants(run.slot.variant).name() != result.variant())
+      continue;
+    // A filtered run has nothing to do with the other benchmarks.
+    if (!run.benchmarks.empty() &&
+        std::ranges::count(result.samples(), run.run_id, &v1::Result::Sample::run_id) == 0)
       continue;
     for (const v1::Doubt& doubt : run.doubts) {
       if (doubt.kind() == v1::Doubt::KIND_CONTENTION) continue;  // The summary has joined those.
@@ -36,7 +41,6 @@ std::vector<v1::Result> ResultsOfLane(const Lane& lane, v1::State state) {
   const auto add = [&](v1::RunKind kind) {
     for (v1::Result& result : SummariseCase(lane.spec, lane.runs, kind)) {
       if (kind_of_metric.emplace(result.metric(), kind).first->second != kind) continue;
-      result.clear_samples();
       result.set_job_id(lane.job.id());
       result.set_name(lane.job.name());
       if (lane.set_aside > 0 && !result.disturbed()) {
@@ -52,6 +56,7 @@ std::vector<v1::Result> ResultsOfLane(const Lane& lane, v1::State state) {
             result);
       }
       AddDoubtsOfRuns(lane, kind, result);
+      result.clear_samples();
       result.set_device_model(lane.record.nodes[0].devices.devices(0).model());
       result.set_devices(lane.DeviceCount());
       results.push_back(std::move(result));
@@ -63,6 +68,11 @@ std::vector<v1::Result> ResultsOfLane(const Lane& lane, v1::State state) {
     add(v1::RUN_KIND_MEASURE);
   }
   if (state == v1::STATE_SUCCEEDED) add(v1::RUN_KIND_PROFILE);
+  verdict::GivenMetrics given;
+  for (const v1::Result& result : results)
+    given[result.metric()] = {result.better(), result.unit()};
+  const std::set<std::string> incidental = verdict::IncidentalMetrics(lane.spec, given);
+  for (v1::Result& result : results) result.set_incidental(incidental.contains(result.metric()));
   return results;
 }
 

@@ -68,7 +68,7 @@ void EndAttempt(Transaction& txn, Lane& lane, const db::AttemptRecord& open,
                 const std::vector<EndedNode>& nodes) {
   db::AttemptEnd end = OutcomeOfAttempt(nodes);
   const bool prepares = lane.Prepares();
-  if (end.state == v1::STATE_SUCCEEDED && !prepares) {
+  if (end.state == v1::STATE_SUCCEEDED && !prepares && open.benchmarks.empty()) {
     db::InsertMetrics(txn.db, open.attempt_id, BuiltInMetrics(lane.spec, nodes));
   }
   if (IsSpoiled(end, nodes) && MaySetAside(lane, open.slot.kind) && !lane.PlaysDuet(open.slot)) {

@@ -158,7 +158,8 @@ FinishedRun ReadFinishedRun(db::Connection& db, const db::AttemptRecord& attempt
           db::MetricsOfAttempt(db, attempt.attempt_id),
           attempt.disturbances,
           attempt.doubts,
-          took};
+          took,
+          attempt.benchmarks};
 }
 
 std::shared_ptr<Lane> LoadLane(db::Connection& db, const Settings& settings,

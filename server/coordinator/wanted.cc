@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "lib/base/hash.h"
+#include "lib/metrics/formats/filter.h"
 
 namespace benchlane::server {
 namespace {
@@ -60,6 +61,7 @@ v1::TaskSpec MakeTaskSpec(const State& state, const Lane& lane, const RunningTas
     duet.set_seat(slot.variant);
     duet.set_seats(lane.spec.variants_size());
   }
+  spec.set_filter(metrics::FilterFor(lane.spec, running.attempt.benchmarks));
   spec.set_exclusive(lane.spec.resources().exclusive());
   *spec.mutable_environment() = lane.environment.variables();
   if (lane.environment.has_shell()) *spec.mutable_shell() = lane.environment.shell();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_format.h"
 #include "db/page.h"
 #include "db/tokens.h"
 #include "lib/base/status.h"
@@ -17,6 +18,8 @@
 namespace benchlane::server {
 namespace {
 
+// To be raised when the same points would give other changes, since those are kept.
+constexpr int kDetectorRevision = 1;
 // A page ends after so many points, to keep the read short.
 constexpr size_t kPointsAPage = 200'000;
 // A cursor is a series' id times this, plus how many of its changes were passed.
@@ -68,27 +71,30 @@ v1::Change DescribeChange(db::Connection& db, const SeriesRecord& record,
   return change;
 }
 
-// Null if a read failed, which fails the transaction too.
-ChangeCache::Changes ChangesOf(db::Connection& db, const SeriesRecord& record, double least_share) {
-  const auto changes = std::make_shared<std::vector<v1::Change>>();
-  for (const SeriesChange& step : ChangePointsOf(db, record, least_share)) {
-    changes->push_back(DescribeChange(db, record, step));
-  }
-  return db.error().ok() ? changes : nullptr;
+using FoundChanges = std::vector<std::pair<db::ChangesKey, v1::ListChangesResponse>>;
+
+v1::ListChangesResponse ChangesOf(db::Connection& db, const SeriesRecord& record,
+                                  double least_share) {
+  v1::ListChangesResponse changes;
+  for (const SeriesChange& step : ChangePointsOf(db, record, least_share))
+    *changes.add_changes() = DescribeChange(db, record, step);
+  return changes;
 }
 
 absl::Status NoSuchChange(int64_t id) {
   return NotFound("there is no change ", id, "; `benchlane changes --all` lists them");
 }
 
-}  // namespace
-
-absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Connection& db, ChangeCache& cache,
-                                                    const v1::ListChangesRequest& request) {
+absl::StatusOr<v1::ListChangesResponse> PageOfChanges(db::Connection& db,
+                                                      const v1::ListChangesRequest& request,
+                                                      FoundChanges& found) {
   ASSIGN_OR_RETURN(const double least_share, LeastShareOf(request));
   const int64_t first_id = request.after() / kCursorBase;
   const bool with_incidental =
       request.with_incidental() || !request.metrics().empty() || !request.series_ids().empty();
+  const std::string method = absl::StrFormat("%s %d %d %a", BENCHLANE_VERSION, kDetectorRevision,
+                                             request.with_dirty(), least_share);
+  const bool usual = !request.with_dirty() && least_share == stats::kDefaultLeastShare;
   v1::ListChangesResponse page;
   size_t bytes = 0, points = 0;
   db::ForEachSeries(db, request.name(), first_id, [&](const v1::Series& key) {
@@ -100,21 +106,22 @@ absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Connection& db, ChangeCa
     }
     const bool incidental = IsIncidental(db, key, request.with_dirty());
     if (incidental && !with_incidental) return true;
-    const ChangeCache::Stamp stamp{db::VersionOfSeries(db, id), request.with_dirty(), least_share};
-    const ChangeCache::Changes changes = cache.Get(id, stamp, [&] {
+    const db::ChangesKey kept{id, db::VersionOfSeries(db, id), method, usual};
+    std::optional<v1::ListChangesResponse> changes = db::GetKeptChanges(db, kept);
+    if (!changes) {
       const SeriesRecord record = LoadSeries(db, key, request.with_dirty());
       points += record.points.size();
-      return ChangesOf(db, record, least_share);
-    });
-    if (changes == nullptr) return false;
-    for (int64_t i = id == first_id ? request.after() % kCursorBase : 0; i < std::ssize(*changes);
-         ++i) {
-      if (verdict::LastPointOf((*changes)[i]).finished_at_ms() < request.since_ms()) continue;
+      changes = ChangesOf(db, record, least_share);
+      found.emplace_back(kept, *changes);
+    }
+    for (int i = id == first_id ? static_cast<int>(request.after() % kCursorBase) : 0;
+         i < changes->changes_size(); ++i) {
+      if (verdict::LastPointOf(changes->changes(i)).finished_at_ms() < request.since_ms()) continue;
       if (bytes >= db::kPageBytes) {
         page.set_next(id * kCursorBase + i);
         return false;
       }
-      v1::Change& change = *page.add_changes() = (*changes)[i];
+      v1::Change& change = *page.add_changes() = changes->changes(i);
       // These two can change while the series' version stays.
       change.mutable_series()->set_muted(key.muted());
       change.mutable_series()->set_incidental(incidental);
@@ -126,6 +133,24 @@ absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Connection& db, ChangeCa
     }
     return true;
   });
+  return page;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Database& database,
+                                                    const v1::ListChangesRequest& request) {
+  FoundChanges found;
+  absl::StatusOr<v1::ListChangesResponse> page = database.Answer(
+      /*writes=*/false, [&](db::Connection& db) { return PageOfChanges(db, request, found); });
+  if (!page.ok() || found.empty()) return page;
+  // What cannot be kept, as on a full disk, is found again.
+  database
+      .Write([&](db::Connection& db) {
+        for (const auto& [key, changes] : found) db::KeepChanges(db, key, changes);
+        return absl::OkStatus();
+      })
+      .IgnoreError();
   return page;
 }
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "db/database.h"
 #include "db/history.h"
-#include "server/history/change_cache.h"
 
 // history.proto says what each of these does. Those that write record an event.
 namespace benchlane::server {
@@ -14,7 +14,9 @@ struct Actor {
   int64_t now_ms = 0;
 };
 
-absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Connection& db, ChangeCache& cache,
+// Searches only the series that have moved on since they were last searched, and keeps what it
+// finds.
+absl::StatusOr<v1::ListChangesResponse> ListChanges(db::Database& database,
                                                     const v1::ListChangesRequest& request);
 
 absl::StatusOr<v1::Change> Acknowledge(db::Connection& db, const Actor& actor,

@@ -148,6 +148,7 @@ absl::StatusOr<std::vector<ImportTarget>> FindTargets(db::Connection& db,
     RETURN_IF_ERROR(AgreeOnUnit(target.series.unit(), wanted));
     if (!wanted.unit().empty()) target.series.set_unit(wanted.unit());
     if (wanted.better() != v1::BETTER_UNSPECIFIED) target.series.set_better(wanted.better());
+    target.series.set_incidental(wanted.incidental());
     *target.outcome.mutable_series() = target.series;
     target.outcome.mutable_series()->clear_points();
     target.outcome.set_beside_others(found.beside_others);
@@ -202,6 +203,7 @@ absl::StatusOr<v1::ImportResponse> Import(db::Connection& db, const Actor& actor
   }
   ASSIGN_OR_RETURN(std::vector<ImportTarget> targets, FindTargets(db, request));
   v1::ImportResponse response;
+  size_t bytes = 0;
   std::map<std::string, int64_t> jobs;
   for (ImportTarget& target : targets) {
     RETURN_IF_ERROR(CompareWithStored(db, request.options(), target));
@@ -210,16 +212,21 @@ absl::StatusOr<v1::ImportResponse> Import(db::Connection& db, const Actor& actor
       int64_t& job_id = jobs[name];
       if (job_id == 0) {
         job_id = db::InsertImportJob(db, actor.user, name, actor.now_ms);
+        response.add_job_ids(job_id);
         db::RecordEvent(db, actor.now_ms, actor.user, "import",
                         absl::StrCat("job ", job_id, " (", name, ")"));
       }
       db::InsertImportedPoints(db, job_id, target.series);
       target.outcome.set_job_id(job_id);
     }
-    *response.add_outcomes() = std::move(target.outcome);
+    response.set_added(response.added() + target.outcome.added());
+    response.set_known(response.known() + target.outcome.known());
+    response.set_beside_others(response.beside_others() + target.outcome.beside_others());
+    bytes += target.outcome.ByteSizeLong();
+    if (bytes <= 3 * db::kPageBytes) *response.add_outcomes() = std::move(target.outcome);
   }
-  if (response.ByteSizeLong() <= 3 * db::kPageBytes) return response;
-  return Invalid("these series' parameters are too many to report on; import them in parts");
+  response.set_series(std::ssize(targets));
+  return response;
 }
 
 absl::StatusOr<v1::UndoImportResponse> UndoImport(db::Connection& db, const Actor& actor,

@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/labels.h"
 
 namespace benchlane::server {
 namespace {
@@ -27,6 +28,10 @@ bool IsWithin(const v1::Series& stored, const v1::Series& wanted) {
          HasParamsOf(stored, wanted);
 }
 
+std::string BenchmarkOfSeries(const v1::Series& series) {
+  return metrics::BenchmarkOf(metrics::LabelsOf(series.params()));
+}
+
 }  // namespace
 
 std::string NameSeries(const v1::Series& series) {
@@ -43,13 +48,24 @@ std::string NameSeries(const v1::Series& series) {
 
 absl::StatusOr<SeriesFinder::Found> SeriesFinder::Find(const v1::Series& wanted) {
   const auto [entry, first_time] = stored_.try_emplace({wanted.name(), wanted.metric()});
-  if (first_time)
-    entry->second = db::UsedSeriesOfMetric(db_, wanted.name(), join_, wanted.metric());
+  if (first_time) {
+    for (v1::Series& stored : db::UsedSeriesOfMetric(db_, wanted.name(), join_, wanted.metric()))
+      entry->second[BenchmarkOfSeries(stored)].push_back(std::move(stored));
+  }
+  const std::string benchmark = BenchmarkOfSeries(wanted);
+  std::vector<const v1::Series*> candidates;
+  const auto [begin, end] = benchmark.empty()
+                                ? std::pair(entry->second.begin(), entry->second.end())
+                                : entry->second.equal_range(benchmark);
+  for (auto group = begin; group != end; ++group) {
+    for (const v1::Series& stored : group->second) candidates.push_back(&stored);
+  }
 
   // From the closest kind of match to the loosest. The closest is where an earlier import of the
   // same file went, whatever has been measured since.
   std::vector<const v1::Series*> matches[3];
-  for (const v1::Series& stored : entry->second) {
+  for (const v1::Series* candidate : candidates) {
+    const v1::Series& stored = *candidate;
     const bool same_model = stored.device_model() == wanted.device_model();
     if ((!same_model && !wanted.device_model().empty()) ||
         (wanted.devices() != 0 && stored.devices() != wanted.devices())) {
@@ -68,7 +84,7 @@ absl::StatusOr<SeriesFinder::Found> SeriesFinder::Find(const v1::Series& wanted)
                         " series, such as ", NameSeries(*match[0]), ", or ", NameSeries(*match[1]),
                         "; choose with --device-model, --devices, --set, --variant or --name");
   }
-  Found fresh{.beside_others = !entry->second.empty()};
+  Found fresh{.beside_others = !candidates.empty()};
   fresh.key.set_name(wanted.name());
   fresh.key.set_metric(wanted.metric());
   *fresh.key.mutable_params() = wanted.params();

@@ -27,8 +27,9 @@ class SeriesFinder {
  private:
   db::Connection& db_;
   const bool join_;
-  // By name and metric.
-  std::map<std::pair<std::string, std::string>, std::vector<v1::Series>> stored_;
+  // By name and metric, and then by benchmark.
+  std::map<std::pair<std::string, std::string>, std::map<std::string, std::vector<v1::Series>>>
+      stored_;
 };
 
 }  // namespace benchlane::server

@@ -46,6 +46,7 @@ void KeepWhatBearsOn(const std::string& metric, v1::CaseSpec& spec) {
     rule.clear_unit();
     spec.add_metrics()->Swap(&rule);
   }
+  if (metrics::IsSideMetric(metric)) spec.clear_formats();
   if (metrics::IsProfileMetric(metric)) return;
   spec.clear_profile_repeat();
   spec.clear_communication_kernels();

@@ -52,6 +52,7 @@ bool AddPointsToPage(db::Connection& db, SeriesRecord record, size_t first, size
 }  // namespace
 
 bool IsIncidental(db::Connection& db, const v1::Series& series, bool with_dirty) {
+  if (series.incidental()) return true;
   const bool is_cpu_time = series.metric() == metrics::kCpuTime;
   if (!metrics::IsSideMetric(series.metric()) && !is_cpu_time) return false;
   const int64_t latest_case_id = db::LatestCaseOfSeries(db, series.id(), with_dirty);

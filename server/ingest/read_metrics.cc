@@ -7,9 +7,12 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/metrics/formats/formats.h"
+#include "lib/metrics/formats/metrics_json.h"
 #include "lib/metrics/name_glob.h"
+#include "lib/spec/job.h"
 #include "lib/spec/lane.h"
 #include "lib/trace/run_profiles.h"
+#include "re2/re2.h"
 
 namespace benchlane::server {
 namespace {
@@ -41,11 +44,34 @@ absl::Status AddTraces(const ActiveTask& task, const v1::Outcome& outcome,
   return absl::OkStatus();
 }
 
+bool MayHoldResults(const std::string& name) {
+  static const LazyRE2 kName = {R"(\.(jsonl?|csv|txt|log)$|tfevents)"};
+  return RE2::PartialMatch(name, *kName);
+}
+
+// Looks only at the start of a few files, since most runs return none of a known format.
+absl::Status AddHintOfPreset(const ActiveTask& task, const metrics::RunOutput& output,
+                             metrics::MetricSet& reading) {
+  constexpr size_t kMostBytes = size_t{1} << 20;
+  for (int left = 20; const metrics::ReturnedFile& file : output.files) {
+    if (file.name == metrics::kMetricsJson || !MayHoldResults(file.name) || --left < 0) continue;
+    static const metrics::Formats known = spec::AllPresetFormats();
+    ASSIGN_OR_RETURN(const std::string preset, metrics::RecognisePreset(known, file, kMostBytes));
+    if (preset.empty() || std::ranges::count(task.formats, preset, &v1::ResultFormat::preset) > 0)
+      continue;
+    (reading.problems.empty() ? reading.notes : reading.problems)
+        .push_back(absl::StrCat(Quoted(file.name), " has results that `presets: [", preset,
+                                "]` would read"));
+    break;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<metrics::MetricSet> ReadNodeMetrics(const ActiveTask& task,
                                                    const v1::Outcome& outcome,
-                                                   const metrics::RunOutput& output) {
+                                                   metrics::RunOutput output) {
   std::vector<v1::MetricRule> rules;
   for (const v1::MetricRule& rule : task.rules) {
     if (spec::NodeOf(rule, task.nodes) != task.node_rank) continue;
@@ -53,7 +79,16 @@ absl::StatusOr<metrics::MetricSet> ReadNodeMetrics(const ActiveTask& task,
     if (task.kind == v1::RUN_KIND_PROFILE) rules.back().set_optional(true);
   }
   if (rules.empty() && task.node_rank != 0) return metrics::MetricSet();
-  ASSIGN_OR_RETURN(metrics::MetricSet reading, metrics::ReadMetrics(rules, output));
+  metrics::Formats formats = task.formats;
+  std::erase_if(formats, [&](const v1::ResultFormat& format) {
+    const v1::MetricRule* rule = metrics::RuleOf(task.rules, format.fields(0).name());
+    return (rule == nullptr ? 0 : spec::NodeOf(*rule, task.nodes)) != task.node_rank;
+  });
+  output.benchmarks = {task.benchmarks.begin(), task.benchmarks.end()};
+  ASSIGN_OR_RETURN(metrics::MetricSet reading, metrics::ReadMetrics(rules, output, formats));
+  if (task.repeat == 0 && task.kind != v1::RUN_KIND_PROFILE &&
+      (task.formats.empty() || !reading.problems.empty()))
+    RETURN_IF_ERROR(AddHintOfPreset(task, output, reading));
   // Every node may write metrics.json. What no rule names is node 0's.
   std::erase_if(reading.metrics, [&](const metrics::MetricValue& metric) {
     const v1::MetricRule* rule = metrics::RuleOf(task.rules, metric.name);
@@ -68,7 +103,12 @@ absl::StatusOr<metrics::MetricSet> ReadNodeMetrics(const ActiveTask& task,
                                             ", which is a parameter too; rename the parameter"));
   }
   for (const std::string& name : outcome.left_out()) {
-    if (metrics::FormatOf(name) != nullptr ||
+    if (name == metrics::kMetricsJson ||
+        std::ranges::any_of(formats,
+                            [&](const v1::ResultFormat& format) {
+                              return format.from().empty() ? MayHoldResults(name)
+                                                           : Glob(format.from()).Matches(name);
+                            }) ||
         std::ranges::any_of(rules, [&](const v1::MetricRule& rule) {
           return !rule.from().empty() && Glob(rule.from()).Matches(name);
         })) {

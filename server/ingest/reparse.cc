@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "absl/strings/str_join.h"
 #include "db/jobs.h"
@@ -50,12 +51,14 @@ absl::Status CheckJobCanBeReparsed(const std::optional<v1::Job>& job, const v1::
 // `optional` must not let a wrong pattern wipe out a value.
 absl::Status CheckNothingIsLost(const v1::CaseSpec& spec, const FinishedRun& before,
                                 const ReparsedAttempt& after) {
+  std::set<std::string> kept;
+  for (const metrics::MetricValue& metric : after.metrics) kept.insert(metric.name);
   for (const metrics::MetricValue& metric : before.metrics) {
     const v1::MetricRule* rule = metrics::RuleOf(spec.metrics(), metric.name);
     // A glob may match a figure of the devices, which is not read from any output.
     if (rule == nullptr || rule->hidden() ||
         (rule->name() != metric.name && metrics::IsSideMetric(metric.name)) ||
-        std::ranges::count(after.metrics, metric.name, &metrics::MetricValue::name) != 0) {
+        kept.contains(metric.name)) {
       continue;
     }
     return Precondition("metric ", Quoted(metric.name),

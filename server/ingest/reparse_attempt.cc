@@ -51,7 +51,10 @@ absl::StatusOr<metrics::MetricSet> ReparseNode(DataFolder& data, const Lane& lan
                           .command = lane.CommandOf(attempt.slot),
                           .rules = {lane.spec.metrics().begin(), lane.spec.metrics().end()},
                           .node_rank = rank,
-                          .nodes = static_cast<int>(lane.record.nodes.size())},
+                          .nodes = static_cast<int>(lane.record.nodes.size()),
+                          .formats = {lane.spec.formats().begin(), lane.spec.formats().end()},
+                          .benchmarks = attempt.benchmarks,
+                          .repeat = attempt.slot.repeat},
                          *stored.success, output);
 }
 
@@ -103,7 +106,7 @@ absl::StatusOr<ReparsedAttempt> ReparseAttempt(DataFolder& data, const Lane& lan
     }
     AddNewMetrics(std::move(reading.metrics), reparsed);
   }
-  AddNewMetrics(BuiltInMetrics(lane.spec, nodes), reparsed);
+  if (attempt.benchmarks.empty()) AddNewMetrics(BuiltInMetrics(lane.spec, nodes), reparsed);
   return reparsed;
 }
 

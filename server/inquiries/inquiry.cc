@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "lib/base/text.h"
 #include "lib/metrics/contention.h"
+#include "lib/metrics/doubts.h"
 #include "lib/verdict/counts.h"
 #include "lib/verdict/question.h"
 #include "lib/verdict/rows.h"
@@ -49,7 +50,8 @@ void SetKernels(const v1::Case& item, const InquiryJob& finished, Inquiry& inqui
 void SetBack(const PairedRuns& runs, disk::InquiryRecord& record) {
   // What a duet cannot judge, plain pairs can.
   for (disk::InquiryRecord::Recipe& recipe : *record.mutable_recipes()) {
-    if (runs.row.duet() && runs.row.pairing().side().state() == v1::STATE_SUCCEEDED)
+    if (recipe.has_spec() && runs.row.duet() &&
+        runs.row.pairing().side().state() == v1::STATE_SUCCEEDED)
       recipe.mutable_spec()->mutable_compare()->clear_duet();
   }
   record.set_setbacks(record.setbacks() + 1);
@@ -90,16 +92,17 @@ void PlanTrial(disk::InquiryRecord& record) {
 }
 
 // With no commits to pair, the night is run again and held to the same rule.
-PairedRuns JudgeRerun(const verdict::Side& rerun, disk::InquiryRecord::Recipe& recipe,
-                      v1::Subject& subject) {
+PairedRuns JudgeRerun(const verdict::Side& rerun, double tolerance,
+                      disk::InquiryRecord::Recipe& recipe, v1::Subject& subject) {
   const v1::Result* result = rerun.Find(subject.metric(), metrics::LabelsOf(subject.labels()));
   if (result == nullptr) return {"the second run gave no result: " + rerun.item->reason()};
+  if (const v1::Doubt* mishap = metrics::MishapAmong(result->doubts()))
+    return {"in the second run it " + mishap->text()};
   if (const std::string doubt = WhyUntrusted(result->doubts()); !doubt.empty()) return {doubt};
   const std::vector<double> earlier(recipe.earlier().begin(), recipe.earlier().end());
   subject.set_ratio(verdict::RatioOf(result->value(), LevelOf(earlier)));
   const auto is_off = [&](double value) {
-    return IsOffLevel(earlier, value, subject.better(),
-                      verdict::ToleranceOf(recipe.spec(), subject.metric()));
+    return IsOffLevel(earlier, value, subject.better(), tolerance);
   };
   subject.set_reproduced(
       is_off(result->value() / metrics::ContentionFactor(metrics::ContentionReach(result->doubts()),
@@ -114,7 +117,7 @@ PairedRuns JudgeRerun(const verdict::Side& rerun, disk::InquiryRecord::Recipe& r
 }
 
 // A night is confirmed only by a change for the worse; a user's search takes either way.
-PairedRuns JudgeEnds(const std::vector<verdict::Side>& ends, bool only_worse,
+PairedRuns JudgeEnds(const std::vector<v1::VerdictRow>& ends, bool only_worse,
                      disk::InquiryRecord::Recipe& recipe, v1::Subject& subject) {
   PairedRuns runs = ReadPairedRuns(ends, subject);
   const v1::VerdictRow& found = runs.row;
@@ -155,6 +158,10 @@ std::optional<absl::Status> EnsureCommits(CommitLister list_commits, disk::Inqui
 void AbsorbEnds(const InquiryJob& finished, CommitLister list_commits, bool& waits,
                 disk::InquiryRecord& record) {
   Inquiry& inquiry = *record.mutable_inquiry();
+  std::vector<std::vector<verdict::Side>> sides;
+  std::vector<std::vector<v1::VerdictRow>> rows;
+  for (const v1::Case& item : finished.data.cases())
+    rows.push_back(JudgeCommits(sides.emplace_back(finished.data.SidesOf(item))));
   std::vector<PairedRuns> all;
   for (int i = 0; i < inquiry.subjects_size(); ++i) {
     v1::Subject& subject = *inquiry.mutable_subjects(i);
@@ -162,10 +169,12 @@ void AbsorbEnds(const InquiryJob& finished, CommitLister list_commits, bool& wai
     subject.clear_ratio();
     subject.clear_low();
     subject.clear_high();
-    const std::vector<verdict::Side> sides = finished.data.SidesOf(finished.data.cases()[i]);
+    const int own = CaseNumberOf(record, i) - 1;
     all.push_back(subject.bad_commit().empty()
-                      ? JudgeRerun(sides[0], *record.mutable_recipes(i), subject)
-                      : JudgeEnds(sides, record.alerts(), *record.mutable_recipes(i), subject));
+                      ? JudgeRerun(sides[own][0],
+                                   verdict::ToleranceOf(SpecOfRecipe(record, i), subject.metric()),
+                                   *record.mutable_recipes(i), subject)
+                      : JudgeEnds(rows[own], record.alerts(), *record.mutable_recipes(i), subject));
     if (!all.back().problem.empty()) subject.set_reason(Shorten(all.back().problem, 500));
   }
   // The one that was not measured may be the one that moved.
@@ -189,7 +198,9 @@ void AbsorbEnds(const InquiryJob& finished, CommitLister list_commits, bool& wai
   for (int i = 0; i < std::ssize(order); ++i) {
     *inquiry.mutable_subjects(i) = unsorted.inquiry().subjects(order[i]);
     *record.mutable_recipes(i) = unsorted.recipes(order[i]);
+    record.mutable_recipes(i)->set_case_number(CaseNumberOf(unsorted, order[i]));
   }
+  *record.mutable_recipes(0)->mutable_spec() = SpecOfRecipe(unsorted, order[0]);
   const v1::Subject& first = inquiry.subjects(0);
   if (!first.reproduced())
     return EndInquiry(Inquiry::PHASE_NOT_REPRODUCED, first.reason(), inquiry);
@@ -200,7 +211,7 @@ void AbsorbEnds(const InquiryJob& finished, CommitLister list_commits, bool& wai
                           : "there are no two commits to pair",
                       inquiry);
   }
-  const v1::Case& item = finished.data.cases()[order[0]];
+  const v1::Case& item = finished.data.cases()[CaseNumberOf(record, 0) - 1];
   SetKernels(item, finished, inquiry);
   const std::optional<absl::Status> listed = EnsureCommits(list_commits, record);
   waits = !listed;
@@ -235,7 +246,8 @@ void AbsorbEnds(const InquiryJob& finished, CommitLister list_commits, bool& wai
 void AbsorbTrial(const InquiryJob& finished, disk::InquiryRecord& record) {
   Inquiry& inquiry = *record.mutable_inquiry();
   const v1::Case& item = finished.data.cases()[0];
-  const PairedRuns runs = ReadPairedRuns(finished.data.SidesOf(item), inquiry.subjects(0));
+  const PairedRuns runs =
+      ReadPairedRuns(JudgeCommits(finished.data.SidesOf(item)), inquiry.subjects(0));
   const int baseline = record.pending().baseline();
   const int candidate = record.pending().candidate();
   if (runs.problem.empty()) {
@@ -273,6 +285,19 @@ bool AbsorbJob(const InquiryJob& finished, CommitLister list_commits, disk::Inqu
   }
   if (!waits) record = std::move(next);
   return !waits;
+}
+
+int CaseNumberOf(const disk::InquiryRecord& record, int place) {
+  const int number = record.recipes(place).case_number();
+  return number == 0 ? place + 1 : number;
+}
+
+const v1::CaseSpec& SpecOfRecipe(const disk::InquiryRecord& record, int place) {
+  for (int i = 0; i < record.recipes_size(); ++i) {
+    if (record.recipes(i).has_spec() && CaseNumberOf(record, i) == CaseNumberOf(record, place))
+      return record.recipes(i).spec();
+  }
+  return record.recipes(place).spec();
 }
 
 void SetCommits(const std::vector<source::CommitLine>& lines, disk::InquiryRecord& record) {

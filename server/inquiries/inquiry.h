@@ -42,4 +42,8 @@ inline bool HasEnded(const v1::Inquiry& inquiry) {
 
 stats::CommitSearch SearchOf(const disk::InquiryRecord& record);
 
+// The case of the inquiry's first job that measures the subject at this place, and its spec.
+int CaseNumberOf(const disk::InquiryRecord& record, int place);
+const v1::CaseSpec& SpecOfRecipe(const disk::InquiryRecord& record, int place);
+
 }  // namespace benchlane::server

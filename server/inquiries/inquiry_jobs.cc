@@ -1,6 +1,10 @@
 #include "server/inquiries/inquiry_jobs.h"
 
+#include <algorithm>
+#include <map>
+
 #include "lib/base/status.h"
+#include "lib/metrics/labels.h"
 #include "lib/metrics/names.h"
 #include "lib/spec/limits.h"
 #include "lib/verdict/duet.h"
@@ -14,10 +18,19 @@ constexpr int kLeastProfilePairs = 8;
 
 // The recipe's case, judged by the subject's metric alone.
 v1::CaseSpec SpecOfSubject(const disk::InquiryRecord& record, int place) {
-  v1::CaseSpec spec = record.recipes(place).spec();
+  v1::CaseSpec spec = SpecOfRecipe(record, place);
   const std::string& metric = record.inquiry().subjects(place).metric();
   if (!metric.empty()) spec.mutable_compare()->mutable_metrics()->Assign(&metric, &metric + 1);
   return spec;
+}
+
+// Judges only the benchmarks of the subjects at these places, if each has one.
+void KeepToBenchmarks(const v1::Inquiry& inquiry, const std::vector<int>& places,
+                      v1::CaseSpec& spec) {
+  auto& benchmarks = *spec.mutable_compare()->mutable_benchmarks();
+  for (const int place : places)
+    benchmarks.Add(metrics::BenchmarkOf(metrics::LabelsOf(inquiry.subjects(place).labels())));
+  if (std::ranges::count(benchmarks, "") > 0) benchmarks.Clear();
 }
 
 bool IsJudgedByProfile(const v1::CaseSpec& spec) {
@@ -56,6 +69,7 @@ v1::CaseSpec SpecOfTrial(const disk::InquiryRecord& record) {
   const stats::Move move = stats::NextMove(SearchOf(record));
   v1::CaseSpec spec = PairCommits(SpecOfSubject(record, 0), record.commits(move.baseline).hash(),
                                   record.commits(move.candidate).hash());
+  KeepToBenchmarks(record.inquiry(), {0}, spec);
   if (move.kind == stats::Move::kCheck) {
     spec.mutable_compare()->set_tolerance(move.tolerance);
     for (v1::MetricRule& rule : *spec.mutable_metrics()) rule.clear_tolerance();
@@ -92,14 +106,17 @@ absl::StatusOr<Submission> MakeInquiryJob(const disk::InquiryRecord& record) {
     RETURN_IF_ERROR(AddCase(submission, 1, SpecOfTrial(record)));
     return submission;
   }
-  for (int i = 0; i < record.recipes_size(); ++i) {
-    const v1::Subject& subject = inquiry.subjects(i);
-    v1::CaseSpec spec = SpecOfSubject(record, i);
+  std::map<int, std::vector<int>> cases;
+  for (int i = 0; i < record.recipes_size(); ++i) cases[CaseNumberOf(record, i)].push_back(i);
+  for (const auto& [number, places] : cases) {
+    const v1::Subject& subject = inquiry.subjects(places[0]);
+    v1::CaseSpec spec = SpecOfSubject(record, places[0]);
     if (!subject.bad_commit().empty()) {
       spec = PairCommits(spec, subject.good_commit(), subject.bad_commit());
-      spec.set_gated_comparisons(record.recipes_size());
+      spec.set_gated_comparisons(std::ssize(cases));
+      KeepToBenchmarks(inquiry, places, spec);
     }
-    RETURN_IF_ERROR(AddCase(submission, i + 1, spec));
+    RETURN_IF_ERROR(AddCase(submission, number, spec));
   }
   return submission;
 }

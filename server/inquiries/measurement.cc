@@ -22,9 +22,11 @@ std::pair<bool, double> Movement(const v1::VerdictRow& row) {
 
 }  // namespace
 
-PairedRuns ReadPairedRuns(const std::vector<verdict::Side>& sides, const v1::Subject& subject) {
-  const std::vector<v1::VerdictRow> rows =
-      verdict::RowsOfFirstMetric(verdict::JudgeMatches(verdict::MatchSides(sides)));
+std::vector<v1::VerdictRow> JudgeCommits(const std::vector<verdict::Side>& sides) {
+  return verdict::RowsOfFirstMetric(verdict::JudgeMatches(verdict::MatchSides(sides)));
+}
+
+PairedRuns ReadPairedRuns(const std::vector<v1::VerdictRow>& rows, const v1::Subject& subject) {
   const metrics::Labels labels = metrics::LabelsOf(subject.labels());
   const auto own = std::ranges::find(rows, labels, [](const v1::VerdictRow& row) {
     return metrics::LabelsOf(row.pairing().labels());

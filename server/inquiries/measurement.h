@@ -17,9 +17,12 @@ struct PairedRuns {
   v1::VerdictRow row;
 };
 
-// The row of the subject's metric and labels. A subject that has none yet gets the case's first
-// metric, under the labels that moved most.
-PairedRuns ReadPairedRuns(const std::vector<verdict::Side>& sides, const v1::Subject& subject);
+// Those of the case's first metric.
+std::vector<v1::VerdictRow> JudgeCommits(const std::vector<verdict::Side>& sides);
+
+// The one of those rows that has the subject's labels. A subject that has none yet gets those that
+// moved most.
+PairedRuns ReadPairedRuns(const std::vector<v1::VerdictRow>& rows, const v1::Subject& subject);
 
 // The text of a doubt that may have moved a value by any amount, or "".
 std::string WhyUntrusted(const google::protobuf::RepeatedPtrField<v1::Doubt>& doubts);

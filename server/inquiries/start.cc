@@ -1,11 +1,15 @@
 #include "server/inquiries/start.h"
 
+#include <cmath>
 #include <map>
 
+#include "db/cases.h"
 #include "db/jobs.h"
 #include "db/remarks.h"
+#include "db/results.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/doubts.h"
 #include "lib/metrics/name_glob.h"
 #include "lib/source/git.h"
 #include "lib/spec/git_source.h"
@@ -159,8 +163,18 @@ std::optional<disk::InquiryRecord> OpenForNight(db::Connection& db, const v1::Sc
   }
   if (suspects.empty()) return std::nullopt;
   disk::InquiryRecord record;
-  for (const auto& [worsening, inquired] : suspects) {
-    if (record.recipes_size() < kMaxSubjects) AddSubject(inquired, record);
+  // The benchmarks of one suite are measured together.
+  std::map<std::string, int> cases;
+  for (auto& [worsening, inquired] : suspects) {
+    auto& [subject, recipe] = inquired;
+    const std::string key = absl::StrCat(recipe.spec().SerializeAsString(), subject.metric(), " ",
+                                         subject.good_commit());
+    const bool shares = cases.contains(key);
+    if (record.recipes_size() == kMaxSubjects || (!shares && cases.size() == kMaxInquiryCases))
+      continue;
+    recipe.set_case_number(cases.emplace(key, cases.size() + 1).first->second);
+    if (shares) recipe.clear_spec();
+    AddSubject(inquired, record);
   }
   v1::Inquiry& inquiry = *record.mutable_inquiry();
   inquiry.set_name(night.name());
@@ -177,6 +191,20 @@ std::optional<disk::InquiryRecord> OpenForNight(db::Connection& db, const v1::Sc
   return record;
 }
 
+std::vector<v1::Result> NewlyFailedBenchmarks(db::Connection& db, const v1::Job& night) {
+  v1::ListResultsRequest request;
+  request.set_job_id(night.id());
+  std::vector<v1::Result> results = db::AllResults(db, request);
+  std::map<int64_t, int64_t> case_ids = db::CaseIdsByNumber(db, night.id());
+  std::erase_if(results, [&](const v1::Result& result) {
+    const v1::Doubt* mishap = metrics::MishapAmong(result.doubts());
+    if (mishap == nullptr || mishap->kind() != v1::Doubt::KIND_FAILED) return true;
+    const auto points = db::TrendUpTo(db, case_ids[result.case_number()], result).points;
+    return points.empty() || (points.size() > 1 && std::isnan(points[points.size() - 2].value));
+  });
+  return results;
+}
+
 absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,
                                                 const v1::StartBisectRequest& request,
                                                 Mirrors& mirrors, const Abandoned& abandoned) {
@@ -190,8 +218,8 @@ absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,
       if (own.empty() || (!url.empty() && own != url)) {
         return Invalid("a bisect needs one git repository as the job's source: {git: URL}");
       }
-      if (record.recipes_size() == kMaxSubjects) {
-        return Invalid("a bisect measures at most ", kMaxSubjects,
+      if (record.recipes_size() == kMaxInquiryCases) {
+        return Invalid("a bisect measures at most ", kMaxInquiryCases,
                        " cases and variants; pick the one that moved with --set");
       }
       url = own;

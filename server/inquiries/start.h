@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "benchlane/disk/tracking_records.pb.h"
 #include "db/sqlite.h"
@@ -9,13 +10,17 @@
 // The two ways in which an inquiry begins. Neither stores it.
 namespace benchlane::server {
 
-// How many variants of cases one inquiry measures.
-inline constexpr int kMaxSubjects = 20;
+// How many variants of cases one inquiry measures, and how many of their series it judges.
+inline constexpr int kMaxInquiryCases = 20;
+inline constexpr int kMaxSubjects = 1000;
 
 // For a schedule's finished job, if any of its judged metrics is suspect. Of more suspects than an
 // inquiry takes, the worst go first and the rest on a later night.
 std::optional<disk::InquiryRecord> OpenForNight(db::Connection& db, const v1::Schedule& schedule,
                                                 const v1::Job& night);
+
+// The night's results that say that a benchmark failed which had not failed the time before.
+std::vector<v1::Result> NewlyFailedBenchmarks(db::Connection& db, const v1::Job& night);
 
 absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,
                                                 const v1::StartBisectRequest& request,

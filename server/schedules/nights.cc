@@ -36,6 +36,7 @@ absl::Status Schedules::ExamineNight(disk::ScheduleRecord& record) {
   const v1::Schedule& schedule = record.schedule();
   v1::Job night;
   std::optional<disk::InquiryRecord> inquiry;
+  std::vector<v1::Result> failed;
   RETURN_IF_ERROR(data_.database().Read([&](db::Connection& db) {
     night = db::GetJob(db, record.last_job_id()).value_or(night);
     // One inquiry at a time. What this night shows, the next will show too.
@@ -43,6 +44,8 @@ absl::Status Schedules::ExamineNight(disk::ScheduleRecord& record) {
         !IsNightUnderInquiry(db, night.name())) {
       inquiry = OpenForNight(db, schedule, night);
     }
+    if (night.finished_at_ms() != 0 && schedule.alert_failures())
+      failed = NewlyFailedBenchmarks(db, night);
     return absl::OkStatus();
   }));
   const bool deleted = night.id() == 0;
@@ -55,6 +58,8 @@ absl::Status Schedules::ExamineNight(disk::ScheduleRecord& record) {
         db::QueueAlert(db, schedule.webhooks(), AlertOfFailure(night, item.reason()), Now());
       }
     }
+    if (!failed.empty())
+      db::QueueAlert(db, schedule.webhooks(), AlertOfFailedBenchmarks(night, failed), Now());
     if (!inquiry) return absl::OkStatus();
     return inquiries_.StoreNew(db, absl::StrCat("night-", night.id()),
                                vault().Read(Vault::Of(record)), *inquiry);

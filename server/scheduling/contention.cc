@@ -27,8 +27,12 @@ constexpr double kMostReachOnCpuTime = 0.5;
 constexpr double kStillShare = 0.1;
 
 double SecondsOf(const FinishedRun& run, const std::string& metric) {
-  const auto found = std::ranges::find(run.metrics, metric, &metrics::MetricValue::name);
-  return found == run.metrics.end() || found->unit != "s" ? 0 : found->value;
+  // From the end, where the figures of the whole process follow those of a suite's benchmarks.
+  for (auto each = run.metrics.rbegin(); each != run.metrics.rend() && each->labels.empty();
+       ++each) {
+    if (each->name == metric) return each->unit == "s" ? each->value : 0;
+  }
+  return 0;
 }
 
 double StretchOf(const FinishedRun& run) { return metrics::ShareWaited(run.doubts); }

@@ -10,6 +10,7 @@
 #include "lib/verdict/extension.h"
 #include "lib/verdict/stopping.h"
 #include "server/scheduling/budget.h"
+#include "server/scheduling/filtering.h"
 #include "server/scheduling/summary.h"
 
 namespace benchlane::server {
@@ -73,6 +74,7 @@ bool HasEnoughRuns(const v1::CaseSpec& spec, const std::vector<FinishedRun>& run
   const verdict::Standing standing = verdict::WeighStanding(spec, results, budget.blocks_left);
   sequence.runs_planned =
       done + (std::max(budget.blocks_left, 1) + spec.profile_repeat()) * variants;
+  sequence.benchmarks = ChooseBenchmarks(spec, runs, standing.undecided);
   sequence.interim = standing.interim;
   if (sequence.interim) {
     sequence.interim->set_spent_ms(absl::ToInt64Milliseconds(budget.spent));
@@ -110,11 +112,18 @@ Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
               Sequence* sequence) {
   if (std::optional<db::CaseEnd> failure = FailureAmong(spec, runs)) return *std::move(failure);
   Sequence unheeded;
+  if (sequence == nullptr) sequence = &unheeded;
+  const auto& named = spec.compare().benchmarks();
+  // The runs of a block get the same, and so do blocks between two looks.
+  sequence->benchmarks = runs.empty() ? ChooseBenchmarks(spec, runs, {named.begin(), named.end()})
+                                      : runs.back().benchmarks;
+  if (runs.size() % spec.variants_size() == 0 && HasFilterFailed(runs))
+    sequence->benchmarks.Clear();
   const int done = static_cast<int>(runs.size());
   const int variants = spec.variants_size();
   const int profiled = static_cast<int>(std::ranges::count_if(runs, IsProfileRun));
   const bool measured = profiled > 0 || done >= (spec.warmup() + spec.repeat()) * variants ||
-                        HasEnoughRuns(spec, runs, sequence == nullptr ? unheeded : *sequence);
+                        HasEnoughRuns(spec, runs, *sequence);
   if (measured && profiled >= spec.profile_repeat() * variants) {
     return db::CaseEnd{v1::STATE_SUCCEEDED};
   }

@@ -13,6 +13,8 @@
 // A pure core: from a case's spec and its results so far to its next run, or its verdict.
 namespace benchlane::server {
 
+using Benchmarks = google::protobuf::RepeatedPtrField<std::string>;
+
 struct FinishedRun {
   db::RunSlot slot;
   int64_t run_id = 0;
@@ -24,6 +26,8 @@ struct FinishedRun {
   std::vector<v1::Doubt> doubts;
   // From being handed out to being reported.
   absl::Duration took;
+  // Those that its filter asked for. Empty without one.
+  Benchmarks benchmarks;
 };
 
 // A variant's workspace on the lane's agents: the least far on.
@@ -41,13 +45,16 @@ int FirstStage(const v1::CaseSpec& spec);
 struct WaitForWorkspace {};
 using Plan = std::variant<db::RunSlot, WaitForWorkspace, db::CaseEnd>;
 
-// What a lane of `repeat: auto` knows besides its runs.
+// What a lane knows besides its runs.
 struct Sequence {
   // For an extension: the results of the pairs that its case has already, with their samples.
   std::vector<v1::Result> earlier;
   // PlanNext sets these two after each block, for those who follow the case.
   std::optional<v1::Interim> interim;
   int runs_planned = 0;
+  // PlanNext sets this with each warm-up or measured run: the benchmarks that it is to be asked
+  // for. Empty: all.
+  Benchmarks benchmarks;
 };
 
 // `runs` are those on the case's present lane, but for `prepare`, so a case that moves starts over.

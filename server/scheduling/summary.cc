@@ -56,46 +56,11 @@ void JoinReadings(const std::vector<const metrics::MetricValue*>& values, v1::Re
     double reach = 0;
     for (const v1::Doubt& doubt : doubts)
       reach += doubt.reach() / static_cast<double>(values.size());
-    metrics::AddDoubt(metrics::MakeDoubt(kind, result.metric() + ": " + text, reach), result);
+    // A mishap is the whole benchmark's.
+    const bool of_metric = metrics::MishapAmong(doubts) == nullptr;
+    metrics::AddDoubt(
+        metrics::MakeDoubt(kind, of_metric ? result.metric() + ": " + text : text, reach), result);
   }
-}
-
-std::vector<v1::Result> SummariseRuns(const std::vector<const FinishedRun*>& runs) {
-  std::vector<v1::Result> results;
-  std::vector<std::vector<const metrics::MetricValue*>> values;
-  absl::flat_hash_map<std::pair<absl::string_view, metrics::Labels>, size_t> places;
-  bool dirty = false;
-  for (const FinishedRun* run : runs) {
-    // A workdir can change under a case, and then no one commit describes its result.
-    dirty |= run->source.dirty() || run->source.commit() != runs.back()->source.commit();
-    for (const metrics::MetricValue& metric : run->metrics) {
-      if (run->slot.kind == v1::RUN_KIND_PROFILE && !metrics::IsProfileMetric(metric.name))
-        continue;
-      const auto [place, added] = places.try_emplace({metric.name, metric.labels}, results.size());
-      if (added) {
-        v1::Result& result = results.emplace_back();
-        result.set_metric(metric.name);
-        metrics::AppendLabels(metric.labels, *result.mutable_labels());
-        result.set_better(metric.better);
-        values.emplace_back();
-      }
-      values[place->second].push_back(&metric);
-      v1::Result::Sample& sample = *results[place->second].add_samples();
-      sample.set_run_id(run->run_id);
-      sample.set_repeat(run->slot.repeat);
-      sample.set_value(metric.value);
-      sample.set_tick(metric.tick);
-      sample.set_waited(metrics::ShareWaited(run->doubts));
-    }
-  }
-  for (size_t i = 0; i < results.size(); ++i) {
-    JoinReadings(values[i], results[i]);
-    SetFigures(*values[i].front(), results[i]);
-    MarkIfContended(runs, values[i].front()->across, results[i]);
-    results[i].set_commit(runs.back()->source.commit());
-    results[i].set_dirty(dirty);
-  }
-  return results;
 }
 
 void MarkIfDisturbed(const v1::CaseSpec& spec, const std::vector<const FinishedRun*>& runs,
@@ -111,6 +76,50 @@ void MarkIfDisturbed(const v1::CaseSpec& spec, const std::vector<const FinishedR
   metrics::AddDoubt(
       metrics::MakeDoubt(v1::Doubt::KIND_INTERFERENCE, text, result.disturbed() ? INFINITY : 0),
       result);
+}
+
+std::vector<v1::Result> SummariseRuns(const v1::CaseSpec& spec,
+                                      const std::vector<const FinishedRun*>& runs) {
+  std::vector<v1::Result> results;
+  std::vector<std::vector<const metrics::MetricValue*>> values;
+  // The runs that gave each.
+  std::vector<std::vector<const FinishedRun*>> givers;
+  absl::flat_hash_map<std::pair<absl::string_view, metrics::Labels>, size_t> places;
+  bool dirty = false;
+  for (const FinishedRun* run : runs) {
+    // A workdir can change under a case, and then no one commit describes its result.
+    dirty |= run->source.dirty() || run->source.commit() != runs.back()->source.commit();
+    for (const metrics::MetricValue& metric : run->metrics) {
+      if (run->slot.kind == v1::RUN_KIND_PROFILE && !metrics::IsProfileMetric(metric.name))
+        continue;
+      const auto [place, added] = places.try_emplace({metric.name, metric.labels}, results.size());
+      if (added) {
+        v1::Result& result = results.emplace_back();
+        result.set_metric(metric.name);
+        metrics::AppendLabels(metric.labels, *result.mutable_labels());
+        result.set_better(metric.better);
+        values.emplace_back();
+        givers.emplace_back();
+      }
+      givers[place->second].push_back(run);
+      values[place->second].push_back(&metric);
+      v1::Result::Sample& sample = *results[place->second].add_samples();
+      sample.set_run_id(run->run_id);
+      sample.set_repeat(run->slot.repeat);
+      sample.set_value(metric.value);
+      sample.set_tick(metric.tick);
+      sample.set_waited(metrics::ShareWaited(run->doubts));
+    }
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    JoinReadings(values[i], results[i]);
+    SetFigures(*values[i].front(), results[i]);
+    MarkIfContended(givers[i], values[i].front()->across, results[i]);
+    MarkIfDisturbed(spec, givers[i], results[i]);
+    results[i].set_commit(runs.back()->source.commit());
+    results[i].set_dirty(dirty);
+  }
+  return results;
 }
 
 }  // namespace
@@ -151,11 +160,10 @@ std::vector<v1::Result> SummariseCase(const v1::CaseSpec& spec,
         counted.push_back(&run);
       }
     }
-    for (v1::Result& result : SummariseRuns(counted)) {
+    for (v1::Result& result : SummariseRuns(spec, counted)) {
       result.set_variant(spec.variants(variant).name());
       *result.mutable_params() = spec.params();
       result.mutable_params()->MergeFrom(result.labels());
-      MarkIfDisturbed(spec, counted, result);
       results.push_back(std::move(result));
     }
   }

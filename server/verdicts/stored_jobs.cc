@@ -38,17 +38,12 @@ void AddMeanings(db::Connection& db, int64_t job_id, std::vector<v1::Result>& re
   }
 }
 
-std::vector<v1::Result> AllResults(db::Connection& db, int64_t job_id, int64_t number) {
-  std::vector<v1::Result> results;
+std::vector<v1::Result> ResultsToJudge(db::Connection& db, int64_t job_id, int64_t number) {
   v1::ListResultsRequest request;
   request.set_job_id(job_id);
   request.set_case_number(number);
   request.set_with_samples(true);
-  do {
-    v1::ListResultsResponse page = db::ListResults(db, request);
-    std::ranges::move(*page.mutable_results(), std::back_inserter(results));
-    request.set_after(page.next());
-  } while (request.after() != 0);
+  std::vector<v1::Result> results = db::AllResults(db, request);
   AddMeanings(db, job_id, results);
   return results;
 }
@@ -63,7 +58,7 @@ absl::StatusOr<verdict::JobData> ReadJobData(db::Connection& db, int64_t job_id,
         return NotFound("there is no job ", id);
       },
       [&](int64_t id) { return AllCases(db, id, case_number); },
-      [&](int64_t id) { return AllResults(db, id, case_number); },
+      [&](int64_t id) { return ResultsToJudge(db, id, case_number); },
       [&](int64_t id) { return db::ExtensionsOf(db, id); }};
   ASSIGN_OR_RETURN(const v1::Job job, reader.job(job_id));
   return verdict::JobData::Read(job, reader);

@@ -7,8 +7,8 @@
 #include "absl/strings/str_join.h"
 #include "client/print/compare/match_labels.h"
 #include "lib/base/text.h"
-#include "lib/verdict/gate.h"
 #include "lib/verdict/order.h"
+#include "lib/verdict/tally.h"
 
 namespace benchlane::client {
 namespace {
@@ -33,6 +33,7 @@ std::string NameOfRow(const v1::VerdictRow& row, const MatchLabels& labels) {
 std::string WhatIsRuledOut(const v1::Judgement& judgement) {
   double most = 0;
   for (const v1::VerdictRow& row : judgement.rows()) {
+    if (row.verdict() == v1::VERDICT_NEW) continue;
     if (!row.has_most_slowdown() || row.verdict() == v1::VERDICT_WORSE) return "";
     most = std::max(most, row.most_slowdown());
   }
@@ -74,7 +75,10 @@ std::vector<std::string> OutlookLines(const v1::Judgement& judgement) {
   int64_t unsettled = 0, longest_ms = 0, job_id = 0;
   for (const int place : verdict::WorstFirst(judgement)) {
     const v1::VerdictRow& row = judgement.rows(place);
-    if (!row.has_outlook()) continue;
+    // A suite always has rows that are neither surely the same nor far from it.
+    if (!row.has_outlook() || (!row.pairing().labels().empty() && row.assured() &&
+                               judgement.gate().gate() != v1::GATE_STRICT))
+      continue;
     longest_ms = std::max(longest_ms, row.outlook().more_ms());
     job_id = std::max(job_id, row.pairing().side().job_id());
     if (++unsettled <= kMostOutlooks)

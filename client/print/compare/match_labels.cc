@@ -14,6 +14,7 @@ MatchLabels::MatchLabels(const Pairings& pairings) {
   std::set<std::string> varying;
   for (const v1::Pairing& pairing : pairings) {
     one_side_ &= NameOfSide(pairing) == NameOfSide(pairings.front());
+    for (const v1::Param& label : pairing.labels()) varying.insert(label.name());
     const Json params = ParamsJson(pairing.params());
     for (const auto& param : params.items()) {
       if (std::ranges::count(params_, param.key()) == 0) params_.push_back(param.key());

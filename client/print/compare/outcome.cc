@@ -1,7 +1,9 @@
 #include "client/print/compare/outcome.h"
 
 #include <algorithm>
+#include <set>
 
+#include "absl/strings/str_join.h"
 #include "client/link/console.h"
 #include "client/link/queries.h"
 #include "client/link/verdicts.h"
@@ -12,6 +14,7 @@
 #include "client/print/failures.h"
 #include "client/print/labels.h"
 #include "client/print/result_table.h"
+#include "lib/metrics/doubts.h"
 
 namespace benchlane::client {
 namespace {
@@ -26,6 +29,25 @@ absl::Status PrintEnding(Session& session, const Followed& followed, Format form
     RETURN_IF_ERROR(PrintFailures(cases, !followed.failure_shown, format));
   }
   Say(SummariseJob(followed.job));
+  return absl::OkStatus();
+}
+
+// People get a suite's headline metrics, and hear of each benchmark that failed.
+absl::Status PrintResultsOfRun(std::vector<v1::Result> results, const v1::Job& job, Format format) {
+  int64_t failed = 0;
+  std::set<std::string> hidden;
+  std::erase_if(results, [&](const v1::Result& result) {
+    const v1::Doubt* mishap = metrics::MishapAmong(result.doubts());
+    failed += mishap != nullptr && mishap->kind() == v1::Doubt::KIND_FAILED;
+    const bool hides =
+        IsForPeople(format) && result.incidental() && !result.labels().empty() && mishap == nullptr;
+    if (hides) hidden.insert(result.metric());
+    return hides;
+  });
+  RETURN_IF_ERROR(Print(RenderResults(results, format)));
+  if (!hidden.empty())
+    Say("`benchlane results ", job.id(), "` also shows ", absl::StrJoin(hidden, ", "));
+  if (failed > 0) Say(Count(failed, "benchmark"), " failed");
   return absl::OkStatus();
 }
 
@@ -61,6 +83,7 @@ absl::StatusOr<int> Conclude(const v1::Judgement& judgement, bool gated) {
   return std::ranges::any_of(judgement.rows(),
                              [](const v1::VerdictRow& row) {
                                return row.verdict() == v1::VERDICT_FAILED ||
+                                      row.verdict() == v1::VERDICT_NEWLY_FAILED ||
                                       row.verdict() == v1::VERDICT_CANCELLED;
                              })
              ? 1
@@ -84,8 +107,8 @@ absl::StatusOr<int> FollowAndReport(Session& session, const v1::Job& job,
   if (!IsForPeople(format) || judgement.rows().empty()) {
     v1::ListResultsRequest request;
     request.set_job_id(ended.id());
-    ASSIGN_OR_RETURN(const std::vector<v1::Result> results, FetchResults(session, request));
-    RETURN_IF_ERROR(Print(RenderResults(results, format)));
+    ASSIGN_OR_RETURN(std::vector<v1::Result> results, FetchResults(session, request));
+    RETURN_IF_ERROR(PrintResultsOfRun(std::move(results), ended, format));
   }
   int code = ended.state() == v1::STATE_SUCCEEDED ? 0 : 1;
   const bool ends_in_answer = code == 0 && !judgement.rows().empty();

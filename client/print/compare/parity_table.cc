@@ -6,8 +6,8 @@
 #include "absl/strings/str_format.h"
 #include "client/print/compare/match_labels.h"
 #include "client/print/result_table.h"
-#include "lib/verdict/gate.h"
 #include "lib/verdict/order.h"
+#include "lib/verdict/tally.h"
 
 namespace benchlane::client {
 

@@ -5,15 +5,18 @@
 #include <map>
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "client/print/compare/answer.h"
 #include "client/print/compare/match_labels.h"
 #include "client/print/model_json.h"
+#include "lib/base/text.h"
 #include "lib/metrics/labels.h"
 #include "lib/rpc/names.h"
 #include "lib/stats/compare.h"
-#include "lib/verdict/gate.h"
 #include "lib/verdict/order.h"
+#include "lib/verdict/tally.h"
 
 namespace benchlane::client {
 namespace {
@@ -46,14 +49,15 @@ std::string VerdictCaption(const v1::Judgement& judgement, const MatchLabels& la
   double error_rate = 0;
   for (const Row& each : rows) error_rate += 1 - each.confidence();
   if (rows.size() > 1 && error_rate <= stats::kAlpha * (1 + 1e-6)) {
-    absl::StrAppend(&text, "; for the gate, all ", rows.size(), " intervals hold together");
+    absl::StrAppend(&text, verdict::IsSuite(judgement) ? "; all " : "; for the gate, all ",
+                    rows.size(), " intervals hold together");
   }
   return text;
 }
 
 // From the baseline's value to the notes.
 std::vector<std::string> VerdictCells(const Row& row, Footnotes& footnotes) {
-  const std::string word = verdict::NameOf(row.verdict());
+  const std::string word = absl::StrReplaceAll(verdict::NameOf(row.verdict()), {{"_", " "}});
   if (!row.has_ratio()) return {"", "", "", "", "", word, "", row.reason()};
   const auto ratio = [&](double value) { return FormatRatio(value, row.tolerance()); };
   const int runs = row.side().samples_size();
@@ -114,7 +118,9 @@ Json VerdictJson(const Row& row, const v1::GateResult& gate) {
   return record;
 }
 
-VerdictView ViewVerdicts(const v1::Judgement& judgement) {
+namespace {
+
+VerdictView ViewRows(const v1::Judgement& judgement, std::vector<int> places) {
   const auto& rows = judgement.rows();
   const MatchLabels labels(PairingsOf(rows));
   const v1::Pairing& first = rows[0].pairing();
@@ -131,7 +137,7 @@ VerdictView ViewVerdicts(const v1::Judgement& judgement) {
                {"metric", "tolerance", first.baseline().name(),
                 labels.one_side() ? first.side().name() : "value", "ratio", "95% interval",
                 first.paired() ? "pairs" : "runs", "verdict", "rules out", "notes"}})}};
-  view.places = verdict::WorstFirst(judgement);
+  view.places = std::move(places);
   for (const int place : view.places) {
     const Row& row = rows[place];
     view.table.rows.push_back(Joined(
@@ -150,19 +156,51 @@ VerdictView ViewVerdicts(const v1::Judgement& judgement) {
   return view;
 }
 
-std::string RenderVerdicts(const v1::Judgement& judgement, Format format) {
+// Those that moved or have no ratio, and the first few that keep a gate from opening.
+std::vector<int> RowsToLookAt(const v1::Judgement& judgement) {
+  constexpr int kMostOfAKind = 10;
+  std::vector<int> places;
+  std::map<v1::Verdict, int> counts;
+  for (const int place : verdict::WorstFirst(judgement)) {
+    const Row& row = judgement.rows(place);
+    const bool moved = row.verdict() == v1::VERDICT_WORSE || row.verdict() == v1::VERDICT_BETTER ||
+                       row.verdict() == v1::VERDICT_NEWLY_FAILED;
+    if (moved || (!row.assured() && ++counts[row.verdict()] <= kMostOfAKind))
+      places.push_back(place);
+  }
+  return places;
+}
+
+}  // namespace
+
+VerdictView ViewVerdicts(const v1::Judgement& judgement) {
+  return ViewRows(judgement, verdict::WorstFirst(judgement));
+}
+
+std::string RenderVerdicts(const v1::Judgement& judgement, Format format, bool all) {
   if (!IsForPeople(format)) {
     Listing listing;
     for (const Row& row : judgement.rows())
       listing.records.push_back(VerdictJson(row, judgement.gate()));
     return Render(listing, format);
   }
-  const VerdictView view = ViewVerdicts(judgement);
-  std::string outlook;
-  for (const std::string& line : OutlookLines(judgement)) outlook += RenderLine(line, format);
-  return (format == Format::kMarkdown ? "**" + verdict::Tally(judgement) + "**\n" : "") +
-         RenderLine(view.caption, format) + RenderTable(view.table, format) +
-         view.footnotes.Render(format) + outlook;
+  const bool suite = verdict::IsSuite(judgement);
+  const VerdictView view =
+      suite && !all ? ViewRows(judgement, RowsToLookAt(judgement)) : ViewVerdicts(judgement);
+  std::string text = RenderLine(verdict::Tally(judgement), format);
+  if (format == Format::kMarkdown) {
+    text = absl::StrCat("**", absl::StripAsciiWhitespace(text), "**\n");
+  } else if (!suite) {
+    text.clear();
+  }
+  text += RenderLine(view.caption, format) + RenderTable(view.table, format) +
+          view.footnotes.Render(format);
+  if (const int64_t hidden = judgement.rows_size() - std::ssize(view.places); hidden > 0) {
+    text += RenderLine(absl::StrCat("compare --all also lists the other ", Count(hidden, "row")),
+                       format);
+  }
+  for (const std::string& line : OutlookLines(judgement)) text += RenderLine(line, format);
+  return text;
 }
 
 std::string NameOutcome(const v1::GateResult& gate) {

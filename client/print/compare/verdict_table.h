@@ -24,8 +24,9 @@ struct VerdictView {
 VerdictView ViewVerdicts(const v1::Judgement& judgement);
 Json VerdictJson(const v1::VerdictRow& row, const v1::GateResult& gate);
 
-// That view for people, which in Markdown opens with the tally, and a record a row for programs.
-std::string RenderVerdicts(const v1::Judgement& judgement, Format format);
+// That view for people, and a record a row for programs. A suite's opens with the tally, as all do
+// in Markdown, and without `all` has only the rows that need a look.
+std::string RenderVerdicts(const v1::Judgement& judgement, Format format, bool all = false);
 
 // "open", "closed", "unsure", "failed", "pending" or "unable". Empty without a gate.
 std::string NameOutcome(const v1::GateResult& gate);

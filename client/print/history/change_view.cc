@@ -9,7 +9,7 @@
 #include "client/print/model_json.h"
 #include "lib/base/text.h"
 #include "lib/verdict/changes.h"
-#include "lib/verdict/gate.h"
+#include "lib/verdict/tally.h"
 
 namespace benchlane::client {
 namespace {

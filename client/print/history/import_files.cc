@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "absl/strings/match.h"
 #include "benchlane/v1/history.grpc.pb.h"
 #include "lib/base/text.h"
 #include "lib/import/csv_points.h"
@@ -26,26 +27,18 @@ absl::StatusOr<std::vector<fs::path>> SpeedFilesIn(const fs::path& folder) {
   if (error) return Invalid(folder.native(), ": ", error.message());
   if (files.empty()) {
     return Invalid(folder.native(),
-                   " holds no file whose name ends in _speed; name CSV files one by one");
+                   " holds no file whose name ends in _speed, and none that a preset knows; give "
+                   "--preset, or name CSV files one by one");
   }
   std::ranges::sort(files);
   return files;
-}
-
-absl::StatusOr<int64_t> ModifiedAt(const fs::path& path) {
-  struct stat about = {};
-  if (stat(path.c_str(), &about) != 0) return ErrnoError(path.native());
-  return int64_t{about.st_mtime} * 1000;
 }
 
 // A speed file does not say when it was written.
 absl::Status ReadSpeedFiles(const std::vector<fs::path>& files, const ImportInputs& inputs,
                             importing::Batch& batch, v1::ImportRequest::Options& options) {
   const absl::TimeZone& zone = inputs.csv.dates.zone;
-  const std::optional<int64_t> given = importing::ReadLoneDate(inputs.date, zone);
-  if (!given && !inputs.date.empty()) {
-    return Invalid("--date takes a date such as 2026-01-31, not ", Quoted(inputs.date));
-  }
+  ASSIGN_OR_RETURN(const std::optional<int64_t> given, ReadDateFlag(inputs.date, zone));
   std::vector<fs::path> failed;
   int64_t undated = 0;
   std::set<int64_t> folder_dates;
@@ -109,6 +102,28 @@ std::vector<v1::ImportRequest> CutIntoMessages(const importing::Batch& batch) {
 }
 
 }  // namespace
+
+absl::StatusOr<int64_t> ModifiedAt(const fs::path& path) {
+  struct stat about = {};
+  if (stat(path.c_str(), &about) != 0) return ErrnoError(path.native());
+  return int64_t{about.st_mtime} * 1000;
+}
+
+absl::StatusOr<std::optional<int64_t>> ReadDateFlag(const std::string& text,
+                                                    const absl::TimeZone& zone) {
+  const std::optional<int64_t> time = importing::ReadLoneDate(text, zone);
+  if (time || text.empty()) return time;
+  return Invalid("--date takes a date such as 2026-01-31, not ", Quoted(text));
+}
+
+bool AreSheetsOrSpeedFiles(const std::vector<std::string>& paths) {
+  return std::ranges::any_of(paths, [](const fs::path& path) {
+    std::error_code unknown;
+    if (fs::is_directory(path, unknown)) return SpeedFilesIn(path).ok();
+    return !fs::is_regular_file(path, unknown) || importing::IsSpeedFileName(path) ||
+           absl::EqualsIgnoreCase(path.extension().native(), ".csv");
+  });
+}
 
 absl::StatusOr<importing::Sheet> LoadSheet(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string bytes,

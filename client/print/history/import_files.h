@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,15 @@
 
 namespace benchlane::client {
 
+absl::StatusOr<int64_t> ModifiedAt(const fs::path& path);
+
+// Absent for an empty text.
+absl::StatusOr<std::optional<int64_t>> ReadDateFlag(const std::string& text,
+                                                    const absl::TimeZone& zone);
+
+// Whether the paths are surely not a harness's results, going by their names.
+bool AreSheetsOrSpeedFiles(const std::vector<std::string>& paths);
+
 // "-" is standard input.
 absl::StatusOr<importing::Sheet> LoadSheet(const std::string& path);
 
@@ -16,7 +26,7 @@ struct ImportInputs {
   // CSV files, or else speed files and folders of them.
   std::vector<std::string> paths;
   importing::CsvOptions csv;
-  // Of all the speed files.
+  // Of all the files, unless they are CSV.
   std::string date;
 };
 

@@ -1,44 +1,44 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
+#include "lib/metrics/formats/file_metric.h"
 #include "lib/metrics/metrics.h"
 
-// The kinds of result file that a run may return. Each has one reader in this folder.
+// Reads the results of other harnesses, as their formats describe them.
 namespace benchlane::metrics {
 
-struct FileMetric {
-  std::string name;
-  std::vector<double> steps;
-  // Why `steps` cannot be used, if so.
-  std::string fault;
+// A benchmark that failed or was skipped.
+struct Mishap {
+  // Empty where the results have no benchmarks.
   Labels labels;
-  // Where the format knows them. A job's own rule goes first.
-  std::string unit;
-  v1::Better better = v1::BETTER_UNSPECIFIED;
+  // The first of its format's.
+  std::string metric;
+  v1::Doubt doubt;
 };
 
-struct FileMetrics {
-  // In the file's order.
+struct FormatResults {
+  // In the files' order, and in their rules' units. A benchmark with a mishap has none.
   std::vector<FileMetric> metrics;
-  // What is wrong with the file as a whole. `metrics` is then empty.
-  std::string fault;
+  std::vector<Mishap> mishaps;
+  // The presets, and the job's own formats, that found anything.
+  std::set<std::string> answered;
+  std::vector<std::string> problems;
+  std::vector<std::string> notes;
+  Provenance provenance;
 };
 
-struct ResultFormat {
-  // Whether a returned file of this name is for this reader.
-  bool (*takes)(const std::string& file_name);
-  // An error status means only that `source` could not be read.
-  absl::StatusOr<FileMetrics> (*read)(const ByteSource& source);
-};
+// A preset reads the log only if no returned file is of its formats. Where two of its formats give
+// one value, the first counts. An error status means only that a source could not be read.
+absl::StatusOr<FormatResults> ReadFormats(const Formats& formats,
+                                          const std::vector<v1::MetricRule>& rules,
+                                          const RunOutput& output);
 
-absl::Span<const ResultFormat> ResultFormats();
-
-// The first of `formats` that takes the file, or null.
-const ResultFormat* FormatOf(const std::string& file_name,
-                             absl::Span<const ResultFormat> formats = ResultFormats());
+// The preset of the first of `formats` that knows the file by its first `most_bytes`, or "".
+absl::StatusOr<std::string> RecognisePreset(const Formats& formats, const ReturnedFile& file,
+                                            size_t most_bytes);
 
 }  // namespace benchlane::metrics

@@ -4,36 +4,16 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/formats/non_finite.h"
 #include "lib/metrics/limits.h"
 #include "lib/metrics/names.h"
 #include "lib/metrics/number.h"
 
 namespace benchlane::metrics {
 namespace {
-
-// Makes JSON of what Python writes, by putting its bare NaN and Infinity in quotes.
-std::string QuoteNonFinite(absl::string_view text) {
-  std::string json;
-  bool in_string = false;
-  while (!text.empty()) {
-    size_t length = in_string && text.front() == '\\' ? 2 : 1;
-    absl::string_view quote;
-    for (const absl::string_view word : {"NaN", "Infinity", "-Infinity"}) {
-      if (in_string || !absl::StartsWith(text, word)) continue;
-      length = word.size();
-      quote = "\"";
-    }
-    if (text.front() == '"') in_string = !in_string;
-    const absl::string_view token = text.substr(0, length);
-    absl::StrAppend(&json, quote, token, quote);
-    text.remove_prefix(token.size());
-  }
-  return json;
-}
 
 // Takes the parser's events, so that no tree is built however the file nests.
 class JsonCollector : public nlohmann::json::json_sax_t {
@@ -75,7 +55,7 @@ class JsonCollector : public nlohmann::json::json_sax_t {
                     [&](const FileMetric& metric) { return metric.name == name; })) {
       return Stop("has the key ", Quoted(name), " twice; write several values as one list");
     }
-    out_.metrics.push_back({name});
+    out_.metrics.push_back({.name = name, .place = kMetricsJson});
     return true;
   }
 

@@ -7,6 +7,7 @@
 #include "lib/stats/margin.h"
 #include "lib/stats/resolution.h"
 #include "lib/verdict/gate.h"
+#include "lib/verdict/tally.h"
 #include "tests/lib/metrics/reading.h"
 #include "tests/support/testing.h"
 

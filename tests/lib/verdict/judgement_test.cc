@@ -5,6 +5,7 @@
 #include "lib/metrics/doubts.h"
 #include "lib/verdict/gate.h"
 #include "lib/verdict/question.h"
+#include "lib/verdict/tally.h"
 #include "tests/lib/verdict/measuring.h"
 
 namespace benchlane::verdict {

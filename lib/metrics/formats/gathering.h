@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "lib/metrics/formats/formats.h"
+#include "lib/metrics/formats/naming.h"
+#include "lib/metrics/units.h"
+
+namespace benchlane::metrics {
+
+// The format's preset, or else its own name.
+inline const std::string& OwnerOf(const v1::ResultFormat& format) {
+  return format.preset().empty() ? format.name() : format.preset();
+}
+
+// A file's name in quotes, or "the log" for none.
+std::string PlaceOf(absl::string_view file);
+
+// Joins the rows of all formats into a value for each benchmark and metric.
+class Gathering {
+ public:
+  // Both outlive it.
+  Gathering(const std::vector<v1::MetricRule>& rules, FormatResults& results)
+      : rules_(rules), results_(results) {}
+
+  // The rows have their final names. `format` outlives it.
+  void Add(const v1::ResultFormat& format, std::vector<PlacedRow> rows);
+  void Finish();
+
+ private:
+  struct Benchmark {
+    std::string name;
+    const v1::ResultFormat* format;
+    std::optional<v1::Doubt> mishap;
+    // Each with the format that gave it.
+    std::vector<std::pair<FileMetric, const v1::ResultFormat*>> metrics;
+  };
+
+  void AddValue(const v1::ResultFormat& format, const PlacedRow& row,
+                const RowContent::Value& value, Benchmark& benchmark);
+  void Refuse(std::string problem);
+
+  const std::vector<v1::MetricRule>& rules_;
+  FormatResults& results_;
+  std::vector<Benchmark> benchmarks_;
+  // By owner and name.
+  absl::flat_hash_map<std::pair<std::string, std::string>, size_t> places_;
+  std::map<std::pair<std::string, std::string>, std::optional<Conversion>> conversions_;
+  size_t values_ = 0;
+};
+
+}  // namespace benchlane::metrics

@@ -1,0 +1,156 @@
+#include "lib/verdict/no_verdict.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "lib/base/text.h"
+#include "lib/metrics/names.h"
+#include "lib/metrics/units.h"
+#include "lib/verdict/doubts.h"
+#include "lib/verdict/question.h"
+
+namespace benchlane::verdict {
+namespace {
+
+std::optional<NoVerdict> WhySideNotMeasured(const Side& side, const std::string& name, bool paired,
+                                            const std::string& metric) {
+  if (side.item == nullptr) return NoVerdict{v1::VERDICT_MISSING, name + " has no such case"};
+  const std::string whose = paired ? "" : name + ": ";
+  switch (side.item->state()) {
+    case v1::STATE_SUCCEEDED:
+      return std::nullopt;
+    case v1::STATE_FAILED:
+      // If it has results, only a profile run failed.
+      if (!side.results.empty() && !metrics::IsProfileMetric(metric)) return std::nullopt;
+      return NoVerdict{v1::VERDICT_FAILED, whose + side.item->reason()};
+    case v1::STATE_CANCELLED:
+      return NoVerdict{v1::VERDICT_CANCELLED, whose + "the case was cancelled"};
+    default:
+      return NoVerdict{v1::VERDICT_PENDING, whose + "the case has not finished"};
+  }
+}
+
+bool FailedItsCase(const Side& side) {
+  return side.item != nullptr && side.item->failed_variant() == side.variant &&
+         (side.item->failed_run_state() == v1::STATE_FAILED ||
+          side.item->failed_run_state() == v1::STATE_TIMED_OUT);
+}
+
+// Why the side's runs do not each give the result, or "". A filtered run need not.
+std::string WhyIncomplete(const Side& side, const std::string& name, const v1::Result& result) {
+  const bool profiled = metrics::IsProfileMetric(result.metric());
+  const v1::Result* whole_runs = side.Find("wall_time");
+  const int runs = profiled ? side.item->spec().profile_repeat() : side.CountWholeRuns();
+  int given = result.n();
+  if (!result.labels().empty() && whole_runs != nullptr) {
+    given = static_cast<int>(std::ranges::count_if(whole_runs->samples(), [&](const auto& run) {
+      return std::ranges::binary_search(result.samples(), run.repeat(), {},
+                                        &v1::Result::Sample::repeat);
+    }));
+  }
+  if (runs == 0 || given == runs) return "";
+  return absl::StrCat("only ", given, " of the ", runs, profiled ? " profile" : "", " runs of ",
+                      name, " have ", result.metric());
+}
+
+// What fails on the baseline is no fault of the side's, and only then does a skip matter.
+std::optional<NoVerdict> WhyBenchmarkFailed(const Match& match, const metrics::Labels& labels,
+                                            const std::string& metric, v1::VerdictRow& row) {
+  const auto mishap_of = [&](const Side& side) {
+    const auto found = side.mishaps.find(labels);
+    return found == side.mishaps.end() ? v1::Doubt() : *found->second;
+  };
+  const v1::Doubt before = mishap_of(match.baseline), now = mishap_of(match.side);
+  if (before.text().empty() && now.text().empty()) return std::nullopt;
+  row.mutable_baseline()->set_at_fault(!before.text().empty());
+  row.mutable_side()->set_at_fault(!now.text().empty());
+  const auto describe = [](const std::string& name, const v1::Doubt& doubt) {
+    return absl::StrCat(name, " ", doubt.text());
+  };
+  std::string reason = before.text().empty() ? "" : describe(match.baseline_name, before);
+  if (before.text() == now.text()) {
+    reason = describe("each side", now);
+  } else if (!now.text().empty()) {
+    absl::StrAppend(&reason, reason.empty() ? "" : "; ", describe(match.side_name, now));
+  }
+  if (before.kind() == before.KIND_FAILED) return NoVerdict{v1::VERDICT_FAILED_BEFORE, reason};
+  if (now.kind() == now.KIND_FAILED) return NoVerdict{v1::VERDICT_NEWLY_FAILED, reason};
+  const bool was_measured = before.text().empty() && match.baseline.Find(metric, labels) != nullptr;
+  row.mutable_baseline()->set_at_fault(!was_measured);
+  return NoVerdict{v1::VERDICT_SKIPPED, reason};
+}
+
+// Absent if both sides have the result from all their runs.
+std::optional<NoVerdict> WhyNotOnBothSides(const Match& match, const metrics::Labels& labels,
+                                           const std::string& metric, v1::VerdictRow& row) {
+  std::optional<NoVerdict> lack;
+  for (const auto& [side, name, values] :
+       {std::tuple(&match.baseline, match.baseline_name, row.mutable_baseline()),
+        std::tuple(&match.side, match.side_name, row.mutable_side())}) {
+    const v1::Result* result = side->Find(metric, labels);
+    const std::string gap = result == nullptr ? "" : WhyIncomplete(*side, name, *result);
+    values->set_at_fault(result == nullptr || !gap.empty() ||
+                         std::ranges::any_of(values->samples(), [](double value) {
+                           return !(value > 0 && std::isfinite(value));
+                         }));
+    if (!gap.empty()) return NoVerdict{v1::VERDICT_FAILED, gap};
+    if (result != nullptr) continue;
+    if (labels.empty() || !side->results.contains(metric)) {
+      lack = {v1::VERDICT_FAILED, absl::StrCat(name, " has no ", metric)};
+    } else {
+      lack = {side == &match.side ? v1::VERDICT_GONE : v1::VERDICT_NEW, name + " does not have it"};
+    }
+  }
+  if (lack || !match.paired || labels.empty() ||
+      std::ranges::equal(match.baseline.Find(metric, labels)->samples(),
+                         match.side.Find(metric, labels)->samples(), {},
+                         &v1::Result::Sample::repeat, &v1::Result::Sample::repeat)) {
+    return lack;
+  }
+  return NoVerdict{v1::VERDICT_FAILED, "in a filtered pair only one side gave it"};
+}
+
+}  // namespace
+
+std::optional<NoVerdict> WhyNotMeasured(const Match& match, const std::string& metric) {
+  const auto baseline =
+      WhySideNotMeasured(match.baseline, match.baseline_name, match.paired, metric);
+  const auto side = WhySideNotMeasured(match.side, match.side_name, match.paired, metric);
+  return baseline && (!side || side->verdict != v1::VERDICT_FAILED) ? baseline : side;
+}
+
+std::optional<NoVerdict> WhyNoRatio(const Match& match, const metrics::Labels& labels,
+                                    v1::VerdictRow& row) {
+  const std::string& metric = row.metric();
+  if (std::optional<NoVerdict> none = WhyNotMeasured(match, metric)) {
+    row.mutable_baseline()->set_at_fault(FailedItsCase(match.baseline));
+    row.mutable_side()->set_at_fault(FailedItsCase(match.side));
+    return none;
+  }
+  if (std::optional<NoVerdict> none = WhyBenchmarkFailed(match, labels, metric, row)) return none;
+  if (match.baseline.Find(metric, labels) == nullptr &&
+      match.side.Find(metric, labels) == nullptr) {
+    row.mutable_baseline()->set_at_fault(true);
+    return NoVerdict{v1::VERDICT_FAILED, "neither side has " + metric};
+  }
+  if (std::optional<NoVerdict> none = WhyNotOnBothSides(match, labels, metric, row)) return none;
+  const v1::Result& baseline = *match.baseline.Find(metric, labels);
+  const v1::Result& side = *match.side.Find(metric, labels);
+  const std::string unlike =
+      WhyMeaningsDiffer(baseline, match.baseline_name, side, match.side_name);
+  if (!unlike.empty()) return NoVerdict{v1::VERDICT_FAILED, unlike};
+  if (!metrics::MeanTheSame(metrics::UnitOf(baseline.unit()), metrics::UnitOf(side.unit())) ||
+      baseline.better() != side.better()) {
+    return NoVerdict{
+        v1::VERDICT_FAILED,
+        absl::StrCat("the sides define ", metric, " with different units or directions",
+                     baseline.unit() == side.unit() ? ""
+                                                    : absl::StrCat(": ", Quoted(baseline.unit()),
+                                                                   " and ", Quoted(side.unit())))};
+  }
+  if (row.better() != v1::BETTER_UNSPECIFIED) return std::nullopt;
+  return NoVerdict{v1::VERDICT_FAILED, AskForDirection(metric)};
+}
+
+}  // namespace benchlane::verdict
