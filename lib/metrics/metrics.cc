@@ -195,6 +195,7 @@ absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
                                       const RunOutput& output, const Formats& formats) {
   const bool filtered = !output.benchmarks.empty();
   ASSIGN_OR_RETURN(FormatResults results, ReadFormats(formats, rules, output));
+  if (!results.problems.empty()) return MetricSet{.problems = results.problems, .has_format = true};
   std::vector<Evidence> all;
   if (filtered) {
     const auto is_unasked = [&](const auto& each) {

@@ -117,7 +117,7 @@ Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
   // The runs of a block get the same, and so do blocks between two looks.
   sequence->benchmarks = runs.empty() ? ChooseBenchmarks(spec, runs, {named.begin(), named.end()})
                                       : runs.back().benchmarks;
-  if (runs.size() % spec.variants_size() == 0 && HasFilterFailed(runs))
+  if (HasFilterFailed(runs) && runs.size() % spec.variants_size() == 0)
     sequence->benchmarks.Clear();
   const int done = static_cast<int>(runs.size());
   const int variants = spec.variants_size();

@@ -11,6 +11,7 @@
 #include "agent/devices/ascend/npu_smi_parser.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/doubts.h"
 #include "lib/metrics/formats/metrics_json.h"
 #include "lib/metrics/limits.h"
 #include "lib/spec/job.h"
@@ -51,18 +52,21 @@ metrics::ByteSource InOnePiece(absl::string_view bytes) {
 }
 
 // All of a reading, with every number exact.
-std::string SpellReading(const std::vector<v1::MetricRule>& rules,
-                         const metrics::RunOutput& output) {
-  const absl::StatusOr<metrics::MetricSet> reading = metrics::ReadMetrics(rules, output);
+std::string SpellReading(const std::vector<v1::MetricRule>& rules, const metrics::RunOutput& output,
+                         const metrics::Formats& formats = {}) {
+  const absl::StatusOr<metrics::MetricSet> reading = metrics::ReadMetrics(rules, output, formats);
   CHECK(reading.ok());
   std::string text =
       absl::StrCat(absl::StrJoin(reading->problems, "\n"), absl::StrJoin(reading->notes, "\n"));
   std::set<std::string> names;
   for (const metrics::MetricValue& metric : reading->metrics) {
-    CHECK(names.insert(metric.name).second);
+    const std::string benchmark = metrics::BenchmarkOf(metric.labels);
+    CHECK(names.insert(metric.name + "\n" + benchmark).second || !reading->problems.empty());
+    CHECK(benchmark.size() <= metrics::kMaxBenchmarkNameBytes && Printable(benchmark) == benchmark);
     CHECK(!metric.name.empty() && metric.name.size() <= metrics::kMaxMetricNameBytes);
-    CHECK(!metric.steps.empty());
-    absl::StrAppendFormat(&text, "\n%s %a:", metric.name, metric.value);
+    CHECK(metric.steps.empty() == (metrics::MishapAmong(metric.doubts) != nullptr));
+    absl::StrAppendFormat(&text, "\n%s %s %s %a:", metric.name, benchmark, metric.unit,
+                          metric.value);
     for (const double step : metric.steps) absl::StrAppendFormat(&text, " %a", step);
   }
   CHECK(IsUtf8(text));
@@ -112,9 +116,32 @@ void FuzzJob(absl::string_view input) {
 
 void FuzzLog(absl::string_view input) {
   const auto [preset, log] = FirstLineAndRest(input);
-  const auto rules = spec::PresetRules({preset});
-  if (!rules.ok()) return;
-  CHECK(SpellReading(*rules, {InOnePiece(log)}) == SpellReading(*rules, {InPieces(log, 7)}));
+  const auto reading = spec::ReadPresets({preset});
+  if (!reading.ok()) return;
+  CHECK(SpellReading(reading->rules, {InOnePiece(log)}, reading->formats) ==
+        SpellReading(reading->rules, {InPieces(log, 7)}, reading->formats));
+}
+
+void FuzzResults(absl::string_view input) {
+  const auto [keys, bytes] = FirstLineAndRest(input);
+  static std::map<std::string, v1::CaseSpec> known;
+  if (known.size() > 100) known.clear();
+  const auto [entry, added] = known.try_emplace(keys);
+  v1::CaseSpec& spec = entry->second;
+  if (added) {
+    v1::JobDefinition definition;
+    definition.add_files()->set_text("run: x\n" + keys);
+    spec::ExpandJob(definition, [&](const v1::CaseSpec& own) {
+      spec = own;
+      return Invalid("one case is enough");
+    }).IgnoreError();
+  }
+  const auto read = [&](const metrics::ByteSource& file) {
+    return SpellReading({spec.metrics().begin(), spec.metrics().end()},
+                        {InOnePiece(""), {{"out.csv", file}}},
+                        {spec.formats().begin(), spec.formats().end()});
+  };
+  CHECK(read(InOnePiece(bytes)) == read(InPieces(bytes, 7)));
 }
 
 void FuzzMetricsJson(absl::string_view input) {

@@ -13,6 +13,8 @@ namespace benchlane::fuzz {
 void FuzzJob(absl::string_view input);
 // A preset's name, then a line feed and the log.
 void FuzzLog(absl::string_view input);
+// A line of a job file that names presets or formats, and then a result file.
+void FuzzResults(absl::string_view input);
 void FuzzMetricsJson(absl::string_view input);
 void FuzzImportCsv(absl::string_view input);
 void FuzzSpeedFile(absl::string_view input);
@@ -48,6 +50,7 @@ inline constexpr Target kTargets[] = {
     {"manifest", FuzzManifest},
     {"metrics_json", FuzzMetricsJson},
     {"npu_smi", FuzzNpuSmi},
+    {"results", FuzzResults},
     {"span", FuzzSpan},
     {"speed_file", FuzzSpeedFile},
     {"text", FuzzText},

@@ -32,14 +32,20 @@ std::string NameOfRow(const v1::VerdictRow& row, const MatchLabels& labels) {
 
 std::string WhatIsRuledOut(const v1::Judgement& judgement) {
   double most = 0;
+  int apart = 0;
   for (const v1::VerdictRow& row : judgement.rows()) {
-    if (row.verdict() == v1::VERDICT_NEW) continue;
-    if (!row.has_most_slowdown() || row.verdict() == v1::VERDICT_WORSE) return "";
+    const bool worse = row.verdict() == v1::VERDICT_WORSE;
+    if (!row.pairing().labels().empty() && (worse || !row.has_ratio())) {
+      ++apart;
+      continue;
+    }
+    if (!row.has_most_slowdown() || worse) return "";
     most = std::max(most, row.most_slowdown());
   }
-  if (most == 0) return "; any slowdown is ruled out";
-  if (std::isinf(most)) return "";
-  return absl::StrCat("; a slowdown of over ", BoundAsPercent(most),
+  if (std::isinf(most) || apart == judgement.rows_size()) return "";
+  const char* lead = apart == 0 ? "; " : "; for the others that were measured, ";
+  if (most == 0) return absl::StrCat(lead, "any slowdown is ruled out");
+  return absl::StrCat(lead, "a slowdown of over ", BoundAsPercent(most),
                       " is ruled out, and a smaller one is not");
 }
 

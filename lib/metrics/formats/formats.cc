@@ -61,7 +61,7 @@ class FormatReader {
     if (!found()) return;
     const bool first = results.answered.empty();
     results.answered.insert(OwnerOf(format_));
-    if (!fault_.empty()) return results.problems.push_back(fault_);
+    if (!fault_.empty()) return gathering.Refuse(fault_);
     provenance_.settings = NameBenchmarks(format_, rows_);
     if (first) results.provenance = provenance_;
     gathering.Add(format_, std::move(rows_));

@@ -28,6 +28,8 @@ class Gathering {
 
   // The rows have their final names. `format` outlives it.
   void Add(const v1::ResultFormat& format, std::vector<PlacedRow> rows);
+  // Only the first counts, and then there are no values.
+  void Refuse(std::string problem);
   void Finish();
 
  private:
@@ -41,7 +43,6 @@ class Gathering {
 
   void AddValue(const v1::ResultFormat& format, const PlacedRow& row,
                 const RowContent::Value& value, Benchmark& benchmark);
-  void Refuse(std::string problem);
 
   const std::vector<v1::MetricRule>& rules_;
   FormatResults& results_;

@@ -28,7 +28,7 @@ ByteSource CorpusLog(const std::string& name) {
 }
 
 MetricSet ReadCorpusLog(const std::string& preset, const std::string& name) {
-  MetricSet reading = Must(ReadMetrics(Must(spec::PresetRules({preset})), {CorpusLog(name)}));
+  MetricSet reading = Must(ReadMetrics(Must(spec::ReadPresets({preset})).rules, {CorpusLog(name)}));
   EXPECT_EQ(ProblemsOf(reading), "") << name;
   return reading;
 }

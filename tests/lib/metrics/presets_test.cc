@@ -11,7 +11,7 @@ using testing::HasSubstr;
 using testing::Pair;
 
 MetricSet ReadPreset(const std::string& preset, const std::string& log, int devices = 1) {
-  return Must(ReadMetrics(Must(spec::PresetRules({preset})), {Bytes(log), {}, devices}));
+  return Must(ReadMetrics(Must(spec::ReadPresets({preset})).rules, {Bytes(log), {}, devices}));
 }
 
 std::string Mllog(const std::string& ms, const std::string& key, const std::string& status = "") {

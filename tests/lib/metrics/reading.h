@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "lib/metrics/doubts.h"
 #include "lib/metrics/metrics.h"
 #include "lib/spec/job.h"
 #include "tests/support/testing.h"
@@ -20,16 +21,51 @@ inline ByteSource Bytes(const std::string& bytes, size_t chunk = kChunkBytes) {
   };
 }
 
-// The rules of a job file with these further lines.
-inline std::vector<v1::MetricRule> JobRules(const std::string& yaml) {
+// The case of a job file with these further lines.
+inline v1::CaseSpec JobSpec(const std::string& yaml) {
   v1::JobDefinition definition;
   definition.add_files()->set_text("run: x\n" + yaml);
-  std::vector<v1::MetricRule> rules;
+  v1::CaseSpec only;
   Must(spec::ExpandJob(definition, [&](const v1::CaseSpec& spec) {
-    rules.assign(spec.metrics().begin(), spec.metrics().end());
+    only = spec;
     return absl::OkStatus();
   }));
-  return rules;
+  return only;
+}
+
+inline std::vector<v1::MetricRule> JobRules(const std::string& yaml) {
+  const v1::CaseSpec spec = JobSpec(yaml);
+  return {spec.metrics().begin(), spec.metrics().end()};
+}
+
+// With the job's formats too.
+inline MetricSet ReadWith(const std::string& yaml, const RunOutput& output) {
+  const v1::CaseSpec spec = JobSpec(yaml);
+  return Must(ReadMetrics({spec.metrics().begin(), spec.metrics().end()}, output,
+                          {spec.formats().begin(), spec.formats().end()}));
+}
+
+// "sort: time 4 ns" for each value, "sort: failed: why", or else "problem: what".
+inline std::vector<std::string> Spell(const MetricSet& reading) {
+  std::vector<std::string> lines;
+  lines.reserve(reading.problems.size() + reading.metrics.size());
+  for (const std::string& problem : reading.problems) lines.push_back("problem: " + problem);
+  if (!lines.empty()) return lines;
+  for (const MetricValue& metric : reading.metrics) {
+    const v1::Doubt* mishap = MishapAmong(metric.doubts);
+    lines.push_back((metric.labels.empty() ? "" : BenchmarkOf(metric.labels) + ": ") +
+                    (mishap != nullptr
+                         ? mishap->text()
+                         : absl::StrCat(metric.name, " ", metric.value,
+                                        metric.unit.empty() ? "" : " ", metric.unit)));
+  }
+  return lines;
+}
+
+// Of a run that returns one file.
+inline std::vector<std::string> Points(const std::string& yaml, const std::string& bytes,
+                                       const std::string& name = "out") {
+  return Spell(ReadWith(yaml, {Bytes(""), {{name, Bytes(bytes)}}}));
 }
 
 // Reads `log` and `files` with the entries of a `metrics` map.

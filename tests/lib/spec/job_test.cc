@@ -172,11 +172,11 @@ TEST(Rules, TheJobsComeFirstAndOverridePresetsKeyByKey) {
   const auto& rules = job.cases[1].metrics();
   ASSERT_EQ(rules.size(), 3);
   EXPECT_EQ(rules[0].ShortDebugString(), R"(name: "own" regex: "$n(.)$" scale: 4 from: "r4/*")");
-  v1::MetricRule ips = Must(PresetRules({"paddle"})).front();
+  v1::MetricRule ips = Must(ReadPresets({"paddle"})).rules.front();
   ips.set_skip(4);
   EXPECT_EQ(rules[1].DebugString(), ips.DebugString());
   EXPECT_EQ(rules[2].name(), "loss");
-  EXPECT_THAT(ErrorOf(PresetRules({"megatorn"})), HasSubstr("did you mean \"megatron\""));
+  EXPECT_THAT(ErrorOf(ReadPresets({"megatorn"})), HasSubstr("did you mean \"megatron\""));
 }
 
 TEST(Job, ASinksErrorEndsTheExpansion) {

@@ -56,10 +56,9 @@ TEST(Judgement, EachSetOfLabelsIsARowAndTheyShareTheGatesErrorRate) {
   results.pop_back();
   const v1::Judgement judgement =
       JudgeCase(CaseWith("repeat: 6 gated_comparisons: 1 compare {metrics: 'time'}"), results);
-  EXPECT_THAT(Spell(judgement),
-              ElementsAre("time sort same", "time copy worse", "time gone missing"));
+  EXPECT_THAT(Spell(judgement), ElementsAre("time sort same", "time copy worse", "time gone gone"));
   EXPECT_DOUBLE_EQ(judgement.rows(0).confidence(), 1 - 0.05 / 3);
-  EXPECT_EQ(judgement.overall(0).reason(), "no ratio for 1 of 3 cases");
+  EXPECT_EQ(judgement.overall(0).reason(), "no ratio for 1 of 3 benchmarks");
   EXPECT_EQ(judgement.gate().outcome(), Outcome::OUTCOME_CLOSED);
 }
 

@@ -9,6 +9,7 @@
 #include "lib/verdict/judgement.h"
 #include "lib/verdict/rows.h"
 #include "lib/verdict/stopping.h"
+#include "lib/verdict/tally.h"
 #include "tests/support/testing.h"
 
 namespace benchlane::verdict {

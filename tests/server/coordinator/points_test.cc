@@ -50,10 +50,12 @@ TEST_F(Points, ANightsPeakRssIsHeldOnlyToThoseOfItsOwnMeaning) {
                      Ending(absl::StrCat("state: STATE_SUCCEEDED peak_rss_kb: 1024 ", memory))));
   }
   const auto trend = [&](int64_t case_id) {
-    v1::Result result;
-    result.set_metric("peak_rss");
-    const db::Trend found = Must(
-        database_->Get([&](db::Connection& db) { return db::TrendUpTo(db, case_id, result); }));
+    v1::ListResultsRequest query;
+    query.set_job_id(case_id);
+    query.add_metrics("peak_rss");
+    const db::Trend found = Must(database_->Get([&](db::Connection& db) {
+      return db::TrendUpTo(db, case_id, db::AllResults(db, query).at(0));
+    }));
     std::vector<double> values(found.points.size());
     std::ranges::transform(found.points, values.begin(), &db::TrendPoint::value);
     return values;

@@ -60,8 +60,7 @@ class History : public testing::Test {
     std::vector<v1::Change> all;
     v1::ListChangesRequest request;
     do {
-      const auto page =
-          Must(Do([&](db::Connection& db) { return ListChanges(db, cache_, request); }));
+      const auto page = Must(ListChanges(*database_, request));
       all.insert(all.end(), page.changes().begin(), page.changes().end());
       request.set_after(page.next());
     } while (request.after() != 0);
@@ -86,8 +85,6 @@ class History : public testing::Test {
         bad, ", ", good, ", 7, ", confirmed, ", 1.19, 'abc')"));
   }
 
-  // Kept through a test, so that each also shows that it never serves what is outdated.
-  ChangeCache cache_;
   TempFolder folder_;
   std::unique_ptr<db::Database> database_ = Must(db::Database::Open(folder_.path() / "db"));
   Actor actor_{"ann", kNightMs * 1'000'000};
