@@ -12,6 +12,7 @@ struct BisectOptions {
   JobRequest job;
   std::string good;
   std::string bad;
+  std::string benchmark;
   bool detach = false;
   Format format = Format::kTable;
 };
@@ -43,6 +44,7 @@ absl::StatusOr<int> BisectCommand(const BisectOptions& given) {
   v1::StartBisectRequest request;
   request.set_good(ToUtf8(options.good));
   request.set_bad(ToUtf8(options.bad));
+  request.set_benchmark(ToUtf8(options.benchmark));
   v1::Inquiry started;
   const auto start = [&](Session& session, const v1::SubmitRequest& job) -> absl::Status {
     *request.mutable_job() = job;
@@ -69,6 +71,10 @@ void AddBisect(CommandLine& line) {
   command.add_option("--bad", options.bad, "A later one, from after it")
       ->required()
       ->type_name("REF");
+  command
+      .add_option("--benchmark", options.benchmark,
+                  "The one of a suite to follow (default: the one that got worse by most)")
+      ->type_name("NAME");
   command.add_flag("--detach", options.detach, "Print the inquiry's id, and do not wait");
   AddFormatFlag(command, options.format);
 }

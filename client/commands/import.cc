@@ -145,7 +145,8 @@ absl::StatusOr<int> ConcludeImport(const v1::ImportResponse& response,
 absl::StatusOr<Occasion> OccasionByFlags(const ImportOptions& options) {
   const absl::TimeZone& zone = options.inputs.csv.dates.zone;
   ASSIGN_OR_RETURN(const std::optional<int64_t> time, ReadDateFlag(options.inputs.date, zone));
-  return Occasion{time, ToUtf8(options.commit), zone, options.add_conflicts};
+  return Occasion{time, ToUtf8(options.commit), zone, options.add_conflicts,
+                  options.inputs.csv.ignored};
 }
 
 absl::StatusOr<int> ImportResults(const ResultFiles& files, const v1::Series& given,
@@ -226,7 +227,8 @@ void AddColumnFlags(CLI::App& command, importing::CsvOptions& csv) {
            AddListOption(command, "--column", "HEADER[=NAME]", csv.columns,
                          "Read only this column, under this name; may be repeated"),
            AddListOption(command, "--param", "HEADER", csv.params, "This column is a parameter"),
-           AddListOption(command, "--ignore", "HEADER", csv.ignored, "Pass this column over"),
+           AddListOption(command, "--ignore", "HEADER", csv.ignored,
+                         "Pass over this column, or this setting of a result file"),
        }) {
     flag->transform(as_utf8)->group("Reading CSV");
   }
@@ -264,6 +266,8 @@ void AddRecord(CommandLine& line) {
       ->required()
       ->type_name("");
   AddReadingFlags(command, options.reading);
+  AddListOption(command, "--ignore", "SETTING", options.inputs.csv.ignored,
+                "A setting of the file that is not to be a parameter");
   command.add_option("--commit", options.commit,
                      "What was measured (default: the file's, or this folder's)");
   command

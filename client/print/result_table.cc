@@ -123,6 +123,8 @@ Json ResultKey(const v1::Result& result) {
 }
 
 std::string FormatFigure(const v1::Result& result, double figure) {
+  if (const v1::Doubt* mishap = metrics::MishapAmong(result.doubts()))
+    return rpc::NameOf(mishap->kind());
   return FormatMeasured(figure, result.stddev());
 }
 
@@ -186,15 +188,14 @@ std::string RenderResults(const std::vector<v1::Result>& results, Format format)
   for (const v1::Result* result : ByMetric(results)) {
     const v1::Doubt* mishap = metrics::MishapAmong(result->doubts());
     const bool several = result->n() > 1 && mishap == nullptr;
-    table.rows.push_back(Joined(
-        {labels.Leading(*result),
-         {mishap == nullptr ? FormatFigure(*result, result->value()) : rpc::NameOf(mishap->kind()),
-          mishap == nullptr ? result->unit() : "", FormatSpread(*result),
-          several ? FormatFigure(*result, result->min()) : "",
-          several ? FormatFigure(*result, result->max()) : "", absl::StrCat(result->n()),
-          result->has_skipped() ? absl::StrCat(result->skipped()) : ""},
-         labels.Trailing(*result),
-         {footnotes.Mark(result->doubts())}}));
+    table.rows.push_back(
+        Joined({labels.Leading(*result),
+                {FormatFigure(*result, result->value()), mishap == nullptr ? result->unit() : "",
+                 FormatSpread(*result), several ? FormatFigure(*result, result->min()) : "",
+                 several ? FormatFigure(*result, result->max()) : "", absl::StrCat(result->n()),
+                 result->has_skipped() ? absl::StrCat(result->skipped()) : ""},
+                labels.Trailing(*result),
+                {footnotes.Mark(result->doubts())}}));
   }
   return (labels.caption().empty() ? "" : RenderLine(labels.caption(), format)) +
          RenderTable(table, format) + footnotes.Render(format);

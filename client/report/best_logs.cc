@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
@@ -21,14 +22,16 @@ namespace {
 struct JobOfRuns {
   bool pruned = false;
   std::map<int64_t, v1::CaseSpec> specs;  // By case.
-  // By case, variant and metric.
-  std::map<std::tuple<int64_t, std::string, std::string>, v1::Result> results;
+  // By case, variant, metric and benchmark.
+  std::map<std::tuple<int64_t, std::string, std::string, std::string>, v1::Result> results;
 };
 
 struct LogSaver {
   Session& session;
   const fs::path& out;
   std::map<int64_t, JobOfRuns> jobs;
+  // The benchmarks of a suite share their runs' logs.
+  std::set<std::string> saved;
 };
 
 absl::StatusOr<JobOfRuns*> FetchJobOfRuns(LogSaver& saver, int64_t id) {
@@ -45,7 +48,8 @@ absl::StatusOr<JobOfRuns*> FetchJobOfRuns(LogSaver& saver, int64_t id) {
   request.set_with_samples(true);
   ASSIGN_OR_RETURN(const std::vector<v1::Result> results, FetchResults(saver.session, request));
   for (const v1::Result& result : results) {
-    job.results[{result.case_number(), result.variant(), result.metric()}] = result;
+    job.results[{result.case_number(), result.variant(), result.metric(),
+                 metrics::BenchmarkOf(metrics::LabelsOf(result.params()))}] = result;
   }
   return &job;
 }
@@ -104,15 +108,16 @@ absl::Status SaveLogsOfRun(LogSaver& saver, const Line& line, const v1::CaseSpec
     ASSIGN_OR_RETURN(files, FilesBehind(saver.session, run.run_id, node, spec, *rule));
   }
   files.push_back({"", RunBytes(saver.session, run.run_id, node, "")});
-  const std::string stem = absl::StrCat("logs/", SafeName(line.label),
-                                        line.label.empty() ? "" : ".", "run-", run.run_id);
+  const std::string label = spec.formats().empty() ? line.label : "";
+  const std::string stem =
+      absl::StrCat("logs/", SafeName(label), label.empty() ? "" : ".", "run-", run.run_id);
   for (const metrics::ReturnedFile& file : files) {
     const std::string own =
         file.name.empty() ? "" : "." + SafeName(std::string(absl::StripSuffix(file.name, ".log")));
     std::string path = stem + own + ".log";
     if (std::ranges::count(run.logs, path) != 0)
       path = absl::StrCat(stem, own, ".", run.logs.size(), ".log");
-    RETURN_IF_ERROR(SaveInside(saver.out, path, file.bytes));
+    if (saver.saved.insert(path).second) RETURN_IF_ERROR(SaveInside(saver.out, path, file.bytes));
     run.logs.push_back(path);
   }
   return absl::OkStatus();
@@ -123,9 +128,11 @@ absl::StatusOr<BestRun> SaveBestRun(LogSaver& saver, const Line& line, const v1:
   if (point.case_number() == 0) return BestRun{.point_id = point.id(), .missing = "imported"};
   ASSIGN_OR_RETURN(JobOfRuns* const job, FetchJobOfRuns(saver, point.job_id()));
   const double sign = line.series.better() == v1::BETTER_HIGHER ? 1 : -1;
+  const std::string benchmark = metrics::BenchmarkOf(metrics::LabelsOf(line.series.params()));
   double best = -HUGE_VAL;
   for (const v1::Result::Sample& sample :
-       job->results[{point.case_number(), line.series.variant(), line.series.metric()}].samples()) {
+       job->results[{point.case_number(), line.series.variant(), line.series.metric(), benchmark}]
+           .samples()) {
     if (!std::isfinite(sample.value()) || sign * sample.value() <= best) continue;
     best = sign * sample.value();
     run.run_id = sample.run_id();

@@ -8,6 +8,8 @@
 #include "client/print/labels.h"
 #include "client/report/captions.h"
 #include "lib/metrics/contention.h"
+#include "lib/metrics/doubts.h"
+#include "lib/metrics/labels.h"
 
 namespace benchlane::client {
 namespace {
@@ -122,18 +124,20 @@ void SortLines(std::vector<Line>& lines) {
 
 void AnnotateNights(Trend& trend) {
   for (const Line& line : trend.lines) {
+    // What befalls a run is said once, and not for each benchmark of a suite.
+    const bool of_suite = metrics::LabelsOf(line.series.params()).contains(metrics::kBenchmark);
+    const std::string whose = line.label.empty() || of_suite ? "" : line.label + ": ";
     for (const auto& [index, point] : line.points) {
       Night& night = trend.nights[index];
       AddOnce(night.commits, CommitOfPoint(point));
       for (const std::string& mark : point.marks()) AddOnce(night.notes, mark);
-      if (point.disturbed()) {
-        AddOnce(night.notes, (line.label.empty() ? "" : line.label + ": ") + "met interference");
-      }
-      if (metrics::ContentionReach(point.doubts()) > 0) {
-        AddOnce(night.notes,
-                (line.label.empty() ? "" : line.label + ": ") + "waited for busy CPUs");
-      }
-      if (!std::isfinite(point.value())) {
+      if (point.disturbed()) AddOnce(night.notes, whose + "met interference");
+      if (metrics::ContentionReach(point.doubts()) > 0)
+        AddOnce(night.notes, whose + "waited for busy CPUs");
+      if (const v1::Doubt* mishap = metrics::MishapAmong(point.doubts())) {
+        if (mishap->kind() == v1::Doubt::KIND_FAILED)
+          AddOnce(night.notes, TitleOf(line) + " failed");
+      } else if (!std::isfinite(point.value())) {
         AddOnce(night.notes, TitleOf(line) + " is " + FormatNumber(point.value()));
       }
     }

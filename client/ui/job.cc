@@ -6,6 +6,7 @@
 #include "client/print/model_json.h"
 #include "client/print/result_table.h"
 #include "client/ui/api.h"
+#include "lib/metrics/labels.h"
 #include "lib/rpc/names.h"
 #include "lib/verdict/job_data.h"
 
@@ -26,6 +27,20 @@ Json CaseRecord(const v1::Case& item) {
            {"started_at", TimeJson(item.started_at_ms())},
            {"finished_at", TimeJson(item.finished_at_ms())}});
   return record;
+}
+
+// Leaves the results of the first benchmarks of a suite, and of the one that the query names.
+// Returns how many others there are.
+int64_t KeepFirstBenchmarks(const Query& query, std::vector<v1::Result>& results) {
+  constexpr size_t kMostBenchmarks = 200;
+  std::set<std::string> kept = {"", query.Text("benchmark")}, others;
+  std::erase_if(results, [&](const v1::Result& result) {
+    const std::string name = metrics::BenchmarkOf(metrics::LabelsOf(result.labels()));
+    if (kept.size() <= kMostBenchmarks) kept.insert(name);
+    if (!kept.contains(name)) others.insert(name);
+    return !kept.contains(name);
+  });
+  return std::ssize(others);
 }
 
 // Each with its samples, if it has them.
@@ -128,6 +143,7 @@ absl::StatusOr<Json> JobPageData(Session& session, const Query& query) {
   std::erase_if(results, [&](const v1::Result& result) {
     return std::ranges::count(page, result.case_number(), &v1::Case::number) == 0;
   });
+  answer["more_benchmarks"] = KeepFirstBenchmarks(query, results);
   if (!results.empty() && (job.variants() > 1 || query.Has("across") || query.Has("baseline"))) {
     // If it cannot be judged, the comparison's own panel says why.
     TakeJudgedValues(VerdictOfQuery(session, job, query).value_or(v1::Judgement()), results);
@@ -142,12 +158,14 @@ absl::StatusOr<Json> CaseData(Session& session, const Query& query) {
   ASSIGN_OR_RETURN(const std::vector<v1::Case> cases, FetchCases(session, job.id(), false));
   const auto item = std::ranges::find(cases, number, &v1::Case::number);
   if (item == cases.end()) return NotFound("job ", job.id(), " has no case ", number);
-  ASSIGN_OR_RETURN(const std::vector<v1::Result> results,
+  ASSIGN_OR_RETURN(std::vector<v1::Result> results,
                    ResultsOfCase(session, job.id(), number, item->params()));
+  const int64_t more_benchmarks = KeepFirstBenchmarks(query, results);
   ASSIGN_OR_RETURN(const std::vector<v1::Run> runs, FetchRuns(session, job.id()));
   Json answer = {{"job", JobJson(job)},
                  {"case", CaseRecord(*item)},
                  {"results", ResultRecords(results)},
+                 {"more_benchmarks", more_benchmarks},
                  {"runs", Json::array()}};
   for (const v1::Run& run : runs) {
     if (run.case_number() != number) continue;

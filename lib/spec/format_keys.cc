@@ -23,7 +23,7 @@ using FormatTexts = google::protobuf::RepeatedPtrField<std::string>;
 constexpr auto kFormatKeys = std::to_array<absl::string_view>(
     {"type",    "like",    "from",      "has",     "rows",    "start",  "end",    "separator",
      "context", "axes",    "benchmark", "varying", "repeats", "same",   "fields", "ignore",
-     "failed",  "skipped", "reason",    "filter",  "date",    "commit", "dirty"});
+     "failed",  "skipped", "reason",    "filter",  "date",    "commit", "dirty",  "fallback"});
 constexpr size_t kMaxTextsOfAKey = 64;
 
 absl::Status ReadTexts(const Node& node, FormatTexts& texts) {
@@ -133,6 +133,7 @@ absl::Status ReadFormatKey(const Node& node, Format& format) {
   if (key == "ignore") return ReadConditions(node, *format.mutable_ignore());
   if (key == "failed") return ReadConditions(node, *format.mutable_failed());
   if (key == "skipped") return ReadConditions(node, *format.mutable_skipped());
+  if (key == "fallback") return ReadConditions(node, *format.mutable_fallback());
   if (key == "dirty") return ReadConditions(node, *format.mutable_dirty());
   if (node.kind == Node::Kind::kEmpty) return absl::OkStatus();
   RETURN_IF_ERROR(ExpectScalar(node));

@@ -81,6 +81,41 @@ std::optional<NoVerdict> WhyBenchmarkFailed(const Match& match, const metrics::L
   return NoVerdict{v1::VERDICT_SKIPPED, reason};
 }
 
+// Names get a file's or a setting's added where they meet, so "b" and "b [x]" may be one benchmark.
+std::optional<std::string> FindRenamed(const Match& match, const std::string& name,
+                                       const std::string& metric) {
+  const auto is_new = [&](const std::string& other) {
+    const metrics::Labels labels = {{metrics::kBenchmark, other}};
+    return match.side.Find(metric, labels) != nullptr &&
+           match.baseline.Find(metric, labels) == nullptr;
+  };
+  for (size_t end = name.find(' '); end != std::string::npos; end = name.find(' ', end + 1)) {
+    if (is_new(name.substr(0, end))) return name.substr(0, end);
+  }
+  const auto& all = match.side.results.at(metric);
+  for (auto each = all.lower_bound({{metrics::kBenchmark, name + " "}}); each != all.end();
+       ++each) {
+    std::string other = metrics::BenchmarkOf(each->first);
+    if (!other.starts_with(name + " ")) break;
+    if (is_new(other)) return other;
+  }
+  return std::nullopt;
+}
+
+// The baseline has the benchmark's metric, and the side only those of others.
+NoVerdict WhySideLacks(const Match& match, const metrics::Labels& labels,
+                       const std::string& metric) {
+  if (std::ranges::any_of(match.side.results,
+                          [&](const auto& each) { return each.second.contains(labels); }))
+    return {v1::VERDICT_NEWLY_FAILED,
+            absl::StrCat(match.side_name, " has it without its ", metric)};
+  if (const auto renamed = FindRenamed(match, metrics::BenchmarkOf(labels), metric)) {
+    return {v1::VERDICT_MISSING, absl::StrCat(match.side_name, " may have it as ", Quoted(*renamed),
+                                              "; give it one name on both sides")};
+  }
+  return {v1::VERDICT_GONE, match.side_name + " does not have it"};
+}
+
 // Absent if both sides have the result from all their runs.
 std::optional<NoVerdict> WhyNotOnBothSides(const Match& match, const metrics::Labels& labels,
                                            const std::string& metric, v1::VerdictRow& row) {
@@ -99,7 +134,8 @@ std::optional<NoVerdict> WhyNotOnBothSides(const Match& match, const metrics::La
     if (labels.empty() || !side->results.contains(metric)) {
       lack = {v1::VERDICT_FAILED, absl::StrCat(name, " has no ", metric)};
     } else {
-      lack = {side == &match.side ? v1::VERDICT_GONE : v1::VERDICT_NEW, name + " does not have it"};
+      lack = side == &match.side ? WhySideLacks(match, labels, metric)
+                                 : NoVerdict{v1::VERDICT_NEW, name + " does not have it"};
     }
   }
   if (lack || !match.paired || labels.empty() ||

@@ -13,6 +13,7 @@
 #include "lib/verdict/rows.h"
 #include "server/alerts/messages.h"
 #include "server/inquiries/measurement.h"
+#include "server/inquiries/start.h"
 #include "server/schedules/suspicion.h"
 
 namespace benchlane::server {
@@ -144,6 +145,30 @@ PairedRuns JudgeEnds(const std::vector<v1::VerdictRow>& ends, bool only_worse,
   return runs;
 }
 
+// A user's search of a suite also shows the other benchmarks that moved or failed.
+void AddOtherBenchmarks(const std::vector<v1::VerdictRow>& rows, int place,
+                        std::vector<PairedRuns>& all, disk::InquiryRecord& record) {
+  const v1::Subject chosen = record.inquiry().subjects(place);
+  for (const v1::VerdictRow& row : rows) {
+    if (record.recipes_size() == kMaxSubjects || row.pairing().labels().empty() ||
+        metrics::LabelsOf(row.pairing().labels()) == metrics::LabelsOf(chosen.labels()) ||
+        !(verdict::ShowsAChange(row) || row.verdict() == v1::VERDICT_NEWLY_FAILED)) {
+      continue;
+    }
+    v1::Subject& subject = *record.mutable_inquiry()->add_subjects();
+    subject.set_variant(chosen.variant());
+    subject.set_metric(row.metric());
+    subject.set_good_commit(chosen.good_commit());
+    subject.set_bad_commit(chosen.bad_commit());
+    *subject.mutable_params() = row.pairing().params();
+    *subject.mutable_labels() = row.pairing().labels();
+    disk::InquiryRecord::Recipe& recipe = *record.add_recipes();
+    recipe.set_case_number(CaseNumberOf(record, place));
+    all.push_back(JudgeEnds({row}, /*only_worse=*/false, recipe, subject));
+    if (!all.back().problem.empty()) subject.set_reason(Shorten(all.back().problem, 500));
+  }
+}
+
 // Empty while the commits are not known.
 std::optional<absl::Status> EnsureCommits(CommitLister list_commits, disk::InquiryRecord& record) {
   if (!record.commits().empty()) return absl::OkStatus();
@@ -186,12 +211,16 @@ void AbsorbEnds(const InquiryJob& finished, CommitLister list_commits, bool& wai
     return EndInquiry(Inquiry::PHASE_FAILED, "both ends must run: " + unmeasured->problem, inquiry);
   }
   record.clear_setbacks();
+  for (int i = 0, count = inquiry.subjects_size(); i < count && !record.alerts(); ++i)
+    AddOtherBenchmarks(rows[CaseNumberOf(record, i) - 1], i, all, record);
 
   std::vector<int> order(all.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](int i) {
     const v1::Subject& subject = inquiry.subjects(i);
     return std::tuple(subject.reproduced(), !subject.bad_commit().empty(),
+                      subject.labels().empty() ||
+                          (subject.has_ratio() && Worsening(subject.ratio(), subject.better()) > 0),
                       subject.has_ratio() ? std::abs(std::log(subject.ratio())) : -1);
   });
   const disk::InquiryRecord unsorted = record;

@@ -16,8 +16,10 @@ namespace {
 constexpr size_t kKernelsNamed = 5;
 
 // Orders the rows of one metric by how well each would serve a search.
-std::pair<bool, double> Movement(const v1::VerdictRow& row) {
-  return {verdict::ShowsAChange(row), row.has_ratio() ? std::abs(std::log(row.ratio())) : -1};
+std::tuple<bool, bool, double> Movement(const v1::VerdictRow& row) {
+  const bool moved = verdict::ShowsAChange(row);
+  return {moved, moved && (row.ratio() > 1) == (row.better() == v1::BETTER_LOWER),
+          row.has_ratio() ? std::abs(std::log(row.ratio())) : -1};
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ struct PairedRuns {
 std::vector<v1::VerdictRow> JudgeCommits(const std::vector<verdict::Side>& sides);
 
 // The one of those rows that has the subject's labels. A subject that has none yet gets those that
-// moved most.
+// got worse by most, or else moved most.
 PairedRuns ReadPairedRuns(const std::vector<v1::VerdictRow>& rows, const v1::Subject& subject);
 
 // The text of a doubt that may have moved a value by any amount, or "".

@@ -223,7 +223,13 @@ absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,
                        " cases and variants; pick the one that moved with --set");
       }
       url = own;
-      const Inquired inquired = InquireInto(spec, variant);
+      Inquired inquired = InquireInto(spec, variant);
+      if (!request.benchmark().empty()) {
+        if (spec.formats().empty())
+          return Invalid("--benchmark is for a job with a harness's preset or a format");
+        metrics::AppendLabels({{metrics::kBenchmark, request.benchmark()}},
+                              *inquired.first.mutable_labels());
+      }
       if (spec.compare().duet()) RETURN_IF_ERROR(verdict::CheckSuitsADuet(inquired.second.spec()));
       AddSubject(inquired, record);
     }

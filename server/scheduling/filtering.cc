@@ -30,7 +30,7 @@ Benchmarks ChooseBenchmarks(const v1::CaseSpec& spec, const std::vector<Finished
   // Parity and duets need every run whole.
   if (wanted.contains("") || spec.has_parity() || verdict::IsDuet(spec) || HasFilterFailed(runs))
     return {};
-  if (!runs.empty() && spec.compare().benchmarks().empty() &&
+  if (!runs.empty() && runs.front().benchmarks.empty() && spec.compare().benchmarks().empty() &&
       wanted.size() >= CountBenchmarks(runs.front())) {
     return {};
   }

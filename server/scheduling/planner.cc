@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "lib/base/hash.h"
 #include "lib/base/text.h"
+#include "lib/spec/limits.h"
 #include "lib/verdict/extension.h"
 #include "lib/verdict/stopping.h"
 #include "server/scheduling/budget.h"
@@ -84,6 +85,13 @@ bool HasEnoughRuns(const v1::CaseSpec& spec, const std::vector<FinishedRun>& run
   return standing.has_enough;
 }
 
+// An inquiry names its benchmarks, and an extension is for those that are undecided.
+std::set<std::string> WantedAtFirst(const v1::CaseSpec& spec, const Sequence& sequence) {
+  if (!sequence.earlier.empty() && !spec.formats().empty())
+    return verdict::WeighStanding(spec, sequence.earlier, spec::kMaxRepeat).undecided;
+  return {spec.compare().benchmarks().begin(), spec.compare().benchmarks().end()};
+}
+
 // Of a block that ran at once, any run may be the one that failed.
 std::optional<db::CaseEnd> FailureAmong(const v1::CaseSpec& spec,
                                         const std::vector<FinishedRun>& runs) {
@@ -113,9 +121,8 @@ Plan PlanNext(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
   if (std::optional<db::CaseEnd> failure = FailureAmong(spec, runs)) return *std::move(failure);
   Sequence unheeded;
   if (sequence == nullptr) sequence = &unheeded;
-  const auto& named = spec.compare().benchmarks();
   // The runs of a block get the same, and so do blocks between two looks.
-  sequence->benchmarks = runs.empty() ? ChooseBenchmarks(spec, runs, {named.begin(), named.end()})
+  sequence->benchmarks = runs.empty() ? ChooseBenchmarks(spec, runs, WantedAtFirst(spec, *sequence))
                                       : runs.back().benchmarks;
   if (HasFilterFailed(runs) && runs.size() % spec.variants_size() == 0)
     sequence->benchmarks.Clear();

@@ -85,9 +85,9 @@ def test_later_pairs_run_only_what_is_undecided_and_give_no_wall_time(fleet):
     assert [rows[name]["verdict"] for name in ("a[1]", "slow")] == ["same", "worse"]
     assert [row["n"] for row in fleet.json("results", "--metric", "wall_time")] == [whole] * 2
 
-    fleet.cli("results", "--reparse", "job.yaml")
+    fleet.cli("results", "last", "--reparse", "job.yaml")
     assert verdicts(fleet) == rows
-    fleet.cli("extend", "--pairs", "2", code=3)
+    fleet.cli("extend", "--repeat", "2", code=3)
     assert verdicts(fleet)["a[1]"]["pairs"] == rows["a[1]"]["pairs"] + 2
 
 
@@ -119,8 +119,8 @@ def test_a_duet_refuses_a_harnesss_own_times(fleet):
 
 def test_a_schedule_confirms_bisects_and_alerts_once_for_all_that_moved(fleet, hook):  # noqa: F811
     def set_times(slowed, last="1"):
-        fleet.write("times", "".join(f"b{i} {slowed + i * slowed}\n" for i in range(30)) + STILL)
-        (fleet.work / "times").open("a").write(f"last {last}\n")
+        lines = "".join(f"b{i} {slowed + i * slowed}\n" for i in range(30))
+        fleet.write("times", f"{lines}{STILL}last {last}\n")
 
     fleet.git("init", "-q", "-b", "main")
     fleet.write("harness.py", HARNESS)
@@ -160,6 +160,33 @@ def test_a_schedule_confirms_bisects_and_alerts_once_for_all_that_moved(fleet, h
     assert len(fleet.json("inquiries")) == 1
 
 
+def test_an_extension_leaves_the_decided_rows_as_they_are(fleet):
+    suite(fleet, "a 10\nslow 10\n", "a 10 0.04\nslow 12\n")
+    fleet.run(JOB, "--repeat", "8")
+    before = verdicts(fleet)
+    fleet.cli("extend", "--repeat", "4")
+    after = verdicts(fleet)
+    assert after.pop("a")["pairs"] == before.pop("a")["pairs"] + 4
+    # The interval is not among them: a look that more could follow has a wider one.
+    for field in ("pairs", "verdict", "ratio"):
+        assert after["slow"][field] == before["slow"][field]
+
+
+def test_a_bisect_follows_the_slowdown_and_lists_what_else_moved(fleet):
+    fleet.git("init", "-q", "-b", "main")
+    fleet.write("harness.py", HARNESS)
+    fleet.write("job.yaml", "presets: google-benchmark\nrun: /usr/bin/python3 harness.py times\n")
+    commits = []
+    for slow, fast, last in [(10, 10, 1), (13, 10, 1), (13, 2, 1), (13, 2, "error_occurred")]:
+        fleet.write("times", f"slow {slow}.01\nfast {fast}.01\nlast {last}\nstill 1.01\n")
+        commits.append(commit(fleet))
+    ends = ("job.yaml", "--good", commits[0], "--bad", commits[3])
+    found = fleet.json("bisect", *ends)
+    assert found["culprit"] == commits[1]
+    assert [each["params"]["benchmark"] for each in found["subjects"]] == ["slow", "fast", "last"]
+    assert fleet.json("bisect", *ends, "--benchmark", "fast")["culprit"] == commits[2]
+
+
 def saved_run(day, seconds, commit_id):
     stats = {"median": seconds, "mean": seconds}
     return json.dumps(
@@ -188,7 +215,8 @@ def test_a_folder_of_old_results_becomes_a_history_that_record_continues(server)
 
     server.write("ci.json", saved_run(13, 2e-5, "unversioned"))
     server.cli("record", "--name", "py", "ci.json", "--commit", "abc123")
-    points = server.json("history", "py")
+    (series,) = server.json("history", "py")
+    points = series["points"]
     assert (len(points), points[-1]["commit"]) == (13, "abc123")
     server.cli("record", "--name", "py", "old/cut.json", code=2)
 
@@ -198,8 +226,24 @@ def test_imported_files_of_different_loads_are_different_series(server):
         result = {"model_id": "m", "max_concurrency": load, "request_throughput": 1}
         server.write(f"old/2025-01-0{day}.json", json.dumps({**result, "output_throughput": load}))
     server.cli("import", "old", "--name", "llm")
-    points = [(p["params"], p["value"]) for p in server.json("history", "llm")]
-    assert points == [({"max_concurrency": str(load)}, load) for load in (1, 1, 64, 64)]
+    series = [(s["params"], len(s["points"])) for s in server.json("history", "llm")]
+    assert series == [({"max_concurrency": load, "model_id": "m"}, 2) for load in ("1", "64")]
+    said = server.cli("record", "--name", "llm", "old/2025-01-02.json", "--date", "2025-02-01")
+    assert "had 2 points" in said.stdout
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"linux/1": 1, "linux/2": 3, "mac/1": 2}, "the same period"),
+        ({"1/sort": 1, "1/hash": 2, "2/sort": 3, "2/hash": 4}, "in several folders"),
+    ],
+)
+def test_folders_of_two_machines_or_programs_are_not_poured_into_one_series(server, files, message):
+    for name, day in files.items():
+        server.write(f"old/{name}.json", saved_run(day, day, "a"))
+    assert message in server.cli("import", "old", "--name", "py", code=2).stderr
+    assert server.json("jobs") == []
 
 
 def test_parse_reads_a_file_or_a_pipe_with_no_server(box):
@@ -216,20 +260,68 @@ def test_parse_reads_a_file_or_a_pipe_with_no_server(box):
 
 
 @pytest.mark.parametrize("example", PLANTS)
-def test_the_examples_real_harness_takes_its_filter(fleet, example):
-    name = plant(fleet, example, 1.0)
-    job = fleet.work / "job.yaml"
-    job.write_text(job.read_text().replace("time=0.02", "time=0.001"))
-    fleet.git("commit", "-qam", "slower")
-    commit(fleet)
-    source = f"source: {{git: {fleet.work}, ref: main}}\n"
-    fleet.write("git.yaml", job.read_text() + source + "repeat: {min: 9, max: 10}\n")
-    child = fleet.start_cli("bisect", "git.yaml", "--good", "main~2", "--bad", "main")
-    child.communicate()
-    ends, probe = fleet.json("compare", 1), fleet.json("results", 2)
-    assert len(ends) == 50
-    (searched,) = {row["params"]["benchmark"] for row in probe}
-    assert searched == name
-    fleet.cli("download", "--run", fleet.status(2)["runs"][-1]["id"], "-o", "got")
-    (file,) = (fleet.work / "got").rglob("out.json")
-    assert len(json.loads(file.read_text())["benchmarks"]) == 1
+def test_each_example_gives_its_fifty_benchmarks(fleet, example):
+    name = plant(fleet, example, 0.15)
+    fleet.cli("run", "job.yaml")
+    rows = fleet.json("results", "--metric", "real_time", "--metric", "time")
+    times = {row["params"]["benchmark"]: row["value"] for row in rows}
+    assert len(times) == 50
+    assert name in times
+    assert min(times.values()) > 0
+
+
+# Two of four benchmarks report a figure that is noisy on one side, so they alone stay undecided.
+REAL_HARNESSES = {
+    "google-benchmark": (
+        "bench.cc",
+        """
+        #include <benchmark/benchmark.h>
+        #include <cstdlib>
+        int main(int argc, char** argv) {
+          const double noise = (atoi(getenv("BENCHLANE_REPEAT")) % 2 - 0.5) * atof(getenv("noise"));
+          int place = 0;
+          for (const char* name : {"a<T[2]>{x}/1.5", "b (c|d)+*?^$", "a<T[2]>{x}/1.55", "e"}) {
+            benchmark::RegisterBenchmark(name, [=, own = place++](benchmark::State& state) {
+              for (auto _ : state) benchmark::ClobberMemory();
+              state.counters["work"] = 1.2345 + noise * (own < 2 ? 1 : 0.001);
+            })->Iterations(1000);
+          }
+          benchmark::Initialize(&argc, argv);
+          benchmark::RunSpecifiedBenchmarks();
+        }
+        """,
+        "prepare: {build: g++ bench.cc -lbenchmark}\n"
+        'run: ./a.out --benchmark_out=$BENCHLANE_OUT/o --benchmark_filter="$BENCHLANE_FILTER"\n'
+        "formats: {google-benchmark: {fields: {work: work}}}\n",
+    ),
+    "pytest-benchmark": (
+        "test_it.py",
+        """
+        import os, pytest
+        @pytest.mark.parametrize("case", ["a::b-1.5", "two (words)", "c", "d"])
+        def test_it(benchmark, case):
+            noise = (int(os.environ["BENCHLANE_REPEAT"]) % 2 - 0.5) * float(os.environ["noise"])
+            benchmark.extra_info["work"] = 1.2345 + noise * (1 if len(case) > 1 else 0.001)
+            benchmark.pedantic(sorted, [range(1000)])
+        """,
+        "run: /usr/bin/python3 -m pytest --benchmark-json=$BENCHLANE_OUT/o"
+        ' -k "$BENCHLANE_FILTER"\n'
+        "formats: {pytest-benchmark: {fields: {work: extra_info.work}}}\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("preset", REAL_HARNESSES)
+def test_the_real_harness_takes_its_filter_whatever_the_names(fleet, preset):
+    file, code, keys = REAL_HARNESSES[preset]
+    fleet.write(file, code)
+    fleet.run(
+        f"presets: {preset}\n{keys}variants: {{a: {{noise: 0.0001}}, b: {{noise: 0.034}}}}\n"
+        "metrics: {work: {better: lower}}\ncompare: {metric: work}\nrepeat: {max: 30}\n"
+    )
+    pairs = [row["pairs"] for row in verdicts(fleet).values()]
+    assert pairs[0] == pairs[1] > pairs[2] + 1 == pairs[3] + 1
+    last = max(run["id"] for run in fleet.status()["runs"])
+    fleet.cli("download", "--run", last, "-o", "got")
+    (result,) = (fleet.work / "got").rglob("o")
+    assert len(json.loads(result.read_text())["benchmarks"]) == 2

@@ -92,6 +92,10 @@ def fill(box, schema):
         box.cli("tag", 1, "baseline")
         box.cli("note", 1, "the first sweep")
         box.cli("exclude", 1, "--case", 2, "--note", "a warm cache")
+    if schema >= 9:
+        rows = [{"name": "a", "real_time": 2.5}, {"name": "b", "error_occurred": True}]
+        box.write("out.json", json.dumps({"context": {}, "benchmarks": rows}))
+        box.run("{name: suite, presets: google-benchmark, run: cp out.json $BENCHLANE_OUT}")
 
 
 def main():

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "absl/strings/str_join.h"
 #include "client/link/console.h"
 #include "client/print/history/import_files.h"
 #include "lib/base/status.h"
@@ -48,7 +49,7 @@ absl::StatusOr<RunStamp> StampOfRun(const fs::path& file, const metrics::Provena
 }
 
 absl::Status AddPointsOfRun(const spec::Reading& rules, const metrics::MetricSet& reading,
-                            const std::set<std::string>& settings, v1::Point point,
+                            const std::vector<std::string>& ignored, v1::Point point,
                             importing::Batch& batch) {
   v1::CaseSpec spec;
   spec.mutable_metrics()->Assign(rules.rules.begin(), rules.rules.end());
@@ -66,7 +67,8 @@ absl::Status AddPointsOfRun(const spec::Reading& rules, const metrics::MetricSet
     key.set_incidental(incidental.contains(metric.name));
     metrics::AppendLabels(metric.labels, *key.mutable_params());
     for (const auto& [name, value] : reading.provenance.settings) {
-      if (settings.contains(name)) importing::AddParam(key, name, value);
+      // Results of different loads or models are no history of one series.
+      if (std::ranges::count(ignored, name) == 0) importing::AddParam(key, name, value);
     }
     point.set_value(metric.value);
     point.set_min(metric.value);
@@ -77,24 +79,70 @@ absl::Status AddPointsOfRun(const spec::Reading& rules, const metrics::MetricSet
   return absl::OkStatus();
 }
 
-// Files of different loads or models are no history of one series.
-absl::StatusOr<std::set<std::string>> SettingsThatDiffer(const ResultFiles& files) {
-  std::set<std::string> names;
-  if (std::ranges::all_of(files.reading().formats,
-                          [](const auto& each) { return each.varying().empty(); }))
-    return names;
-  std::map<std::string, std::map<std::string, int>> counts;
-  int runs = 0;
-  for (size_t i = 0; i < files.paths().size(); ++i) {
+// What a folder's files say of one benchmark.
+struct FolderSpan {
+  int64_t first_ms = INT64_MAX;
+  int64_t last_ms = 0;
+  std::set<fs::path> names;
+};
+
+// Whether files that give one benchmark may be of different machines or programs.
+absl::Status CheckAreOneHistory(const std::vector<size_t>& places,
+                                const std::vector<fs::path>& paths,
+                                const std::vector<int64_t>& times) {
+  std::map<fs::path, FolderSpan> folders;
+  for (const size_t place : places) {
+    FolderSpan& span = folders[paths[place].parent_path()];
+    span.first_ms = std::min(span.first_ms, times[place]);
+    span.last_ms = std::max(span.last_ms, times[place]);
+    span.names.insert(paths[place].filename());
+  }
+  std::multimap<int64_t, const std::pair<const fs::path, FolderSpan>*> in_order;
+  for (const auto& folder : folders) in_order.emplace(folder.second.first_ms, &folder);
+  const std::pair<const fs::path, FolderSpan>* before = nullptr;
+  for (const auto& [time, folder] : in_order) {
+    const std::set<fs::path>& names = folder->second.names;
+    if (before != nullptr && names.size() > 1 && names == before->second.names) {
+      return Invalid(Quoted(names.begin()->native()), " and ", Quoted(names.rbegin()->native()),
+                     " give the same benchmark in several folders; `record` each folder as one "
+                     "run, or import one name at a time, with --set");
+    }
+    if (before != nullptr && time <= before->second.last_ms) {
+      return Invalid(Quoted(before->first.native()), " and ", Quoted(folder->first.native()),
+                     " give the same benchmark for the same period, as two machines do; import "
+                     "each with its own --set, or join them with --add-conflicts");
+    }
+    before = folder;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckFoldersAreOneHistory(const ResultFiles& files, const Occasion& occasion) {
+  const std::vector<fs::path>& paths = files.paths();
+  if (occasion.add_conflicts || std::ranges::all_of(paths, [&](const fs::path& path) {
+        return path.parent_path() == paths[0].parent_path();
+      }))
+    return absl::OkStatus();
+  std::vector<int64_t> times(paths.size());
+  std::map<std::string, std::vector<size_t>> places;
+  for (size_t i = 0; i < paths.size(); ++i) {
     ASSIGN_OR_RETURN(const metrics::MetricSet reading, files.ReadAlone(i));
     if (!reading.problems.empty()) continue;
-    ++runs;
-    for (const auto& [name, value] : reading.provenance.settings) ++counts[name][value];
+    ASSIGN_OR_RETURN(const RunStamp stamp,
+                     StampOfRun(paths[i], reading.provenance, occasion, true));
+    times[i] = stamp.point.finished_at_ms();
+    const std::string settings =
+        absl::StrJoin(reading.provenance.settings, " ", absl::PairFormatter("="));
+    for (const metrics::MetricValue& metric : reading.metrics)
+      places[absl::StrCat(metric.name, "\n", metrics::BenchmarkOf(metric.labels), "\n", settings)]
+          .push_back(i);
   }
-  for (const auto& [name, values] : counts) {
-    if (values.begin()->second != runs) names.insert(name);
+  std::set<std::vector<size_t>> checked;
+  for (const auto& entry : places) {
+    if (checked.insert(entry.second).second)
+      RETURN_IF_ERROR(CheckAreOneHistory(entry.second, paths, times));
   }
-  return names;
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -102,7 +150,7 @@ absl::StatusOr<std::set<std::string>> SettingsThatDiffer(const ResultFiles& file
 absl::Status ImportResultFiles(const ResultFiles& files, const v1::Series& given,
                                const Occasion& occasion,
                                const std::function<absl::Status(const importing::Batch&)>& send) {
-  ASSIGN_OR_RETURN(const std::set<std::string> settings, SettingsThatDiffer(files));
+  RETURN_IF_ERROR(CheckFoldersAreOneHistory(files, occasion));
   std::optional<importing::Batch> batch(given);
   int64_t points = 0, foreign = 0, failed = 0, undated = 0, dirty = 0, mishaps = 0;
   for (size_t i = 0; i < files.paths().size(); ++i) {
@@ -125,7 +173,8 @@ absl::Status ImportResultFiles(const ResultFiles& files, const v1::Series& given
       points = std::ssize(reading.metrics);
     }
     ASSIGN_OR_RETURN(const RunStamp stamp, StampOfRun(path, reading.provenance, occasion, true));
-    RETURN_IF_ERROR(AddPointsOfRun(files.reading(), reading, settings, stamp.point, *batch));
+    RETURN_IF_ERROR(
+        AddPointsOfRun(files.reading(), reading, occasion.ignored, stamp.point, *batch));
     if (!batch->conflict().empty() && !occasion.add_conflicts) {
       return Invalid(
           path.native(), ": ", batch->conflict(),
@@ -170,7 +219,7 @@ absl::StatusOr<importing::Batch> RecordResultFiles(const ResultFiles& files,
     Say("the working tree was dirty, so only `history --dirty` shows this; --commit overrules "
         "that");
   importing::Batch batch(given);
-  RETURN_IF_ERROR(AddPointsOfRun(files.reading(), reading, {}, stamp.point, batch));
+  RETURN_IF_ERROR(AddPointsOfRun(files.reading(), reading, occasion.ignored, stamp.point, batch));
   return batch;
 }
 

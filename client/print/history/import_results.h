@@ -17,6 +17,8 @@ struct Occasion {
   absl::TimeZone zone;
   // Two files may give different values for one time and commit.
   bool add_conflicts = false;
+  // Settings of the files that are not to become parameters.
+  std::vector<std::string> ignored;
 };
 
 // Each file is a run of its own. Those of no format, and those of runs that failed, are passed over

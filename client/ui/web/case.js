@@ -14,7 +14,7 @@ import {
   tone,
 } from "./dom.js";
 import { count, elapsed, figure, number, span, time } from "./format.js";
-import { caseTrouble, logTail, sideOf } from "./job.js";
+import { caseTrouble, logTail, moreBenchmarks, sideOf } from "./job.js";
 import { jobCrumbs } from "./jobs.js";
 
 const RUNS_SHOWN = 500;
@@ -79,12 +79,16 @@ function runTable(runs, results, first) {
   );
 }
 
-// With `metric` and `variant` the address stands for a point of the history.
+// With `metric`, `variant` and `benchmark` the address stands for a point of the history.
 export function casePage(view, id, caseNumber) {
-  const { metric, variant = "" } = view.params;
-  const render = ({ job, case: item, results, runs }) => {
-    const point = results.find((result) => result.metric === metric && result.variant === variant);
-    if (point?.samples?.length === 1)
+  const { metric, variant = "", benchmark } = view.params;
+  const render = (data) => {
+    const { job, case: item, results, runs } = data;
+    // A run has one value of each of these. Of a suite, they are the chosen benchmark's.
+    const own = results.filter((result) => result.labels.benchmark === benchmark);
+    const single = own.length > 0 ? own : results.filter((result) => !result.labels.benchmark);
+    const point = single.find((result) => result.metric === metric && result.variant === variant);
+    if (point?.samples?.length === 1 && !point.labels.benchmark)
       return location.replace(address(`run/${point.samples[0].run}`));
     const behind = point?.samples && new Set(point.samples.map((sample) => sample.run));
     const listed = behind ? runs.filter((run) => behind.has(run.id)) : runs;
@@ -94,7 +98,7 @@ export function casePage(view, id, caseNumber) {
       heading({
         crumbs: jobCrumbs(job),
         title: `Case ${item.case}`,
-        beside: [badge(item.state), chips(item.params)],
+        beside: [badge(item.state), chips({ ...item.params, ...point?.labels })],
         meta: [
           item.lane && `on ${item.lane}`,
           item.lane && `${item.devices} × ${item.device_model}`,
@@ -115,13 +119,14 @@ export function casePage(view, id, caseNumber) {
             `These are the last ${RUNS_SHOWN}; \`benchlane status ${job.id}\` lists all.`,
         },
         listed.length > 0
-          ? runTable(listed.slice(-RUNS_SHOWN), results, metric)
+          ? runTable(listed.slice(-RUNS_SHOWN), single, metric)
           : empty("No run has started."),
       ),
-      results.length > 0 && panel({ title: "Results" }, resultTable(byMetric)),
+      results.length > 0 &&
+        panel({ title: "Results", footer: moreBenchmarks(data) }, resultTable(byMetric)),
     ];
   };
-  return view.load("case", { job: id, case: caseNumber }, render, {
+  return view.load("case", { job: id, case: caseNumber, benchmark }, render, {
     every: (data) => (data.case.finished_at ? 0 : 2000),
   });
 }

@@ -40,6 +40,13 @@ function intervalColumn(rows) {
   ];
 }
 
+const caseOf = (row) =>
+  address(`job/${row.job}/case/${row.case}`, { benchmark: row.params.benchmark });
+
+// Unlike a kernel, a benchmark that is gone is no gain, and a new one no loss.
+const SUITE_TONES = { gone: "warn", new: "plain" };
+const verdictBadge = ({ verdict }) => badge(verdict, SUITE_TONES[verdict]);
+
 function verdictTable({ headers, rows, means }) {
   const first = headers.length - FIGURES;
   const all = [...rows, ...means.map((cells) => ({ cells }))];
@@ -48,7 +55,7 @@ function verdictTable({ headers, rows, means }) {
     [
       [
         "Case",
-        (row) => row.case && link(address(`job/${row.job}/case/${row.case}`), `case ${row.case}`),
+        (row) => row.case && link(caseOf(row), `case ${row.case}`),
         ".tight",
       ],
       ...headers
@@ -60,8 +67,8 @@ function verdictTable({ headers, rows, means }) {
       intervalColumn(rows),
       figure(3),
       figure(4),
-      ["Verdict", (row) => badge(row.verdict), ".tight"],
-      ["Rules out", (row) => muted(row.cells.at(-2))],
+      ["Verdict", verdictBadge, ".tight"],
+      ["Rules out", (row) => muted(row.cells.at(-2)), ".tight"],
       ["Notes", (row) => muted(row.cells.at(-1))],
     ],
     all,

@@ -70,7 +70,6 @@ const TONES = {
     "draining",
     "warning",
     "missing",
-    "gone",
     "failed_before",
     "disturbed",
     "excluded",
@@ -79,8 +78,8 @@ const TONES = {
   busy: ["running"],
 };
 export const tone = (word) => Object.keys(TONES).find((t) => TONES[t].includes(word)) ?? "plain";
-export const badge = (word) =>
-  Boolean(word) && h("span.badge", { "data-tone": tone(word) }, word.replace("_", " "));
+export const badge = (word, kind = tone(word)) =>
+  Boolean(word) && h("span.badge", { "data-tone": kind }, word.replace("_", " "));
 export const notice = (kind, ...text) => h(".notice", { "data-tone": kind }, ...text);
 
 export function chips(params, ...more) {

@@ -67,6 +67,9 @@ export const resultCell = (result) =>
 export const sideOf = ({ variant, labels }) =>
   [variant, ...Object.entries(labels).map((label) => label.join("="))].filter(Boolean).join(" ");
 
+export const moreBenchmarks = ({ job, more_benchmarks: more }) =>
+  more > 0 && h("p", `\`benchlane results ${job.id}\` has ${count(more, "more benchmark")}.`);
+
 export const logTail = (item) =>
   item.log_tail.length > 0 && h("pre.tail", item.log_tail.join("\n"));
 
@@ -125,7 +128,7 @@ function matrix(view, data) {
           ),
         job.cases_total > 1 && stateFilter(view, { page: null }),
       ],
-      footer: [notes.map((note) => h("p", note)), pager(view, paging)],
+      footer: [notes.map((note) => h("p", note)), moreBenchmarks(data), pager(view, paging)],
     },
     map.length > 8 && h(".squares.pad", { "aria-hidden": "true" }, map.map(square)),
     rows.length === 0

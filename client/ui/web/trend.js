@@ -10,6 +10,7 @@ export const pointAddress = (series, point) =>
     : address(`job/${point.job}/case/${point.case}`, {
         metric: series.metric,
         variant: series.variant || null,
+        benchmark: series.params.benchmark,
       });
 
 export const pointRemarks = (point) =>

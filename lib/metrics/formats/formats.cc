@@ -82,8 +82,10 @@ class FormatReader {
       // Only a name shows that a row without values was meant to have some.
       if ((*content)->values.empty() && !(*content)->mishap && (*content)->name.empty()) continue;
       steps_ += (*content)->values.size();
+      size_t name_bytes = (*content)->name.size() + (*content)->identity.size();
+      for (const std::string& setting : (*content)->settings) name_bytes += setting.size();
       if (rows_.size() == kMaxRowsPerFormat || steps_ > kMaxStepsPerMetric ||
-          (*content)->name.size() > kMaxBlockLineBytes) {
+          name_bytes > kMaxBlockLineBytes) {
         Fail(absl::StrCat("is past the limit of ", kMaxRowsPerFormat, " rows, ", kMaxStepsPerMetric,
                           " values, or ", kMaxBlockLineBytes, " bytes in a name"));
         break;

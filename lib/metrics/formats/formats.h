@@ -32,7 +32,8 @@ struct FormatResults {
 };
 
 // A preset reads the log only if no returned file is of its formats. Where two of its formats give
-// one value, the first counts. An error status means only that a source could not be read.
+// one value they must agree, and the first counts. An error status means only that a source could
+// not be read.
 absl::StatusOr<FormatResults> ReadFormats(const Formats& formats,
                                           const std::vector<v1::MetricRule>& rules,
                                           const RunOutput& output);

@@ -1,14 +1,15 @@
 #include "lib/metrics/formats/gathering.h"
 
 #include <algorithm>
+#include <cmath>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "lib/base/text.h"
 #include "lib/metrics/doubts.h"
 #include "lib/metrics/limits.h"
 #include "lib/metrics/name_glob.h"
+#include "lib/stats/reduce.h"
 
 namespace benchlane::metrics {
 
@@ -21,8 +22,9 @@ void Gathering::Refuse(std::string problem) {
 void Gathering::AddValue(const v1::ResultFormat& format, const PlacedRow& row,
                          const RowContent::Value& value, Benchmark& benchmark) {
   // From the end, where the metric of a list of values is.
-  auto own = std::find_if(benchmark.metrics.rbegin(), benchmark.metrics.rend(),
-                          [&](const auto& each) { return each.first.name == value.metric; });
+  auto own = std::find_if(
+      benchmark.metrics.rbegin(), benchmark.metrics.rend(),
+      [&](const auto& each) { return each.metric.name == value.metric && each.format == &format; });
   if (own == benchmark.metrics.rend()) {
     if (!IsMetricName(value.metric) || IsSideMetric(value.metric)) {
       return Refuse(absl::StrCat(PlaceOf(row.file), " gives ", Quoted(value.metric),
@@ -37,15 +39,22 @@ void Gathering::AddValue(const v1::ResultFormat& format, const PlacedRow& row,
       return Refuse(absl::StrCat("metric ", Quoted(value.metric), " comes in ", value.unit,
                                  R"(, so it takes a "unit" to be converted to, and no "scale")"));
     }
+    const std::string unit = value.unit_varies ? BaseOf(UnitOf(value.unit)).text : value.unit;
     benchmark.metrics.push_back(
         {{.name = value.metric,
           .place = PlaceOf(row.file),
-          .unit = rule == nullptr || rule->unit().empty() ? value.unit : rule->unit()},
-         &format});
+          .unit = rule == nullptr || rule->unit().empty() ? unit : rule->unit(),
+          .appended = format.repeats() == format.REPEATS_LAST},
+         &format,
+         !value.unit.empty()});
     own = benchmark.metrics.rbegin();
   }
-  if (own->second != &format) return;
-  FileMetric& metric = own->first;
+  FileMetric& metric = own->metric;
+  if (own->has_units == value.unit.empty()) {
+    return Refuse(
+        absl::StrCat(metric.place, " gives ", Quoted(metric.name),
+                     R"( with a unit and without; give its field the "unit" of bare numbers)"));
+  }
   const auto [known, added] = conversions_.try_emplace({value.unit, metric.unit}, Conversion());
   if (added && !value.unit.empty())
     known->second = ConversionBetween(UnitOf(value.unit), UnitOf(metric.unit));
@@ -86,9 +95,30 @@ void Gathering::Add(const v1::ResultFormat& format, std::vector<PlacedRow> rows)
     if (!is_last) continue;
     // What only an earlier run gave is not this run's.
     std::erase_if(benchmark.metrics, [&](const auto& each) {
-      return each.second == &format && std::ranges::count(row.content.values, each.first.name,
+      return each.format == &format && std::ranges::count(row.content.values, each.metric.name,
                                                           &RowContent::Value::metric) == 0;
     });
+  }
+}
+
+void Gathering::TakeValues(Benchmark& benchmark, const Labels& labels) {
+  const auto level = [](const FileMetric& metric) {
+    return stats::ReduceValues(metric.steps, metric.appended ? v1::REDUCE_LAST : v1::REDUCE_MEAN);
+  };
+  absl::flat_hash_map<std::string, size_t> taken;
+  for (Entry& entry : benchmark.metrics) {
+    const auto [place, added] = taken.try_emplace(entry.metric.name, results_.metrics.size());
+    if (added) {
+      entry.metric.labels = labels;
+      results_.metrics.push_back(std::move(entry.metric));
+      continue;
+    }
+    // A printed table has two decimals.
+    const FileMetric& first = results_.metrics[place->second];
+    if (std::abs(level(first) - level(entry.metric)) <= 0.00501 + 1e-3 * std::abs(level(first)))
+      continue;
+    Refuse(absl::StrCat(first.place, " and ", entry.metric.place, " give different values of ",
+                        Quoted(first.name), R"(; return one, or choose with a format's "from")"));
   }
 }
 
@@ -104,11 +134,7 @@ void Gathering::Finish() {
           {labels, absl::StrReplaceAll(first, {{"*", "value"}}), *benchmark.mishap});
       continue;
     }
-    for (auto& [metric, format] : benchmark.metrics) {
-      metric.labels = labels;
-      metric.appended = format->repeats() == format->REPEATS_LAST;
-      results_.metrics.push_back(std::move(metric));
-    }
+    TakeValues(benchmark, labels);
   }
 }
 

@@ -33,14 +33,19 @@ class Gathering {
   void Finish();
 
  private:
+  struct Entry {
+    FileMetric metric;
+    const v1::ResultFormat* format;
+    bool has_units = false;
+  };
   struct Benchmark {
     std::string name;
     const v1::ResultFormat* format;
     std::optional<v1::Doubt> mishap;
-    // Each with the format that gave it.
-    std::vector<std::pair<FileMetric, const v1::ResultFormat*>> metrics;
+    std::vector<Entry> metrics;
   };
 
+  void TakeValues(Benchmark& benchmark, const Labels& labels);
   void AddValue(const v1::ResultFormat& format, const PlacedRow& row,
                 const RowContent::Value& value, Benchmark& benchmark);
 

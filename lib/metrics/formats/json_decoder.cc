@@ -27,8 +27,8 @@ class NamedKeys {
       Add(field.unit());
       for (const std::string& path : field.paths()) Add(path);
     }
-    for (const auto* conditions :
-         {&format.ignore(), &format.failed(), &format.skipped(), &format.dirty()}) {
+    for (const auto* conditions : {&format.ignore(), &format.failed(), &format.skipped(),
+                                   &format.dirty(), &format.fallback()}) {
       for (const v1::ResultFormat::Condition& condition : *conditions) {
         for (const v1::ResultFormat::Test& test : condition.tests()) {
           Add(test.path());
@@ -148,21 +148,31 @@ class JsonDecoder final : public Decoder {
     const Document document =
         Document::parse(QuoteNonFinite(ToUtf8(kept_)), nullptr, /*allow_exceptions=*/false);
     if (document.is_discarded()) return Abandon("is not valid JSON");
-    sink_(document, 0);
+    recognised_ |= sink_(document, 0);
     kept_.clear();
     dropping_at_ = 0;
   }
 
-  // Other programs' output may look like JSON too, so it is a fault only with the format's keys.
-  void Abandon(std::string why) {
+  bool HasKeysOfFormat() const {
     const auto is_there = [&](absl::string_view path) {
       return absl::StrContains(kept_,
-                               absl::StrCat("\"", path.substr(0, path.find_first_of(".[")), "\""));
+                               absl::StrCat("\"", path.substr(0, path.find_first_of(".[}")), "\""));
     };
-    if (format_.has().empty() ? !format_.from().empty() && format_.from() != "log"
-                              : std::ranges::all_of(format_.has(), is_there)) {
-      Stop(std::move(why));
-    }
+    if (!format_.has().empty() && !recognised_) return std::ranges::all_of(format_.has(), is_there);
+    if (!format_.from().empty() && format_.from() != "log") return true;
+    if (!format_.rows().empty()) return is_there(format_.rows());
+    return std::ranges::any_of(format_.has(), is_there) ||
+           std::ranges::any_of(
+               format_.fields(),
+               [&](const auto& field) { return std::ranges::any_of(field.paths(), is_there); }) ||
+           std::ranges::any_of(format_.benchmark(), [&](const std::string& name) {
+             return is_there(name.substr(name.find('{') + 1));
+           });
+  }
+
+  // Other programs' output may look like JSON too, so it is a fault only with the format's keys.
+  void Abandon(std::string why) {
+    if (HasKeysOfFormat()) Stop(std::move(why));
     kept_.clear();
     open_.clear();
     dropping_at_ = 0;
@@ -178,6 +188,7 @@ class JsonDecoder final : public Decoder {
   // The depth of the member that is being left out, or 0.
   size_t dropping_at_ = 0;
   size_t key_at_ = 0;
+  bool recognised_ = false;
   bool may_begin_ = true;
   bool awaits_key_ = false;
   bool in_string_ = false;

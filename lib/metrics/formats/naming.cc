@@ -25,7 +25,7 @@ std::map<std::string, std::string> AddVaryingSettings(const v1::ResultFormat& fo
       if (!row.content.settings.empty()) values.insert(row.content.settings[i]);
     }
     const std::string& path = format.varying(i);
-    if (values.size() == 1 && path[0] != '@' && !values.begin()->empty())
+    if (values.size() == 1 && path[0] != '@' && IsSet(std::string(*values.begin())))
       shared[KeyOfSetting(path)] = std::string(*values.begin());
     if (values.size() < 2) continue;
     const std::string key = path[0] == '@' ? "" : KeyOfSetting(path) + "=";
@@ -35,6 +35,21 @@ std::map<std::string, std::string> AddVaryingSettings(const v1::ResultFormat& fo
     }
   }
   return shared;
+}
+
+void DropNeedlessFallbacks(std::vector<PlacedRow>& rows) {
+  if (std::ranges::none_of(rows, [](const PlacedRow& row) { return row.content.is_fallback; }))
+    return;
+  const auto key = [](const PlacedRow& row) {
+    return std::tuple(row.file, row.part, row.content.name, row.content.identity);
+  };
+  std::set<decltype(key(rows[0]))> given;
+  for (const PlacedRow& row : rows) {
+    if (!row.content.is_fallback) given.insert(key(row));
+  }
+  std::erase_if(rows, [&](const PlacedRow& row) {
+    return row.content.is_fallback && given.contains(key(row));
+  });
 }
 
 // TensorBoard's files are named after the time, and those of one folder are one series.
@@ -48,6 +63,7 @@ std::string SourceOfRow(const v1::ResultFormat& format, const PlacedRow& row) {
 std::map<std::string, std::string> NameBenchmarks(const v1::ResultFormat& format,
                                                   std::vector<PlacedRow>& rows) {
   std::map<std::string, std::string> shared = AddVaryingSettings(format, rows);
+  DropNeedlessFallbacks(rows);
   using Part = std::tuple<absl::string_view, size_t, std::string>;
   // By name and source, the number of each part.
   absl::flat_hash_map<std::string, std::map<std::string, std::map<Part, size_t>>> numbers;

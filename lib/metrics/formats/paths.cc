@@ -85,7 +85,7 @@ std::vector<Hit> Find(const Row& row, absl::string_view path) {
   for (const Place& place : places) {
     // Nothing looks inside a hit, and an object may be large.
     hits.push_back({place.value->is_object() ? Document(!place.value->empty()) : *place.value,
-                    std::string(place.star), std::string(place.key)});
+                    std::string(place.star), std::string(place.key), place.value->is_object()});
   }
   return hits;
 }
@@ -125,7 +125,10 @@ std::optional<std::string> Fill(const Row& row, absl::string_view text, bool onl
        text.remove_prefix(close + 1)) {
     const std::vector<Hit> hits = Find(row, text.substr(open + 1, close - open - 1));
     if (hits.empty() || (only_set && !IsSet(hits[0].value))) return std::nullopt;
-    absl::StrAppend(&filled, text.substr(0, open), TextOf(hits[0].value));
+    for (absl::string_view lead = text.substr(0, open); const Hit& hit : hits) {
+      if (hit.is_object) return std::nullopt;
+      absl::StrAppend(&filled, std::exchange(lead, ","), TextOf(hit.value));
+    }
   }
   return absl::StrCat(filled, text);
 }

@@ -27,6 +27,8 @@ struct Hit {
   // What the path's `*` matched, and the whole key that it stood in.
   std::string star;
   std::string key;
+  // `value` then says only whether it has members.
+  bool is_object = false;
 };
 
 // A path is keys with dots between them. A key may have dots of its own and one `*`, and `[k=v]`
@@ -42,8 +44,8 @@ std::string TextOf(const Document& value);
 // Whether it is anything but false, 0 or empty.
 bool IsSet(const Document& value);
 
-// `text` with each `{path}` replaced. Absent if the row lacks one or, with `only_set`, has it
-// unset.
+// `text` with each `{path}` replaced, a list by its items with commas between them. Absent if one
+// is an object, or if the row lacks it or, with `only_set`, has it unset.
 std::optional<std::string> Fill(const Row& row, absl::string_view text, bool only_set = false);
 
 // What `pattern`'s one `*` stands for in `text`, if it matches.

@@ -60,10 +60,11 @@ bool Compare(Test::Operator op, const Document& value, const std::string& other)
     return (a && b ? a->number == b->number : TextOf(value) == other) ==
            (op == Test::OPERATOR_EQUAL);
   if (!a || !b) return false;
+  // NaN is within no bound.
+  if (std::isnan(a->number)) return true;
   if (op == Test::OPERATOR_LESS) return a->number < b->number;
-  if (op == Test::OPERATOR_AT_LEAST) return a->number >= b->number;
-  // So that `time <= 0` takes in NaN.
-  return (a->number > b->number) == (op == Test::OPERATOR_MORE);
+  if (op == Test::OPERATOR_AT_MOST) return a->number <= b->number;
+  return op == Test::OPERATOR_MORE ? a->number > b->number : a->number >= b->number;
 }
 
 // Returns what is wrong with a value, or "".
@@ -79,8 +80,10 @@ std::string ReadFields(const v1::ResultFormat& format, const Row& row,
         std::string metric = absl::StrReplaceAll(field.name(), {{"*", hit.star}});
         if (given.contains(metric)) continue;
         if (const std::optional<Figure> figure = FigureOf(hit.value)) {
-          values.push_back(
-              {std::move(metric), figure->number, figure->unit.empty() ? unit : figure->unit});
+          const bool varies =
+              !figure->unit.empty() || (unit != field.unit() && field.unit() != "{@unit}");
+          values.push_back({std::move(metric), figure->number,
+                            figure->unit.empty() ? unit : figure->unit, varies});
         } else if (hit.star.empty() && !StandsForNothing(hit.value)) {
           return absl::StrCat("its ", metric, " is ", Quoted(TextOf(hit.value)),
                               ", which is no plain number");
@@ -155,12 +158,19 @@ absl::StatusOr<std::optional<RowContent>> RowReader::Read(const Row& row) {
   const std::optional<std::string> name = FillFirst(row, format_.benchmark());
   if (!name && !format_.benchmark().empty()) {
     if (content.values.empty()) return std::nullopt;
-    return Invalid("has a row without the fields of its name, ",
+    return Invalid("has a row that lacks a field of its name, or has an object there: ",
                    Quoted(*format_.benchmark().rbegin()));
   }
   content.name = name.value_or("");
+  content.is_fallback = CheckAny(row, format_.fallback()).has_value();
+  for (const Texts* paths : {&format_.varying(), &format_.same()}) {
+    for (const std::string& path : *paths) {
+      if (std::ranges::any_of(Find(row, path), &Hit::is_object))
+        return Invalid("has an object at ", Quoted(path), "; name its fields one by one");
+    }
+  }
   const auto text_at = [&](const std::string& path) {
-    return Shorten(Fill(row, "{" + path + "}").value_or(""), 200);
+    return Fill(row, "{" + path + "}").value_or("");
   };
   if (broken) return content;
   for (const std::string& path : format_.varying()) content.settings.push_back(text_at(path));

@@ -20,6 +20,8 @@ struct RowContent {
     std::string metric;
     double number = 0;
     std::string unit;
+    // The row says its unit, which another run's may say otherwise.
+    bool unit_varies = false;
   };
   std::string name;
   // For each of the format's `varying`; empty where the row lacks it. A broken line has none.
@@ -29,6 +31,7 @@ struct RowContent {
   std::vector<Value> values;
   // KIND_FAILED or KIND_SKIPPED, and then it has no values.
   std::optional<v1::Doubt> mishap;
+  bool is_fallback = false;
 };
 
 // Applies a format's names, fields and conditions to rows.

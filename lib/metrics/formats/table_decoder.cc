@@ -56,8 +56,15 @@ std::optional<Cells> CellsUnderHeaders(absl::string_view head, absl::string_view
   return words.empty() && !cells.empty() && !cells[0].empty() ? std::optional(cells) : std::nullopt;
 }
 
-bool BeginsWithNumber(const std::string& cell) {
-  return ReadNumber(cell).kind != Number::Kind::kNone;
+bool IsNumberOrFailure(const std::string& cell) {
+  static const LazyRE2 kFailure = {
+      R"((?i)(?:fail|error|crash|abort|kill|skip|time ?d?_?out|oom|n/a)\w*|-)"};
+  return ReadNumber(cell).kind != Number::Kind::kNone || RE2::FullMatch(cell, *kFailure);
+}
+
+bool IsRule(const std::string& cell) {
+  static const LazyRE2 kRule = {"[-=:+─━═]*"};
+  return RE2::FullMatch(cell, *kRule);
 }
 
 // Each row is a document, with the headers as its keys. A header that comes again is "time 2".
@@ -115,7 +122,7 @@ class TableDecoder final : public LineDecoder {
         return Stop(absl::StrCat("has ", Count(std::ssize(headers_), "column"), ", and line ",
                                  line_number(), closed ? " has more" : " leaves a quote open"));
       }
-    } else if (!marked && (!fits || std::ranges::none_of(cells, BeginsWithNumber))) {
+    } else if (!marked && (!fits || !IsRow(cells))) {
       return;
     }
     has_rows_ = true;
@@ -130,6 +137,13 @@ class TableDecoder final : public LineDecoder {
       row[headers_[i]] = std::move(cells[i]);
     if (marked && !fits) row[kBrokenRow] = true;
     Emit(std::move(row));
+  }
+
+  // Any line of a log may have as many words as the header.
+  bool IsRow(const Cells& cells) const {
+    return !std::ranges::all_of(cells, IsRule) &&
+           ((!is_csv() && separator_->pattern() != kSpaces) ||
+            std::ranges::any_of(cells, IsNumberOrFailure));
   }
 
   void Hold(Cells cells) {

@@ -18,14 +18,13 @@ formats:
       bytes_per_second: bytes_per_second
       items_per_second: items_per_second
     ignore:
-      - run_type = aggregate
+      - run_type = aggregate and aggregate_name != median
+      - run_type = aggregate and no aggregate_name
       - no run_type and name ~ _(mean|median|stddev|BigO|RMS)$
+    # A file may have only the aggregates.
+    fallback: run_type = aggregate
     skipped: skipped
     failed: [error_occurred, real_time <= 0]
     reason: ["{error_message}", "{skip_message}"]
     filter: regex
     date: "{^context.date}"
-  # For a file that has only the aggregates.
-  google-benchmark-medians:
-    like: google-benchmark
-    ignore: [no aggregate_name, aggregate_name != median]

@@ -81,6 +81,55 @@ TEST(ResultFormats, AFileThatIsCutShortIsRefusedAndOtherJsonIsPassedOver) {
               ElementsAre("a: real_time 1 ns"));
 }
 
+TEST(ResultFormats, ABrokenLineOfJsonLinesIsRefusedWhereverItStands) {
+  const std::string job = R"(formats: {own: {type: json, benchmark: "{id}", fields: {t: ms}}})";
+  const std::string good = R"({"id": "a", "ms": 1})"
+                           "\n";
+  for (const std::string bad :
+       {R"({"id": "b", "ms": 2)", R"({"id": "b)", R"({"id": "b", "ms": 1,5})"}) {
+    EXPECT_THAT(Points(job, absl::StrCat(good, bad)), ElementsAre(HasSubstr("JSON"))) << bad;
+    EXPECT_THAT(Points(job, absl::StrCat(bad, "\n", good)), ElementsAre(HasSubstr("JSON"))) << bad;
+  }
+}
+
+TEST(ResultFormats, AListInANameIsWholeAndAnObjectIsRefused) {
+  const std::string rows =
+      R"({"cases": [{"id": [64, 1], "t": 1, "c": {"n": 1}}, {"id": [64, 2], "t": 9, "c": {"n": 2}}]})";
+  const auto named = [&](const char* keys) {
+    return Points(
+        absl::StrCat("formats: {own: {type: json, rows: cases, fields: {t: t}, ", keys, "}}"),
+        rows);
+  };
+  EXPECT_THAT(named(R"(benchmark: "mm/{id}")"), ElementsAre("mm/64,1: t 1", "mm/64,2: t 9"));
+  EXPECT_THAT(named("varying: id"), ElementsAre("id=64,1: t 1", "id=64,2: t 9"));
+  EXPECT_THAT(named(R"(benchmark: "{c}")"), ElementsAre(HasSubstr("an object")));
+  EXPECT_THAT(named("varying: c"), ElementsAre(HasSubstr("an object")));
+}
+
+TEST(ResultFormats, NanIsWithinNoBound) {
+  for (const char* test : {"e > 1", "e >= 1", "e < 1", "e <= 1"}) {
+    EXPECT_THAT(
+        Points(absl::StrCat("formats: {own: {type: json, fields: {t: t}, failed: ", test, "}}"),
+               R"({"t": 1, "e": NaN})"),
+        ElementsAre(HasSubstr("failed")));
+  }
+}
+
+TEST(ResultFormats, UnitsThatTheRowsGiveComeToOneInEveryRun) {
+  EXPECT_THAT(Points(kOwnJson, R"({"cases": [{"id": "a", "t": "900 us"}]})"),
+              ElementsAre("a: time 0.0009 s"));
+  EXPECT_THAT(Points(kOwnJson, R"({"cases": [{"id": "a", "t": ["1 s", 7]}]})"),
+              ElementsAre(HasSubstr("with a unit and without")));
+}
+
+TEST(ResultFormats, ATablesRowWithAWordForItsValueHasFailed) {
+  const std::string job =
+      R"(formats: {own: {type: table, start: '[| ]*op ', benchmark: "{op}", fields: {t: t}}})";
+  for (const char* table :
+       {"| op | t |\n|--|:-:|\n| a | 1 |\n| b | broke |\n", "op t\n-- --\na 1\nall done\nb OOM\n"})
+    EXPECT_THAT(Points(job, table), ElementsAre("a: t 1", HasSubstr("b: failed"))) << table;
+}
+
 TEST(ResultFormats, RowsMayBeTheMembersOfAnObject) {
   EXPECT_THAT(
       Points(

@@ -32,13 +32,37 @@ TEST(Harnesses, GoogleBenchmarksRepetitionsAreStepsInOneUnit) {
       {"name": "f", "family_index": 1, "real_time": 1, "time_unit": "ns"},
       {"name": "f", "family_index": 2, "real_time": 3, "time_unit": "ns"})");
   EXPECT_THAT(Points("presets: google-benchmark", file),
-              ElementsAre("a: real_time 2e+06 ns", "c_mean: real_time 5 ns", "f #1: real_time 1 ns",
-                          "f #2: real_time 3 ns", "b: real_time 7000 ns", "d: failed: no device",
+              ElementsAre("a: real_time 2e+06 ns", "b: real_time 7000 ns", "c_mean: real_time 5 ns",
+                          "f #1: real_time 1 ns", "f #2: real_time 3 ns", "d: failed: no device",
                           "e: was skipped: no AVX"));
   EXPECT_THAT(Points("presets: google-benchmark\nmetrics: {real_time: {unit: ms}}\n"
                      "formats: {google-benchmark: {fields: {hits: hits}}}",
                      file),
               IsSupersetOf({"a: real_time 2 ms", "c_mean: hits 3"}));
+}
+
+TEST(Harnesses, AFileOfAggregatesAloneStandsBesideOneOfRepetitions) {
+  const std::string median =
+      R"({"name": "a_median", "run_name": "a", "run_type": "aggregate", "aggregate_name": "median", "real_time": 9, "time_unit": "ns"})";
+  const std::string plain = R"({"name": "a", "real_time": 1, "time_unit": "ns"}, )";
+  EXPECT_THAT(
+      Spell(ReadWith("presets: google-benchmark", {Bytes(""),
+                                                   {{"x.json", Bytes(GoogleFile(plain + median))},
+                                                    {"y.json", Bytes(GoogleFile(median))}}})),
+      ElementsAre("a [x]: real_time 1 ns", "a [y]: real_time 9 ns"));
+}
+
+TEST(Harnesses, TwoKindsOfFileMustAgreeOnWhatBothGive) {
+  const auto beside = [](const char* rate) {
+    return Spell(ReadWith(
+        "presets: vllm",
+        {Bytes(""),
+         {{"a", Bytes(R"({"model_id": "m", "request_throughput": 2.123})")},
+          {"b", Bytes(absl::StrCat("== Serving Benchmark Result ==\nRequest throughput (req/s): ",
+                                   rate, "\n"))}}}));
+  };
+  EXPECT_THAT(beside("2.12"), ElementsAre("request_throughput 2.123 requests/s"));
+  EXPECT_THAT(beside("3.00"), ElementsAre(HasSubstr("give different values")));
 }
 
 TEST(Harnesses, AnotherUnitForAPresetsMetricConvertsIt) {

@@ -62,6 +62,20 @@ TEST(Suites, AGateCannotOpenOnBenchmarksThatWereAllRenamed) {
   EXPECT_EQ(judgement.gate().outcome(), Outcome::OUTCOME_UNABLE);
 }
 
+TEST(Suites, ABenchmarkThatIsStillThereIsNeverGone) {
+  const auto outcome = [](const std::string& before, const std::string& after, const char* metric) {
+    std::vector<v1::Result> results = {Benchmark("a", before, Near(1, 0)),
+                                       Benchmark("b", after, Near(3, 0))};
+    results[1].set_metric(metric);
+    AddPair("time", 1, results, {{metrics::kBenchmark, "still"}});
+    return JudgeCase(CaseWith(kGatedSuite), results).gate().outcome();
+  };
+  EXPECT_EQ(outcome("b", "b [x]", "time"), Outcome::OUTCOME_UNSURE);
+  EXPECT_EQ(outcome("b #2", "b", "time"), Outcome::OUTCOME_UNSURE);
+  EXPECT_EQ(outcome("b", "bc", "time"), Outcome::OUTCOME_OPEN);
+  EXPECT_EQ(outcome("b", "b", "memory"), Outcome::OUTCOME_CLOSED);
+}
+
 TEST(Suites, ABenchmarkCountsOnceByItsWorstMetric) {
   std::vector<v1::Result> results;
   for (const auto& [name, time, cpu] :
