@@ -14,6 +14,8 @@
 namespace benchlane::agent {
 namespace {
 
+constexpr absl::Duration kLongestMemoryWait = absl::Minutes(15);
+
 v1::Outcome OutcomeOfError(const absl::Status& error) {
   v1::Outcome outcome = MakeOutcome(
       absl::IsInvalidArgument(error) ? v1::Outcome::ENDING_FAILED : v1::Outcome::ENDING_FAULT,
@@ -100,7 +102,9 @@ void Executor::Inspect(const std::string& token, Task& task) {
   if (!task.accelerators.empty()) TellMonitor(folder, task);
   if (!task.working) {
     const int64_t size = FileSize(folder.log());
-    state.log_pending = size > (task.offset_doubted ? 0 : task.log_sent);
+    state.log_pending =
+        size > (task.offset_doubted ? 0 : task.log_sent) ||
+        FileSize(folder.service_log()) > (task.offset_doubted ? 0 : task.service_log_sent);
     state.log_large = size > kLargeOutputBytes;
   }
 }
@@ -149,7 +153,13 @@ void Executor::Perform(const Action& action) {
     case Action::kSendLog:
       task.offset_doubted = false;
       return Begin(
-          task, [=, this, &task] { return SendLog(token, folder, link_.uplink(), task.log_sent); },
+          task,
+          [=, this, &task] {
+            RETURN_IF_ERROR(SendLog(token, folder, link_.uplink(), task.log_sent));
+            if (FileSize(folder.service_log()) == 0) return absl::OkStatus();
+            return SendLog(token, folder, link_.uplink(), task.service_log_sent,
+                           /*of_service=*/true);
+          },
           [&task](const absl::Status& status) {
             // A pause even after success, so that a chatty command's lines travel together.
             task.retry_at = Monotonic() + absl::Milliseconds(10);
@@ -177,6 +187,26 @@ void Executor::Perform(const Action& action) {
   }
 }
 
+// An engine sizes its cache by the memory that is free when it starts.
+bool Executor::AwaitsMemory(const Monitor::View& view, const v1::TaskSpec& spec, Task& task) {
+  const auto is_held = [&](const v1::Device& device) {
+    return view.memory_held.contains(device.id());
+  };
+  if (!spec.command().has_service() || std::ranges::none_of(spec.devices(), is_held)) return false;
+  if (!task.waiting_since) {
+    task.waiting_since = Monotonic();
+    LogInfo("run ", spec.run_id(), " waits until its devices' memory is free");
+  }
+  task.retry_at = Monotonic() + absl::Milliseconds(200);
+  if (Monotonic() - *task.waiting_since > kLongestMemoryWait) {
+    task.verdict =
+        MakeOutcome(v1::Outcome::ENDING_FAULT,
+                    "its devices' memory was still in use after " + FormatSpan(kLongestMemoryWait));
+    wake_();
+  }
+  return true;
+}
+
 void Executor::Stage(const std::string& token, v1::TaskSpec spec, Task& task) {
   // The indices may have shifted since the lane was made.
   const std::shared_ptr<const Monitor::View> view = monitor_.view();
@@ -184,6 +214,7 @@ void Executor::Stage(const std::string& token, v1::TaskSpec spec, Task& task) {
     task.retry_at = Monotonic() + absl::Milliseconds(20);
     return;
   }
+  if (AwaitsMemory(*view, spec, task)) return;
   for (v1::Device& device : *spec.mutable_devices()) {
     if (const v1::Device* now = FindDevice(view->inventory, device.id())) {
       device.set_index(now->index());

@@ -52,9 +52,12 @@ class Executor {
     bool spawned = false;
     // Stands in for an outcome file, which a full disk may not take.
     std::optional<v1::Outcome> verdict;
-    // The step under way owns `log_sent`.
+    // The step under way owns the next two.
     bool working = false;
     int64_t log_sent = 0;
+    int64_t service_log_sent = 0;
+    // Since when its service has waited for the devices' memory.
+    std::optional<absl::Duration> waiting_since;
     bool offset_doubted = false;
     absl::Duration retry_at;
     absl::Status last_error;
@@ -64,6 +67,7 @@ class Executor {
   void Inspect(const std::string& token, Task& task);
   void WatchDevices(const TaskFolder& folder, const Task& task, bool resumed);
   void TellMonitor(const TaskFolder& folder, Task& task);
+  bool AwaitsMemory(const Monitor::View& view, const v1::TaskSpec& spec, Task& task);
   void Stage(const std::string& token, v1::TaskSpec spec, Task& task);
   void Start(const std::string& token, Task& task);
   void Deliver(const std::string& token, Task& task);

@@ -21,7 +21,7 @@ function(proto_library name generator suffix)
   target_link_libraries(${name} PUBLIC third_party)
 endfunction()
 
-proto_library(spec_proto cpp .pb v1/format v1/spec v1/fleet v1/evidence)
+proto_library(spec_proto cpp .pb v1/format v1/serving v1/spec v1/fleet v1/evidence)
 proto_library(profile_proto cpp .pb v1/profile)
 proto_library(telemetry_proto cpp .pb v1/telemetry)
 proto_library(messages cpp .pb v1/model v1/user_service v1/agent_service disk/records)

@@ -40,6 +40,8 @@ const watch::Process* FindOwnedBy(watch::Process::Owner owner, const watch::Devi
   return lowest;
 }
 
+}  // namespace
+
 bool IsMemoryTaken(const v1::Device& device, const Tolerance& tolerance,
                    const watch::DeviceSample& sample) {
   const std::optional<int64_t> idle =
@@ -53,8 +55,6 @@ bool IsMemoryTaken(const v1::Device& device, const Tolerance& tolerance,
   }
   return sample.reading().memory_used_mb() > static_cast<float>(allowed);
 }
-
-}  // namespace
 
 std::optional<int64_t> IdleMemoryMb(const v1::Device& device) {
   const VendorDriver* driver = DriverOf(device);

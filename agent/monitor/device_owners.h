@@ -22,6 +22,10 @@ struct Holder {
 // its memory.
 std::optional<int64_t> IdleMemoryMb(const v1::Device& device);
 
+// Whether more is in use than that and what the tolerated processes have.
+bool IsMemoryTaken(const v1::Device& device, const Tolerance& tolerance,
+                   const watch::DeviceSample& sample);
+
 class DeviceOwners {
  public:
   // Sets the owner of each of the sample's processes, and a fault that only its history shows.

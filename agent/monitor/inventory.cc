@@ -138,6 +138,11 @@ watch::Entry DeviceInventory::EntryFor(const std::string& folder,
   return entry;
 }
 
+bool DeviceInventory::IsMemoryHeld(const watch::DeviceSample& sample) const {
+  const v1::Device* device = FindDevice(listed_, sample.reading().device_id());
+  return device != nullptr && IsMemoryTaken(*device, tolerance_, sample);
+}
+
 void DeviceInventory::Lapse(const std::string& why) {
   inventory_ = listed_;
   if (!has_accelerators()) inventory_.add_notes(why);

@@ -36,6 +36,8 @@ class DeviceInventory {
   const v1::Inventory& inventory() const { return inventory_; }
   // The ids of the devices that are not this agent's to offer.
   const std::set<std::string>& hidden() const { return hidden_; }
+  // Of a sample that was absorbed: whether more memory is in use than on an idle device.
+  bool IsMemoryHeld(const watch::DeviceSample& sample) const;
   bool has_accelerators() const;
   bool has_missing() const { return has_missing_; }
 

@@ -250,6 +250,7 @@ void Monitor::Publish() {
       if (sample.health().empty()) continue;
       if (FindDevice(view.inventory, sample.reading().device_id()) == nullptr) continue;
       view.readings.push_back(sample.reading());
+      if (inventory_.IsMemoryHeld(sample)) view.memory_held.insert(sample.reading().device_id());
     }
   }
   const bool changed = view.inventory.SerializeAsString() != view_->inventory.SerializeAsString();

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
@@ -24,6 +25,8 @@ class Monitor {
     std::vector<v1::Reading> readings;
     // A device has failed or recovered, and the indices are yet to be read again.
     bool relisting = false;
+    // The ids of the devices that have more memory in use than an idle one has.
+    std::set<std::string> memory_held;
   };
 
   enum class Stage { kSetup, kCommand, kEnded };

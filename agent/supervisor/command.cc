@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <grp.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -11,20 +10,16 @@
 #include <cstdio>
 #include <cstring>
 
-#include "agent/runtime/view.h"
 #include "lib/base/process.h"
 #include "lib/base/status.h"
 
 namespace benchlane::agent {
 namespace {
 
-// High enough that no script picks them. kDriver names them too.
-constexpr int kHandshakeFd = 217;
-constexpr int kVariablesFd = 218;
-
 // Takes `setup`, `run` and an argv as arguments, so that no text of one can swallow the handshake
 // and no value is pasted into shell text. A setup whose last command fails ends the shell. The
-// environment of `python.install` goes before any that `setup` has activated.
+// environment of `python.install` goes before any that `setup` has activated. Its numbers are
+// kHandshakeFd and kVariablesFd.
 constexpr char kDriver[] =
     R"(__setup=$1 __run=$2; shift 2; __argv=("$@"); set --; eval "$__setup"; )"
     R"({ if [[ $__setup ]]; then if [[ -e ${BENCHLANE_VENV-}/bin/activate && ${BENCHLANE_VENV-} ]]; )"
@@ -39,26 +34,34 @@ constexpr char kDriver[] =
   _exit(error == ENOENT ? 127 : 126);
 }
 
-[[noreturn]] void BecomeCommand(const disk::Launch& launch, int output, int handshake,
-                                int variables_file) {
+void PrepareChild(const disk::Launch& launch, int output, int handshake, int variables) {
   setsid();  // So that a script's `kill 0` does not reach the supervisor.
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
   dup2(handshake, kHandshakeFd);
-  if (variables_file >= 0) dup2(variables_file, kVariablesFd);
+  if (variables >= 0) dup2(variables, kVariablesFd);
   signal(SIGPIPE, SIG_DFL);
   signal(SIGXFSZ, SIG_DFL);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  if (launch.has_user()) {
-    const disk::Launch::User& user = launch.user();
-    // It must own the pipe to open it again as /dev/stdout.
-    if (fchown(output, user.uid(), user.gid()) != 0 || !BecomeUser(user)) {
-      DieInChild("cannot change user");
-    }
-  }
+  if (launch.has_user() && !BecomeUser(launch.user())) DieInChild("cannot change user");
+}
 
+}  // namespace
+
+bool BecomeUser(const disk::Launch::User& user) {
+  return setgroups(user.groups_size(), user.groups().data()) == 0 && setgid(user.gid()) == 0 &&
+         setuid(user.uid()) == 0;
+}
+
+void ShakeHands() {
+  char byte = '.';
+  if (write(kHandshakeFd, &byte, 1) != 1 || read(kHandshakeFd, &byte, 1) != 1) _exit(126);
+  close(kHandshakeFd);
+}
+
+void BecomeCommand(const disk::Launch& launch) {
   const v1::Command& command = launch.spec().command();
   std::vector<std::string> argv(launch.argv().begin(), launch.argv().end());
   if (argv.empty() || !command.setup().empty()) {
@@ -67,9 +70,7 @@ constexpr char kDriver[] =
                 {PathExists("/bin/bash") ? "/bin/bash" : "bash", "--norc", "-eo", "pipefail", "-c",
                  kDriver, "bash", command.setup(), command.script()});
   } else {
-    char byte = '.';
-    if (write(kHandshakeFd, &byte, 1) != 1 || read(kHandshakeFd, &byte, 1) != 1) _exit(126);
-    close(kHandshakeFd);
+    ShakeHands();
   }
   const std::vector<std::string> variables(launch.environment().begin(),
                                            launch.environment().end());
@@ -82,28 +83,36 @@ constexpr char kDriver[] =
   DieInChild(argv[0]);
 }
 
-}  // namespace
-
-bool BecomeUser(const disk::Launch::User& user) {
-  return setgroups(user.groups_size(), user.groups().data()) == 0 && setgid(user.gid()) == 0 &&
-         setuid(user.uid()) == 0;
+absl::StatusOr<std::pair<Fd, Fd>> MakeOutputPipe(const disk::Launch& launch) {
+  ASSIGN_OR_RETURN(auto pipe, MakePipe());
+  fcntl(pipe.first.get(), F_SETPIPE_SZ, static_cast<int>(kChunkBytes));
+  fcntl(pipe.first.get(), F_SETFL, O_NONBLOCK);
+  if (launch.has_user() && fchown(pipe.second.get(), launch.user().uid(), launch.user().gid()) != 0)
+    return ErrnoError("cannot change user");
+  return pipe;
 }
 
-absl::StatusOr<Child> StartCommand(const disk::Launch& launch) {
-  if (launch.own_code().mounted()) RETURN_IF_ERROR(EnterView(launch.own_code()));
-  Fd variables(launch.spec().command().setup().empty() ? -1 : memfd_create("env", MFD_CLOEXEC));
-  ASSIGN_OR_RETURN(auto output, MakePipe());
-  fcntl(output.first.get(), F_SETPIPE_SZ, static_cast<int>(kChunkBytes));
-  fcntl(output.first.get(), F_SETFL, O_NONBLOCK);
+absl::StatusOr<Child> StartChild(const disk::Launch& launch, int output, int variables,
+                                 absl::FunctionRef<void()> become) {
+  std::pair<Fd, Fd> pipe;
+  if (output < 0) {
+    ASSIGN_OR_RETURN(pipe, MakeOutputPipe(launch));
+    output = pipe.second.get();
+  }
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     return ErrnoError("socketpair");
-  Fd ours(ends[0]);
-  const Fd theirs(ends[1]);
+  Fd ours(ends[0]), theirs(ends[1]);
   const pid_t pid = fork();
   if (pid < 0) return ErrnoError("cannot start the command");
-  if (pid == 0) BecomeCommand(launch, output.second.get(), theirs.get(), variables.get());
-  return Child{pid, std::move(output.first), std::move(ours), std::move(variables)};
+  if (pid == 0) {
+    PrepareChild(launch, output, theirs.get(), variables);
+    // `become` need not start a program, which would close these.
+    for (Fd* fd : {&ours, &theirs, &pipe.first, &pipe.second}) fd->Close();
+    become();
+    _exit(126);
+  }
+  return Child{pid, std::move(pipe.first), std::move(ours)};
 }
 
 }  // namespace benchlane::agent

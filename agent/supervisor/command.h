@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "benchlane/disk/records.pb.h"
 #include "lib/base/file.h"
@@ -19,16 +20,31 @@ struct Child {
   // It sends a byte when `setup` is done and waits for one back, so the clock is read before the
   // command begins however busy the machine is.
   Fd handshake;
-  // A file in memory, to which the shell writes its variables after `setup`, as `env -0` does. Not
-  // valid without a `setup`.
-  Fd variables;
 };
 
 // For good. False, with `errno`, if it fails.
 bool BecomeUser(const disk::Launch::User& user);
 
-// Starts the task's command, in its view if it has one. Only for a process with a single thread,
-// which enters that view too.
-absl::StatusOr<Child> StartCommand(const disk::Launch& launch);
+// Where a child has its end of `handshake`, and the file for its variables. High enough that no
+// script picks them.
+inline constexpr int kHandshakeFd = 217;
+inline constexpr int kVariablesFd = 218;
+
+// A pipe that the launch's user may open again as /dev/stdout, and whose reading end does not
+// block.
+absl::StatusOr<std::pair<Fd, Fd>> MakeOutputPipe(const disk::Launch& launch);
+
+// Forks a child in a session of its own, as the launch's user, which then calls `become` and does
+// not return from it. Its shell writes its variables to the file `variables` after `setup`, as `env
+// -0` does. That may be -1. So may `output`, and only then has the child a pipe. Only for a process
+// with a single thread.
+absl::StatusOr<Child> StartChild(const disk::Launch& launch, int output, int variables,
+                                 absl::FunctionRef<void()> become);
+
+// For such a child: runs `setup`, shakes hands, and turns into the command.
+[[noreturn]] void BecomeCommand(const disk::Launch& launch);
+
+// For such a child: says that it is ready, and waits until it may begin.
+void ShakeHands();
 
 }  // namespace benchlane::agent

@@ -93,10 +93,12 @@ std::vector<pid_t> Descendants() {
 
 std::vector<pid_t> ProcessesWith(const std::string& assignment) {
   const std::string separator(1, '\0');
-  const std::string entry = absl::StrCat(separator, assignment, separator);
+  const std::string entry = separator + assignment;
   std::vector<pid_t> pids = AllProcesses();
   std::erase_if(pids, [&](pid_t pid) {
-    return !absl::StrContains(separator + ReadProc(pid, "environ"), entry);
+    const std::string variables = separator + ReadProc(pid, "environ");
+    return !absl::StrContains(variables, entry + separator) &&
+           !absl::StrContains(variables, entry + "/");
   });
   return pids;
 }

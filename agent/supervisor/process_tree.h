@@ -26,8 +26,8 @@ class DescendantList {
   std::optional<std::vector<pid_t>> strangers_;
 };
 
-// The processes that were started with this "NAME=value" in their environment: the only trace of a
-// task's tree once its supervisor has been killed.
+// The processes that were started with this "NAME=folder" in their environment, or with a folder
+// inside that: the only trace of a task's tree once its supervisor has been killed.
 std::vector<pid_t> ProcessesWith(const std::string& assignment);
 
 // The signal that lets the process finish what it writes: SIGINT if it catches that and not

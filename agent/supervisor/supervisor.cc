@@ -1,6 +1,7 @@
 #include "agent/supervisor/supervisor.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -8,16 +9,19 @@
 #include <memory>
 
 #include "absl/time/clock.h"
+#include "agent/runtime/view.h"
 #include "agent/supervisor/command.h"
 #include "agent/supervisor/cost_meter.h"
 #include "agent/supervisor/cpus.h"
 #include "agent/supervisor/inspection.h"
 #include "agent/supervisor/log_file.h"
 #include "agent/supervisor/process_tree.h"
+#include "agent/supervisor/serving/sweep_link.h"
 #include "agent/supervisor/shell_settings.h"
 #include "agent/supervisor/watch.h"
 #include "lib/base/process.h"
 #include "lib/base/text.h"
+#include "lib/metrics/load/load.h"
 
 namespace benchlane::agent {
 namespace {
@@ -36,11 +40,23 @@ sigset_t BecomeSupervisor() {
 }
 
 // Waits out a full disk, unless the folder is removed.
-void WriteOutcome(const TaskFolder& folder, LogFile& log, const v1::Outcome& outcome) {
+void WriteOutcome(const TaskFolder& folder, LogFile& log, LogFile* service_log,
+                  const v1::Outcome& outcome) {
   while (PathExists(folder.launch()) &&
-         !(log.Flush() && ReplaceFile(folder.outcome(), outcome.SerializeAsString()).ok())) {
+         !(log.Flush() && (service_log == nullptr || service_log->Flush()) &&
+           ReplaceFile(folder.outcome(), outcome.SerializeAsString()).ok())) {
     absl::SleepFor(kBetweenWrites);
   }
+}
+
+// This process enters the command's view too.
+absl::StatusOr<Child> StartCommand(const TaskFolder& folder, const disk::Launch& launch,
+                                   const Fd& variables, SweepLink& sweep) {
+  const bool swept = metrics::IsSwept(launch.spec().command());
+  if (swept) RETURN_IF_ERROR(sweep.Open(folder, launch));
+  if (launch.own_code().mounted()) RETURN_IF_ERROR(EnterView(launch.own_code()));
+  return swept ? sweep.Start(launch, variables.get())
+               : StartChild(launch, -1, variables.get(), [&] { BecomeCommand(launch); });
 }
 
 }  // namespace
@@ -62,26 +78,30 @@ int Supervise(const TaskFolder& folder) {
                                              : std::vector<std::string>();
   const bool pinned = PinNear(ParseCpuList(ReadFile(folder.near_cpus()).value_or("")));
   const absl::Time started = absl::Now();
-  absl::StatusOr<Child> child = StartCommand(*launch);
+  const v1::TaskSpec& spec = launch->spec();
+  const Fd after_setup(spec.command().setup().empty() ? -1 : memfd_create("env", MFD_CLOEXEC));
+  SweepLink sweep;
+  absl::StatusOr<Child> child = StartCommand(folder, *launch, after_setup, sweep);
   if (!child.ok()) {
     v1::Outcome fault;
     fault.set_ending(v1::Outcome::ENDING_FAULT);
     fault.set_reason(ToUtf8(child.status().message()));
-    WriteOutcome(folder, log, fault);
+    WriteOutcome(folder, log, nullptr, fault);
     return 0;
   }
-  const Fd after_setup = std::move(child->variables);
-  const v1::TaskSpec& spec = launch->spec();
   const Cpus cpus = AllowedCpus();
   CostMeter meter;
   const auto turns = spec.has_duet() ? std::make_unique<TurnTaker>(*launch) : nullptr;
-  Watch watch(spec.command(), *std::move(child), log, meter, turns.get(), signals, [&] {
+  Watch watch(spec, *std::move(child), log, meter, turns.get(), signals, [&] {
     if (!UsesAccelerators(spec)) return;
     ReplaceFile(folder.began(), absl::StrCat(absl::ToInt64Nanoseconds(Monotonic()))).IgnoreError();
   });
+  if (sweep.service_log() != nullptr)
+    watch.FollowService(sweep.TakeServiceOutput(), *sweep.service_log());
   watch.RunCommand();
   const bool clean = watch.EndTree();
   v1::Outcome outcome = watch.Conclude();
+  sweep.Report(outcome);
   for (const std::string& note : unmet) outcome.add_notes(note);
   v1::Contention& contention = *outcome.mutable_contention();
   contention.set_cpus(FormatCpuList(cpus));
@@ -95,7 +115,7 @@ int Supervise(const TaskFolder& folder) {
     ReplaceFile(folder.stuck(), survivors).IgnoreError();
   }
   InspectRun(*launch, after_setup, started, outcome);
-  WriteOutcome(folder, log, outcome);
+  WriteOutcome(folder, log, sweep.service_log(), outcome);
   if (!clean) {
     watch.KillTree(absl::InfiniteDuration());
     unlink(folder.stuck().c_str());

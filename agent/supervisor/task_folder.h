@@ -22,6 +22,8 @@ class TaskFolder {
   fs::path control() const { return path_ / "control"; }
   // Created exclusively just before the command starts, so it is also the mark of a start.
   fs::path log() const { return path_ / "log"; }
+  // Created before the command starts, if it has a service.
+  fs::path service_log() const { return path_ / "service_log"; }
   // $BENCHLANE_OUT.
   fs::path out() const { return path_ / "out"; }
   // $RANK_TABLE_FILE.

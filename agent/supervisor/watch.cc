@@ -27,15 +27,18 @@ constexpr absl::Duration kBetweenRollCalls = absl::Milliseconds(2);
 
 }  // namespace
 
-Watch::Watch(const v1::Command& command, Child child, LogFile& log, CostMeter& meter,
+Watch::Watch(const v1::TaskSpec& spec, Child child, LogFile& log, CostMeter& meter,
              TurnTaker* turns, const sigset_t& signals, std::function<void()> before_timing)
-    : command_(command),
+    : command_(spec.command()),
+      first_node_(spec.node_rank() == 0),
       before_timing_(std::move(before_timing)),
       child_(std::move(child)),
-      log_(log),
+      output_{std::move(child_.output), &log},
       meter_(meter),
       turns_(turns),
       signals_(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)) {}
+
+void Watch::FollowService(Fd output, LogFile& log) { service_ = {std::move(output), &log}; }
 
 void Watch::RunCommand() {
   while (outcome_.ending() == v1::Outcome::ENDING_UNSPECIFIED) {
@@ -45,6 +48,10 @@ void Watch::RunCommand() {
     // No limit runs while the command waits for the other sides of its duet.
     if (ready_ || (turns_ != nullptr && turns_->is_paused())) {
       Step(ready_ ? Monotonic() + kBetweenRollCalls : turn);
+      continue;
+    }
+    if (!HasLimits()) {
+      Step(meter_.Tend());
       continue;
     }
     const absl::Duration timeout = began_ + Paused() + absl::Milliseconds(command_.timeout_ms());
@@ -62,7 +69,8 @@ void Watch::RunCommand() {
 }
 
 bool Watch::EndTree() {
-  const bool exited = outcome_.ending() == v1::Outcome::ENDING_EXITED;
+  // A service is meant to be running still.
+  const bool exited = outcome_.ending() == v1::Outcome::ENDING_EXITED && !command_.has_service();
   if (exited && WaitForTree(kLinger)) return true;
   if (outcome_.ending() == v1::Outcome::ENDING_TIMED_OUT && WindUp()) return true;
   const std::vector<pid_t> left = Descendants();
@@ -88,12 +96,15 @@ bool Watch::KillTree(absl::Duration patience) {
 
 v1::Outcome Watch::Conclude() {
   DrainOutput();
-  child_.output.Close();
-  if (log_.over_limit() || !log_.failure().ok()) {
-    outcome_.set_ending(log_.over_limit() ? v1::Outcome::ENDING_FAILED : v1::Outcome::ENDING_FAULT);
-    outcome_.set_reason(log_.over_limit()
-                            ? "its log passed the limit of " + FormatBytes(log_.limit())
-                            : ToUtf8(log_.failure().message()));
+  for (Stream* stream : {&service_, &output_}) {
+    stream->pipe.Close();
+    const LogFile* log = stream->log;
+    if (log == nullptr || (!log->over_limit() && log->failure().ok())) continue;
+    outcome_.set_ending(log->over_limit() ? v1::Outcome::ENDING_FAILED : v1::Outcome::ENDING_FAULT);
+    outcome_.set_reason(log->over_limit()
+                            ? absl::StrCat(stream == &service_ ? "its service's" : "its",
+                                           " log passed the limit of ", FormatBytes(log->limit()))
+                            : ToUtf8(log->failure().message()));
   }
   return outcome_;
 }
@@ -129,14 +140,17 @@ bool Watch::WaitForTree(absl::Duration patience) {
 void Watch::Step(absl::Duration until) {
   pollfd events[] = {{signals_.get(), POLLIN, 0},
                      {child_.handshake.get(), POLLIN, 0},
-                     {child_.output.get(), POLLIN, 0},
-                     {kControlFd, POLLIN, 0}};
-  const timespec wait = absl::ToTimespec(std::clamp(
-      until - Monotonic(), absl::ZeroDuration(), log_.Flush() ? absl::Hours(1) : kBetweenWrites));
+                     {output_.pipe.get(), POLLIN, 0},
+                     {kControlFd, POLLIN, 0},
+                     {service_.pipe.get(), POLLIN, 0}};
+  const timespec wait =
+      absl::ToTimespec(std::clamp(until - Monotonic(), absl::ZeroDuration(),
+                                  output_.log->Flush() ? absl::Hours(1) : kBetweenWrites));
   if (ppoll(events, std::size(events), &wait, nullptr) <= 0) return;
   if (events[0].revents != 0) ReadSignals();
   if (events[1].revents != 0 && child_.handshake.valid()) Shake();
-  if (events[2].revents != 0) ReadOutput();
+  if (events[2].revents != 0) ReadOutput(output_);
+  if (events[4].revents != 0) ReadOutput(service_);
   if (char byte = 0; events[3].revents != 0 && read(kControlFd, &byte, 1) == 1) {
     stop_asked_ = true;
     End(v1::Outcome::ENDING_STOPPED);
@@ -180,8 +194,8 @@ void Watch::Shake() {
 void Watch::BeginCommand() {
   ready_ = false;
   DrainOutput();
-  outcome_.set_setup_bytes(log_.size());
-  meter_.Begin(child_.pid, /*after_setup=*/!command_.setup().empty());
+  outcome_.set_setup_bytes(output_.log->size());
+  meter_.Begin(child_.pid, /*after_setup=*/!command_.setup().empty() || command_.has_service());
   before_timing_();
   if (turns_ != nullptr) turns_->Begin();
   last_output_ = began_ = Monotonic();
@@ -194,16 +208,20 @@ absl::Duration Watch::Paused() const {
 }
 
 void Watch::DrainOutput() {
-  for (int pipefuls = 0; pipefuls < 4 && ReadOutput(); ++pipefuls) continue;
+  for (Stream* stream : {&output_, &service_}) {
+    for (int pipefuls = 0; pipefuls < 4 && ReadOutput(*stream); ++pipefuls) continue;
+  }
 }
 
-bool Watch::ReadOutput() {
-  const ssize_t got = read(child_.output.get(), buffer_.get(), kChunkBytes);
-  if (got == 0) child_.output.Close();
+bool Watch::ReadOutput(Stream& stream) {
+  if (!stream.pipe.valid()) return false;
+  const ssize_t got = read(stream.pipe.get(), buffer_.get(), kChunkBytes);
+  if (got == 0) stream.pipe.Close();
   if (got <= 0) return false;
-  log_.Add({buffer_.get(), static_cast<size_t>(got)});
-  last_output_ = Monotonic() - Paused();
-  if (log_.over_limit() || !log_.failure().ok()) End(v1::Outcome::ENDING_FAILED);
+  stream.log->Add({buffer_.get(), static_cast<size_t>(got)});
+  // A service that hangs may well go on printing.
+  if (&stream == &output_) last_output_ = Monotonic() - Paused();
+  if (stream.log->over_limit() || !stream.log->failure().ok()) End(v1::Outcome::ENDING_FAILED);
   return true;
 }
 

@@ -20,8 +20,11 @@ class Watch {
  public:
   // `before_timing` is called when `setup` is done, while the command waits to begin. `turns` is
   // null outside a duet.
-  Watch(const v1::Command& command, Child child, LogFile& log, CostMeter& meter, TurnTaker* turns,
+  Watch(const v1::TaskSpec& spec, Child child, LogFile& log, CostMeter& meter, TurnTaker* turns,
         const sigset_t& signals, std::function<void()> before_timing);
+
+  // Keeps the output of the command's service too.
+  void FollowService(Fd output, LogFile& log);
 
   // Until the command ends, or must be ended.
   void RunCommand();
@@ -35,6 +38,11 @@ class Watch {
   v1::Outcome Conclude();
 
  private:
+  struct Stream {
+    Fd pipe;
+    LogFile* log = nullptr;
+  };
+
   // The first ending stands.
   void End(v1::Outcome::Ending ending, const std::string& reason = "");
   // True if the tree ends within the time that the command has for that. A stop cuts it short.
@@ -48,12 +56,15 @@ class Watch {
   absl::Duration Paused() const;
   // Takes what the pipe holds now, and does not chase a process that keeps writing.
   void DrainOutput();
-  bool ReadOutput();
+  bool ReadOutput(Stream& stream);
+  // A service has a timeout of its own, and on the later nodes the first one decides.
+  bool HasLimits() const { return !command_.has_service() || (timing_ && first_node_); }
 
   const v1::Command& command_;
+  const bool first_node_;
   const std::function<void()> before_timing_;
   Child child_;
-  LogFile& log_;
+  Stream output_, service_;
   CostMeter& meter_;
   TurnTaker* const turns_;
   const Fd signals_;

@@ -201,13 +201,15 @@ void MaskTexts(const secrets::Mask& mask, v1::FinishRequest& finish) {
 }  // namespace
 
 absl::Status SendLog(const std::string& token, const TaskFolder& task, const Uplink& uplink,
-                     int64_t& sent) {
+                     int64_t& sent, bool of_service) {
+  const fs::path path = of_service ? task.service_log() : task.log();
   ASSIGN_OR_RETURN(const disk::Launch launch, ReadMessage<disk::Launch>(task.launch()));
   const secrets::Mask mask(launch.spec().secrets());
-  ASSIGN_OR_RETURN(Fd file, OpenFile(task.log(), O_RDONLY));
+  ASSIGN_OR_RETURN(Fd file, OpenFile(path, O_RDONLY));
   const MaskedFile log(std::move(file), mask);
-  ASSIGN_OR_RETURN(const int64_t size, mask.SettledSize(log.fd(), FileSize(task.log())));
-  return SendBytes(AppendTo(token, 0), log, std::min(size, sent + kMostLogAtOnce), uplink, sent);
+  ASSIGN_OR_RETURN(const int64_t size, mask.SettledSize(log.fd(), FileSize(path)));
+  return SendBytes(AppendTo(token, of_service ? 1 : 0), log, std::min(size, sent + kMostLogAtOnce),
+                   uplink, sent);
 }
 
 absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspaces& workspaces,
@@ -224,6 +226,11 @@ absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspace
   const secrets::Mask mask(launch.spec().secrets());
   ASSIGN_OR_RETURN(Fd log, OpenFile(task.log(), O_RDONLY));
   RETURN_IF_ERROR(AddOutput("", MaskedFile(std::move(log), mask), uplink, log_sent, finish, room));
+  if (absl::StatusOr<Fd> served = OpenFile(task.service_log(), O_RDONLY); served.ok()) {
+    int64_t sent = 0;
+    RETURN_IF_ERROR(
+        AddOutput(kServiceLog, MaskedFile(*std::move(served), mask), uplink, sent, finish, room));
+  }
   RETURN_IF_ERROR(AddArtifacts(launch, task, state.account(), mask, uplink, finish, room));
   MaskTexts(mask, finish);
   if (launch.spec().kind() == v1::RUN_KIND_PREPARE &&

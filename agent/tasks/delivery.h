@@ -25,10 +25,10 @@ struct Uplink {
 
 // Whatever these send has the task's secrets masked.
 
-// Sends more of the log: all so far, unless that is very much. `sent` is a guess at the server's
-// size, and is corrected.
+// Sends more of the log, or of its service's: all so far, unless that is very much. `sent` is a
+// guess at the server's size, and is corrected.
 absl::Status SendLog(const std::string& token, const TaskFolder& task, const Uplink& uplink,
-                     int64_t& sent);
+                     int64_t& sent, bool of_service = false);
 
 // Sends the rest of an ended task's log, its artifacts, telemetry and outcome. Safe to repeat.
 absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspaces& workspaces,

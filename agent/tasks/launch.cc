@@ -12,11 +12,13 @@
 #include "absl/time/clock.h"
 #include "agent/devices/variables.h"
 #include "agent/supervisor/process_tree.h"
+#include "agent/supervisor/serving/blanks.h"
 #include "agent/tasks/artifacts.h"
 #include "agent/tasks/nodes.h"
 #include "agent/tasks/own_code.h"
 #include "lib/base/hash.h"
 #include "lib/base/text.h"
+#include "lib/metrics/load/load.h"
 #include "lib/rpc/names.h"
 #include "lib/source/git.h"
 #include "lib/source/listing.h"
@@ -100,6 +102,8 @@ absl::StatusOr<Environment> MakeEnvironment(const v1::TaskSpec& spec, const RunP
   run["BENCHLANE_REPEAT"] = absl::StrCat(spec.kind() == v1::RUN_KIND_PREPARE ? 0 : spec.repeat());
   run["BENCHLANE_FILTER"] = spec.filter();
   run["BENCHLANE_PORT"] = absl::StrCat(places.first_port);
+  run["BENCHLANE_SEED"] = absl::StrCat(spec.seed());
+  if (metrics::IsSwept(spec.command())) LeaveBlanks(spec.command().load(), run);
 
   Environment complete = run;
   for (const v1::Param& param : spec.command().params()) {

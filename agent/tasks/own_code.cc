@@ -165,7 +165,13 @@ absl::Status KeepToTree(const v1::TaskSpec& spec, const fs::path& tree, const St
   std::string& search_path = environment["PYTHONPATH"];
   search_path = absl::StrCat(own.scratch(), search_path.empty() ? "" : ":", search_path);
   v1::Command& command = *launch.mutable_spec()->mutable_command();
-  for (std::string* text : {command.mutable_setup(), command.mutable_script()}) {
+  std::vector<std::string*> texts = {command.mutable_setup(), command.mutable_script()};
+  if (command.has_service()) {
+    v1::Service& service = *command.mutable_service();
+    texts.insert(texts.end(),
+                 {service.mutable_run(), service.mutable_ready(), service.mutable_reset()});
+  }
+  for (std::string* text : texts) {
     *text = LeadIntoTree(own, *text, /*is_shell_text=*/true);
     if (may_use_users && spec.kind() == v1::RUN_KIND_PREPARE)
       LeadToEnvironments(own, launch.folder(), *text);

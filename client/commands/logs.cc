@@ -5,6 +5,7 @@
 #include "client/link/queries.h"
 #include "client/print/labels.h"
 #include "client/print/log_follower.h"
+#include "lib/base/protocol.h"
 #include "lib/spec/lane.h"
 
 namespace benchlane::client {
@@ -16,7 +17,15 @@ struct LogsOptions {
   int attempt = 0;
   std::optional<int> node;
   bool follow = false;
+  bool service = false;
+
+  std::string artifact() const { return service ? kServiceLog : ""; }
 };
+
+absl::Status CheckHasService(Session& session, int64_t job_id) {
+  ASSIGN_OR_RETURN(const v1::Command command, FetchFirstCommand(session, job_id));
+  return command.has_service() ? absl::OkStatus() : NotFound("job ", job_id, " has no service");
+}
 
 // Puts a heading before each log, unless the job has only one and its bytes must stay exact.
 class LogPrinter {
@@ -52,6 +61,7 @@ class LogPrinter {
 // The logs of an attempt's nodes, one after another.
 absl::Status PrintAttempt(Session& session, const v1::Run& run, const v1::Attempt& attempt,
                           const LogsOptions& options, LogPrinter& printer) {
+  if (options.service && run.kind() == v1::RUN_KIND_PREPARE) return absl::OkStatus();
   for (const v1::Task& task : attempt.tasks()) {
     if (options.node && task.node_rank() != *options.node) continue;
     const bool several = !options.node && (attempt.tasks_size() > 1 || task.node_rank() != 0);
@@ -60,6 +70,7 @@ absl::Status PrintAttempt(Session& session, const v1::Run& run, const v1::Attemp
     request.set_run_id(run.id());
     request.set_attempt(attempt.number());
     request.set_node_rank(task.node_rank());
+    request.set_artifact(options.artifact());
     request.set_follow(options.follow);
     RETURN_IF_ERROR(ReadOutput(session, request,
                                [&](absl::string_view bytes) { return printer.Write(bytes); }));
@@ -77,6 +88,7 @@ absl::Status PrintOneLog(Session& session, const LogsOptions& options) {
     }
   }
   const v1::Run& run = detail.run();
+  if (options.service) RETURN_IF_ERROR(CheckHasService(session, run.job_id()));
   if (options.attempt > run.attempts_size()) {
     return NotFound("run ", run.id(), " has no attempt ", options.attempt);
   }
@@ -92,6 +104,7 @@ absl::Status PrintOneLog(Session& session, const LogsOptions& options) {
 
 absl::Status PrintJobLogs(Session& session, const LogsOptions& options) {
   ASSIGN_OR_RETURN(const v1::Job job, session.FindJob(options.job));
+  if (options.service) RETURN_IF_ERROR(CheckHasService(session, job.id()));
   bool several = job.cases() > 1;
   if (!several || options.node) {
     ASSIGN_OR_RETURN(const std::vector<v1::Case> cases,
@@ -108,7 +121,7 @@ absl::Status PrintJobLogs(Session& session, const LogsOptions& options) {
   if (options.follow) {
     LogFollower logs(session, job.id(),
                      {[&](const v1::Run& run, const v1::Attempt&) { printer.Begin(run); }, write},
-                     options.node);
+                     options.node, options.artifact());
     return WatchJob(session, job.id(), [&](const v1::JobProgress&) { return logs.CatchUp(); })
         .status();
   }
@@ -143,6 +156,7 @@ void AddLogs(CommandLine& line) {
   command.add_option("--node", options.node, "Of a run on several nodes, only this one's, from 0")
       ->check(CLI::NonNegativeNumber)
       ->type_name("RANK");
+  command.add_flag("--service", options.service, "What the job's service printed instead");
   command.add_flag("-f,--follow", options.follow, "Keep printing until the end");
 }
 

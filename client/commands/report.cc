@@ -36,6 +36,21 @@ absl::StatusOr<Trend> FetchTrend(Session& session, const ReportOptions& options,
                  kMostReportSeries, "; choose some with --metric or --where");
 }
 
+absl::Status AddLatestSweep(Session& session, Trend& trend) {
+  for (size_t night = trend.nights.size(); night-- > 0;) {
+    for (const Line& line : trend.lines) {
+      const auto point = line.points.find(night);
+      if (point == line.points.end() || point->second.case_number() == 0) continue;
+      trend.swept_job = point->second.job_id();
+      ASSIGN_OR_RETURN(const Sweeps sweeps, FetchSweeps(session, trend.swept_job));
+      trend.sweep_charts = ChartSweeps(sweeps);
+      trend.slo_answers = SloAnswers(sweeps);
+      return absl::OkStatus();
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<int> ReportCommand(const ReportOptions& options) {
   if (options.selection.name.empty())
     return Invalid("give the name of a job; `benchlane jobs` shows them");
@@ -54,6 +69,7 @@ absl::StatusOr<int> ReportCommand(const ReportOptions& options) {
     return 1;
   }
 
+  RETURN_IF_ERROR(AddLatestSweep(session, trend));
   const fs::path out = options.out.empty() ? "report-" + SafeName(trend.name) : options.out;
   RETURN_IF_ERROR(MakeFolders(out));
   // Else it would travel with the next job from this folder.

@@ -20,6 +20,15 @@ absl::StatusOr<std::vector<v1::Case>> FetchCases(Session& session, int64_t job_i
   return cases;
 }
 
+absl::StatusOr<v1::Command> FetchFirstCommand(Session& session, int64_t job_id) {
+  v1::ListCasesRequest request;
+  request.set_job_id(job_id);
+  request.set_with_specs(true);
+  ASSIGN_OR_RETURN(const v1::ListCasesResponse page, session.Call(&Api::ListCases, request));
+  if (page.cases().empty() || page.cases(0).spec().variants().empty()) return v1::Command();
+  return page.cases(0).spec().variants(0).command();
+}
+
 absl::StatusOr<std::vector<v1::Run>> FetchRuns(Session& session, int64_t job_id, int64_t* cursor) {
   v1::ListRunsRequest request;
   request.set_job_id(job_id);

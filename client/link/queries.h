@@ -10,6 +10,9 @@ namespace benchlane::client {
 absl::StatusOr<std::vector<v1::Case>> FetchCases(Session& session, int64_t job_id,
                                                  bool unsuccessful, bool with_specs = false);
 
+// That of the first variant of the first case. Empty for a job without cases.
+absl::StatusOr<v1::Command> FetchFirstCommand(Session& session, int64_t job_id);
+
 // With `cursor`: only runs with an attempt that is new since the last call with it. It starts at 0.
 absl::StatusOr<std::vector<v1::Run>> FetchRuns(Session& session, int64_t job_id,
                                                int64_t* cursor = nullptr);

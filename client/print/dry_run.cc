@@ -58,14 +58,21 @@ Json PlannedRun(const v1::CaseSpec& spec, const v1::VariantSpec& variant,
   std::vector<std::string> argv;
   for (const std::string& word : command.argv()) argv.push_back(CompleteWhatIsKnown(word, env));
   if (argv.empty()) argv = {"bash", "-eo", "pipefail", "-c", ToUtf8(command.script())};
-  return {{"kind", kind},
-          {"params", ParamsJson(spec.params())},
-          {"variant", variant.name()},
-          {"repeat", repeat},
-          {"stage", TextJson(stage)},
-          {"setup", TextJson(ToUtf8(command.setup()))},
-          {"argv", argv},
-          {"env", env}};
+  Json run = {{"kind", kind},
+              {"params", ParamsJson(spec.params())},
+              {"variant", variant.name()},
+              {"repeat", repeat},
+              {"stage", TextJson(stage)},
+              {"setup", TextJson(ToUtf8(command.setup()))},
+              {"argv", argv},
+              {"env", env}};
+  if (command.has_service()) run["service"] = ToUtf8(command.service().run());
+  for (const v1::Load::Axis& axis : command.load().axes()) {
+    const Json values = std::vector<std::string>(axis.values().begin(), axis.values().end());
+    const bool searched = command.load().search() && &axis == &*command.load().axes().rbegin();
+    run["load"][axis.name()] = searched ? Json{{"search", values}} : values;
+  }
+  return run;
 }
 
 void AddPlannedRuns(const v1::CaseSpec& spec, std::set<std::string>& stages_seen, Json& runs) {

@@ -11,6 +11,7 @@ absl::Status LogFollower::CatchUp() {
   for (const v1::Run& run : runs) {
     if (run.attempts_size() <= attempts_seen_[run.id()]) continue;
     attempts_seen_[run.id()] = run.attempts_size();
+    if (!artifact_.empty() && run.kind() == v1::RUN_KIND_PREPARE) continue;
     // Only the latest: one that was lost before it could be shown has been replaced.
     const v1::Attempt& attempt = *run.attempts().rbegin();
     if (node_ && std::ranges::count(attempt.tasks(), *node_, &v1::Task::node_rank) == 0) continue;
@@ -19,6 +20,7 @@ absl::Status LogFollower::CatchUp() {
     request.set_run_id(run.id());
     request.set_attempt(attempt.number());
     if (node_) request.set_node_rank(*node_);
+    request.set_artifact(artifact_);
     request.set_follow(true);
     RETURN_IF_ERROR(ReadOutput(session_, request, hooks_.bytes));
   }

@@ -10,6 +10,7 @@
 #include "client/link/saved_file.h"
 #include "client/report/captions.h"
 #include "lib/base/glob.h"
+#include "lib/metrics/load/load.h"
 #include "lib/metrics/metrics.h"
 #include "lib/metrics/name_glob.h"
 #include "lib/spec/lane.h"
@@ -22,8 +23,8 @@ namespace {
 struct JobOfRuns {
   bool pruned = false;
   std::map<int64_t, v1::CaseSpec> specs;  // By case.
-  // By case, variant, metric and benchmark.
-  std::map<std::tuple<int64_t, std::string, std::string, std::string>, v1::Result> results;
+  // By case, variant, metric and labels.
+  std::map<std::tuple<int64_t, std::string, std::string, metrics::Labels>, v1::Result> results;
 };
 
 struct LogSaver {
@@ -49,7 +50,7 @@ absl::StatusOr<JobOfRuns*> FetchJobOfRuns(LogSaver& saver, int64_t id) {
   ASSIGN_OR_RETURN(const std::vector<v1::Result> results, FetchResults(saver.session, request));
   for (const v1::Result& result : results) {
     job.results[{result.case_number(), result.variant(), result.metric(),
-                 metrics::BenchmarkOf(metrics::LabelsOf(result.params()))}] = result;
+                 metrics::LabelsOf(result.labels())}] = result;
   }
   return &job;
 }
@@ -108,7 +109,8 @@ absl::Status SaveLogsOfRun(LogSaver& saver, const Line& line, const v1::CaseSpec
     ASSIGN_OR_RETURN(files, FilesBehind(saver.session, run.run_id, node, spec, *rule));
   }
   files.push_back({"", RunBytes(saver.session, run.run_id, node, "")});
-  const std::string label = spec.formats().empty() ? line.label : "";
+  const std::string label =
+      spec.formats().empty() && metrics::LoadOf(spec).axes().empty() ? line.label : "";
   const std::string stem =
       absl::StrCat("logs/", SafeName(label), label.empty() ? "" : ".", "run-", run.run_id);
   for (const metrics::ReturnedFile& file : files) {
@@ -128,10 +130,12 @@ absl::StatusOr<BestRun> SaveBestRun(LogSaver& saver, const Line& line, const v1:
   if (point.case_number() == 0) return BestRun{.point_id = point.id(), .missing = "imported"};
   ASSIGN_OR_RETURN(JobOfRuns* const job, FetchJobOfRuns(saver, point.job_id()));
   const double sign = line.series.better() == v1::BETTER_HIGHER ? 1 : -1;
-  const std::string benchmark = metrics::BenchmarkOf(metrics::LabelsOf(line.series.params()));
+  metrics::Labels labels = metrics::LabelsOf(line.series.params());
+  for (const v1::Param& param : job->specs[point.case_number()].params())
+    labels.erase(param.name());
   double best = -HUGE_VAL;
   for (const v1::Result::Sample& sample :
-       job->results[{point.case_number(), line.series.variant(), line.series.metric(), benchmark}]
+       job->results[{point.case_number(), line.series.variant(), line.series.metric(), labels}]
            .samples()) {
     if (!std::isfinite(sample.value()) || sign * sample.value() <= best) continue;
     best = sign * sample.value();

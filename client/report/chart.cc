@@ -185,7 +185,10 @@ ValueAxis ChooseValueAxis(const Line& line) {
   // At least a twentieth of the level, so that noise does not fill the chart as a step would.
   const double room = std::max(size / 20 - (high - low), 0.0) / 2;
   low = low >= 0 ? std::max(low - room, 0.0) : low - room;
-  high += room;
+  return RoundAxis(low, high + room);
+}
+
+ValueAxis RoundAxis(double low, double high) {
   const double rough = (high - low) / 5;
   const double power = std::pow(10, std::floor(std::log10(rough)));
   const double step = power * (rough <= power       ? 1

@@ -16,6 +16,8 @@ struct ValueAxis {
   double step = 1;
 };
 ValueAxis ChooseValueAxis(const Line& line);
+// The same for two different values.
+ValueAxis RoundAxis(double low, double high);
 
 // An SVG element, over the dates of all the trend's nights. The page's style gives it its colours.
 std::string DrawChart(const Trend& trend, const Line& line);

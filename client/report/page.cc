@@ -9,6 +9,7 @@
 #include "client/report/captions.h"
 #include "client/report/chart.h"
 #include "client/report/formats.h"
+#include "client/report/sweep_chart.h"
 #include "lib/base/text.h"
 
 namespace benchlane::client {
@@ -167,6 +168,18 @@ std::string MetricSections(const Trend& trend, bool incidental,
   return html;
 }
 
+std::string LoadSection(const Trend& trend) {
+  if (trend.sweep_charts.empty()) return "";
+  std::string answers, cards;
+  for (const std::string& answer : trend.slo_answers) answers += Tag("p", Escaped(answer));
+  for (const SweepChart& chart : trend.sweep_charts) {
+    cards += Tag("figure", Tag("figcaption", Tag("div", Escaped(chart.title), "whole")) +
+                               DrawSweepChart(chart) + Tag("p", DrawSweepLegend(chart)));
+  }
+  return Tag("h2", "Under load " + Tag("small", absl::StrCat("job ", trend.swept_job))) + answers +
+         Tag("div", cards, "cards spaced");
+}
+
 std::string NightsSection(const Trend& trend) {
   std::vector<const Line*> columns;
   for (const Line& line : trend.lines) {
@@ -218,7 +231,8 @@ std::string RenderPage(const Trend& trend) {
       R"(<meta name="viewport" content="width=device-width, initial-scale=1">)"
       R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">)",
       Tag("title", Escaped(trend.name)), "\n", Tag("style", kStyleSheets[0].second),
-      "</head><body>\n", PageHeader(trend), ChangesSection(trend), own, NightsSection(trend),
+      "</head><body>\n", PageHeader(trend), ChangesSection(trend), LoadSection(trend), own,
+      NightsSection(trend),
       incidental.empty()
           ? ""
           : Tag("details", Tag("summary", "What benchlane measured besides") + incidental),

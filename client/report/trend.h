@@ -9,6 +9,7 @@
 #include "absl/time/time.h"
 #include "benchlane/v1/history.pb.h"
 #include "benchlane/v1/model.pb.h"
+#include "client/print/sweeps/sweep_charts.h"
 
 // What a report shows: series side by side, night by night.
 namespace benchlane::client {
@@ -61,6 +62,10 @@ struct Trend {
   std::map<std::string, std::string> constants;
   std::vector<Night> nights;  // Oldest first.
   std::vector<Line> lines;    // By metric, the job's own first, and then by case.
+  // Of the latest job that has results, if it has a load.
+  int64_t swept_job = 0;
+  std::vector<SweepChart> sweep_charts;
+  std::vector<std::string> slo_answers;
 };
 
 // What the server knows of the period.

@@ -24,6 +24,7 @@ absl::StatusOr<Json> FleetData(Session& session, const Query& query);
 // job.cc
 absl::StatusOr<Json> JobPageData(Session& session, const Query& query);
 absl::StatusOr<Json> CaseData(Session& session, const Query& query);
+absl::StatusOr<Json> SweepData(Session& session, const Query& query);
 // Of the one case, each with its samples.
 absl::StatusOr<std::vector<v1::Result>> ResultsOfCase(
     Session& session, int64_t job_id, int64_t number,

@@ -7,6 +7,7 @@
 #include "client/print/result_table.h"
 #include "client/ui/api.h"
 #include "lib/metrics/labels.h"
+#include "lib/metrics/load/load.h"
 #include "lib/rpc/names.h"
 #include "lib/verdict/job_data.h"
 
@@ -87,6 +88,8 @@ absl::Status AddPlans(Session& session, int64_t job_id, Json& answer) {
     return std::ranges::any_of(page.cases(), has, &v1::Case::spec);
   };
   answer["profiled"] = any([](const v1::CaseSpec& spec) { return spec.profile_repeat() > 0; });
+  answer["has_load"] =
+      any([](const v1::CaseSpec& spec) { return !metrics::LoadOf(spec).axes().empty(); });
   answer["has_parity"] =
       any([](const v1::CaseSpec& spec) { return !spec.parity().metric().empty(); });
   answer["declared"] = Json::array();

@@ -22,6 +22,7 @@ constexpr Endpoint kEndpoints[] = {
     {"/api/fleet", AsJson<FleetData>},
     {"/api/job", AsJson<JobPageData>},
     {"/api/case", AsJson<CaseData>},
+    {"/api/sweep", AsJson<SweepData>},
     {"/api/comparison", AsJson<ComparisonData>},
     {"/api/parity", AsJson<ParityData>},
     {"/api/curves", AsJson<CurvesData>},

@@ -3,7 +3,6 @@
 import argparse
 import json
 import math
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,15 +10,6 @@ from http.client import HTTPConnection
 
 BODY = json.dumps([math.sin(index) for index in range(64)])
 WARMUP = 10
-
-
-def is_ready(port: int) -> bool:
-    connection = HTTPConnection("127.0.0.1", port, timeout=5)
-    try:
-        connection.request("GET", "/ready")
-        return connection.getresponse().status == 200
-    except OSError:
-        return False
 
 
 def ask(connection: HTTPConnection) -> tuple[float, float]:
@@ -45,12 +35,9 @@ def client(port: int, requests: int, start: threading.Barrier) -> list[tuple[flo
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", type=int, required=True)
-    parser.add_argument("--probe", action="store_true", help="only exit with 0 if it is ready")
     parser.add_argument("--clients", type=int, default=1)
     parser.add_argument("--requests", type=int, default=2000, help="of all clients together")
     args = parser.parse_args()
-    if args.probe:
-        sys.exit(0 if is_ready(args.port) else 1)
 
     start = threading.Barrier(args.clients)
     each = math.ceil(args.requests / args.clients)

@@ -24,7 +24,3 @@ run: |
     --disable-tqdm --save-result --result-dir "$BENCHLANE_OUT"
 slo: {ttft_p99: 500ms, tpot_p99: 50ms}
 repeat: 5
-metrics:
-  # In tokens. Random prompts should have next to no hits.
-  cache_hits: {counter: "vllm:prefix_cache_hits_total"}
-  cache_queries: {counter: "vllm:prefix_cache_queries_total"}

@@ -16,6 +16,8 @@ inline constexpr int kMaxArtifacts = 10'000;
 inline constexpr int kMaxArtifactNameBytes = 1 << 20;
 // An output up to this size travels with its result and is stored in the database.
 inline constexpr int64_t kSmallOutputBytes = 16 << 10;
+// The artifact that is a service's log. It can be read while the run goes on.
+inline constexpr char kServiceLog[] = "benchlane-service.log";
 // How many hashes one call may name.
 inline constexpr int kHashesPerCall = 20'000;
 

@@ -38,6 +38,7 @@ absl::string_view KeyOf(const FieldDescriptor& field) {
       {"MetricRule.tolerance", kLeftOut},
       {"MetricRule.headline", kLeftOut},
       {"MetricRule.hint", kLeftOut},
+      {"Load.throughput", kLeftOut},
       // These are facts by another way: the command's parameters, the one variant, and the source.
       {"CaseSpec.params", kLeftOut},
       {"CaseSpec.variants", kLeftOut},
@@ -58,6 +59,8 @@ absl::string_view KeyOf(const FieldDescriptor& field) {
       {"Command.script", "run"},
       {"Command.argv", "run"},
       {"Command.timeout_succeeds", "on_timeout.succeed"},
+      {"Load.axes", kMerged},
+      {"Load.Axis.values", kMerged},
       {"Param.value", kMerged},
       {"Binding.value", kMerged},
   };

@@ -29,6 +29,10 @@ struct Scaled {
 };
 
 std::string WhyAbsent(const v1::MetricRule& rule, const ScannedValues& scanned) {
+  if (!rule.counter().empty()) {
+    return absl::StrCat("the service gave no counter ", Quoted(rule.counter()),
+                        rule.per().empty() ? "" : ", or no rise of " + Quoted(rule.per()));
+  }
   std::string why = absl::StrCat(scanned.place, " has no ");
   if (scanned.ignored_line > 0) {
     return absl::StrCat(why,

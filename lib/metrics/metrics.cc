@@ -62,6 +62,30 @@ absl::Status AddMetricsJson(const RunOutput& output, FormatResults& results) {
   return absl::OkStatus();
 }
 
+void AddRises(const std::vector<v1::MetricRule>& rules, const RunOutput& output,
+              FormatResults& results) {
+  for (const v1::MetricRule& rule : rules) {
+    const auto rise = output.rises.find(rule.counter()), per = output.rises.find(rule.per());
+    if (rise == output.rises.end()) continue;
+    double value = rise->second;
+    if (!rule.per().empty()) {
+      if (per == output.rises.end() || per->second == 0) continue;
+      value *= (rule.unit() == "%" ? 100 : 1) / per->second;
+    }
+    results.metrics.push_back({.name = rule.name(), .steps = {value}, .place = "the service"});
+  }
+}
+
+// A load client may name its one result after the load, which the point's labels say already.
+void DropLoneName(FormatResults& results) {
+  std::set<Labels> names;
+  for (const FileMetric& metric : results.metrics) names.insert(metric.labels);
+  for (const Mishap& mishap : results.mishaps) names.insert(mishap.labels);
+  if (names.size() != 1) return;
+  for (FileMetric& metric : results.metrics) metric.labels.clear();
+  for (Mishap& mishap : results.mishaps) mishap.labels.clear();
+}
+
 // Puts the values of result files in the place of each rule that has no pattern, and then adds
 // those that no rule declares. `place` is where a rule that finds none has looked.
 void JoinFileValues(const std::vector<v1::MetricRule>& rules, std::vector<FileMetric> values,
@@ -138,6 +162,19 @@ bool FailsRun(const v1::MetricRule& rule, const absl::Status& status) {
   return absl::IsInvalidArgument(status) && rule.preset().empty();
 }
 
+MetricValue ValueOfMishap(const std::vector<v1::MetricRule>& rules, const Mishap& mishap) {
+  MetricValue value{.name = mishap.metric, .value = NAN, .labels = mishap.labels};
+  if (const v1::MetricRule* rule = RuleOf(rules, mishap.metric)) {
+    value.unit = rule->unit();
+    value.better = rule->better();
+    value.across = rule->across();
+    value.across_percentile = rule->across_percentile();
+  }
+  v1::Doubt& doubt = value.doubts.emplace_back(mishap.doubt);
+  doubt.set_text((doubt.kind() == doubt.KIND_FAILED ? "failed: " : "was skipped: ") + doubt.text());
+  return value;
+}
+
 // A benchmark's failure is its own, unless no other has a value.
 void ReportMishaps(const std::vector<v1::MetricRule>& rules, const FormatResults& results,
                    bool filtered, MetricSet& reading) {
@@ -145,22 +182,13 @@ void ReportMishaps(const std::vector<v1::MetricRule>& rules, const FormatResults
                             return !metric.labels.empty();
                           });
   for (const Mishap& mishap : results.mishaps) {
-    v1::Doubt doubt = mishap.doubt;
-    doubt.set_text((doubt.kind() == doubt.KIND_FAILED ? "failed: " : "was skipped: ") +
-                   doubt.text());
+    MetricValue value = ValueOfMishap(rules, mishap);
+    const v1::Doubt& doubt = value.doubts[0];
     if (mishap.labels.empty()) return reading.problems.push_back("the benchmark " + doubt.text());
     if (!others_ran) {
       return reading.problems.push_back(absl::StrCat(
           "no benchmark has a result; ", Quoted(BenchmarkOf(mishap.labels)), " ", doubt.text()));
     }
-    MetricValue value{.name = mishap.metric, .value = NAN, .labels = mishap.labels};
-    if (const v1::MetricRule* rule = RuleOf(rules, mishap.metric)) {
-      value.unit = rule->unit();
-      value.better = rule->better();
-      value.across = rule->across();
-      value.across_percentile = rule->across_percentile();
-    }
-    value.doubts.push_back(std::move(doubt));
     reading.metrics.push_back(std::move(value));
   }
 }
@@ -196,6 +224,11 @@ absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
   const bool filtered = !output.benchmarks.empty();
   ASSIGN_OR_RETURN(FormatResults results, ReadFormats(formats, rules, output));
   if (!results.problems.empty()) return MetricSet{.problems = results.problems, .has_format = true};
+  if (output.is_point) {
+    DropLoneName(results);
+    if (!results.mishaps.empty() && results.mishaps[0].labels.empty())
+      return MetricSet{.metrics = {ValueOfMishap(rules, results.mishaps[0])}, .has_format = true};
+  }
   std::vector<Evidence> all;
   if (filtered) {
     const auto is_unasked = [&](const auto& each) {
@@ -209,6 +242,7 @@ absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
     }
     RETURN_IF_ERROR(GatherFromText(output, all));
     RETURN_IF_ERROR(AddMetricsJson(output, results));
+    AddRises(rules, output, results);
   }
   MetricSet reading{
       {}, results.problems, results.notes, results.provenance, !results.answered.empty()};
@@ -233,7 +267,8 @@ absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
             value.status().message()));
       }
     }
-    if (!rule.preset().empty()) presets[rule.preset()] |= value.ok() || fails;
+    if (!rule.preset().empty() && rule.counter().empty())
+      presets[rule.preset()] |= value.ok() || fails;
   }
   ReportMishaps(rules, results, filtered, reading);
   if (!filtered) CheckSomethingAnswered(std::move(presets), formats, results, reading);

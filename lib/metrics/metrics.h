@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -33,6 +34,12 @@ struct RunOutput {
   // If the run had a filter: the benchmarks that it was asked for. Only their values are read, and
   // nothing is missed.
   std::set<std::string> benchmarks;
+  // How much the service's counters rose meanwhile.
+  std::map<std::string, double> rises;
+  // The share of a result's requests that may fail.
+  double allow_failures = 0;
+  // It is one point of a load. Then a lone benchmark has no name, and its failure is no problem.
+  bool is_point = false;
 };
 
 // One point of a run. No two have the same name and labels.

@@ -17,6 +17,11 @@ inline bool IsDeviceCost(absl::string_view name) {
   return name == "energy" || name == "device_memory";
 }
 
+inline constexpr char kTimeToReady[] = "time_to_ready";
+// At the highest load that met the SLO: the throughput, and that load. Both are 0 if none did.
+inline constexpr char kSloThroughput[] = "slo_throughput";
+inline constexpr char kSloLoad[] = "slo_load";
+
 // Whether it has the name of a trace's figure. Those are all that a profile run adds to a result.
 inline bool IsProfileMetric(absl::string_view name) { return absl::StartsWith(name, "profile_"); }
 

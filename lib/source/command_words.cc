@@ -51,6 +51,7 @@ CommandWords::CommandWords(const v1::Command& command, const fs::path& folder,
     variables_.try_emplace(param.name(), param.value());
   for (const v1::Binding& set : command.env()) variables_.try_emplace(set.name(), set.value());
   AddText(command.setup(), 0, setup_);
+  AddText(command.service().run(), 0, run_);
   AddText(command.script(), 0, run_);
   Words argv;
   for (const std::string& word : command.argv()) argv.push_back(Expand(word));

@@ -14,23 +14,16 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/spec/limits.h"
+#include "lib/spec/load.h"
 #include "lib/spec/python.h"
 #include "lib/spec/reference.h"
+#include "lib/spec/service.h"
 #include "lib/vendors/vendors.h"
 
 namespace benchlane::spec {
 namespace {
 
 constexpr int64_t kDefaultTimeoutMs = int64_t{12} * 60 * 60 * 1000;
-
-absl::StatusOr<std::string> ReadScript(const Node& node) {
-  RETURN_IF_ERROR(ExpectScalar(node));
-  if (node.text.size() >= kMaxArgumentBytes) {
-    return node.where.Error(Quoted(node.key), " reaches Linux's limit of ",
-                            FormatBytes(kMaxArgumentBytes), "; move it into a script file");
-  }
-  return node.text;
-}
 
 // A path below the working folder, without "./" or needless slashes.
 absl::StatusOr<std::string> ReadInsidePath(const Node& node, absl::string_view noun, Scope& scope) {
@@ -57,7 +50,8 @@ absl::Status CheckEnvName(const Node& entry, const Scope& scope) {
     return entry.where.Error("benchlane sets ", name, " for the run's devices; remove it, and ask ",
                              "for devices with resources: {devices: N}");
   }
-  if (name == kVariantParam || scope.params().Find(name) >= 0 || scope.Override(name)) {
+  if (name == kVariantParam || scope.params().Find(name) >= 0 || scope.Override(name) ||
+      scope.IsLoadAxis(name)) {
     return entry.where.Error(Quoted(name), " is a parameter, which reaches the command as a ",
                              R"(variable already; remove it from "env")");
   }
@@ -106,6 +100,15 @@ bool IsLaneVariable(absl::string_view name) {
   });
 }
 
+absl::StatusOr<std::string> ReadScript(const Node& node) {
+  RETURN_IF_ERROR(ExpectScalar(node));
+  if (node.text.size() >= kMaxArgumentBytes) {
+    return node.where.Error(Quoted(node.key), " reaches Linux's limit of ",
+                            FormatBytes(kMaxArgumentBytes), "; move it into a script file");
+  }
+  return node.text;
+}
+
 absl::Status ReadRun(const Node& run, Scope& scope, v1::Command& command) {
   if (run.kind == Node::Kind::kList) {
     for (const Node& word : run.children()) {
@@ -147,7 +150,9 @@ absl::Status ReadSurroundings(const Node& job, Receives receives, Scope& scope,
   }
   RETURN_IF_ERROR(ReadPython(job, scope, command));
   const auto available = [&](absl::string_view text) {
-    return absl::c_all_of(MentionedNames(text), receives);
+    return absl::c_all_of(MentionedNames(text), [&](absl::string_view name) {
+      return scope.IsLoadAxis(name) ? command.has_load() : receives(name);
+    });
   };
   for (const Node& entry : job.ChildrenOf("env")) {
     const Node* secrets = job.Find("secrets");
@@ -187,8 +192,10 @@ absl::StatusOr<v1::Command> ReadCommand(const Node& job, Scope& scope) {
   v1::Command command;
   RETURN_IF_ERROR(ReadRun(*run, scope, command));
   RETURN_IF_ERROR(ReadTimeLimits(job, scope, command));
+  RETURN_IF_ERROR(ReadLoadAxes(job, scope, command));
   const auto everything = [](absl::string_view) { return true; };
   RETURN_IF_ERROR(ReadSurroundings(job, everything, scope, command));
+  RETURN_IF_ERROR(ReadService(job, scope, command));
   if (const Node* collect = job.Find("collect")) {
     RETURN_IF_ERROR(ExpectScalars(*collect));
     for (const Node& glob : collect->items()) {

@@ -18,6 +18,9 @@ using Receives = absl::FunctionRef<bool(absl::string_view)>;
 // Whether the agent sets it, so that a run sees its lane's devices and no others.
 bool IsLaneVariable(absl::string_view name);
 
+// Shell text, as it was written.
+absl::StatusOr<std::string> ReadScript(const Node& node);
+
 // Sets `script` or `argv` from a `run`.
 absl::Status ReadRun(const Node& run, Scope& scope, v1::Command& command);
 

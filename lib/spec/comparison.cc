@@ -141,8 +141,12 @@ absl::StatusOr<v1::CompareRule> ReadCompare(const Node& job,
     RETURN_IF_ERROR(ExpectScalars(*metric));
     if (metric->items().empty()) return metric->where.Error(R"("metric" names no metric)");
     for (const Node& item : metric->items()) {
-      ASSIGN_OR_RETURN(std::string name,
-                       ReadComparedMetric(item, metrics, job.Find("profile") != nullptr, scope));
+      std::string name = item.text;
+      if (!(name == metrics::kTimeToReady && job.Find("service") != nullptr) &&
+          !(name == metrics::kSloThroughput && job.Find("slo") != nullptr)) {
+        ASSIGN_OR_RETURN(name,
+                         ReadComparedMetric(item, metrics, job.Find("profile") != nullptr, scope));
+      }
       if (!absl::c_linear_search(rule.metrics(), name)) rule.add_metrics(std::move(name));
     }
   }

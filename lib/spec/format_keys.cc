@@ -21,9 +21,10 @@ using Format = v1::ResultFormat;
 using FormatTexts = google::protobuf::RepeatedPtrField<std::string>;
 
 constexpr auto kFormatKeys = std::to_array<absl::string_view>(
-    {"type",    "like",    "from",      "has",     "rows",    "start",  "end",    "separator",
-     "context", "axes",    "benchmark", "varying", "repeats", "same",   "fields", "ignore",
-     "failed",  "skipped", "reason",    "filter",  "date",    "commit", "dirty",  "fallback"});
+    {"type",      "like",    "from",     "has",       "rows",    "start",   "end",
+     "separator", "context", "axes",     "benchmark", "varying", "repeats", "same",
+     "fields",    "ignore",  "failed",   "skipped",   "reason",  "filter",  "date",
+     "commit",    "dirty",   "fallback", "lossy"});
 constexpr size_t kMaxTextsOfAKey = 64;
 
 absl::Status ReadTexts(const Node& node, FormatTexts& texts) {
@@ -132,6 +133,7 @@ absl::Status ReadFormatKey(const Node& node, Format& format) {
   if (key == "fields") return ReadFormatFields(node, format);
   if (key == "ignore") return ReadConditions(node, *format.mutable_ignore());
   if (key == "failed") return ReadConditions(node, *format.mutable_failed());
+  if (key == "lossy") return ReadConditions(node, *format.mutable_lossy());
   if (key == "skipped") return ReadConditions(node, *format.mutable_skipped());
   if (key == "fallback") return ReadConditions(node, *format.mutable_fallback());
   if (key == "dirty") return ReadConditions(node, *format.mutable_dirty());

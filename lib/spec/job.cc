@@ -16,12 +16,15 @@
 #include "lib/spec/grid.h"
 #include "lib/spec/layers.h"
 #include "lib/spec/limits.h"
+#include "lib/spec/load.h"
 #include "lib/spec/node.h"
 #include "lib/spec/presets.h"
 #include "lib/spec/reference.h"
 #include "lib/spec/rules.h"
 #include "lib/spec/scope.h"
 #include "lib/spec/secrets.h"
+#include "lib/spec/service.h"
+#include "lib/spec/slo.h"
 
 namespace benchlane::spec {
 namespace {
@@ -123,6 +126,7 @@ absl::Status ExpandCases(const Node& job, const Grid& grid, const std::string& d
     const ParamValues values = grid.Values(index);
     for (const int position : grid.Positions(values)) spec.add_positions(position);
     Scope scope(grid.params(), values);
+    scope.set_load_axes(job.ChildrenOf("load"));
     const Node* entry = grid.Entry(index);
     RETURN_IF_ERROR(entry == nullptr
                         ? matrix_reader.Read(scope, spec)
@@ -139,6 +143,8 @@ absl::Status ExpandCases(const Node& job, const Grid& grid, const std::string& d
     ASSIGN_OR_RETURN(const v1::CompareRule* compare_rule,
                      compare.Get(scope, [&] { return ReadCompare(job, metrics, scope); }));
     *spec.mutable_compare() = *compare_rule;
+    RETURN_IF_ERROR(ReadTargets(job, scope, spec));
+    RETURN_IF_ERROR(CheckServedCase(job, spec));
     if (const Node* node = job.Find("parity")) {
       ASSIGN_OR_RETURN(const v1::ParityRule* parity_rule,
                        parity.Get(scope, [&] { return ReadParity(*node, metrics, scope); }));
@@ -180,9 +186,9 @@ absl::StatusOr<JobOutline> ExpandJob(const v1::JobDefinition& definition, const 
                      LiteralRun({definition.argv().begin(), definition.argv().end()}));
     job.root = OverlayJob(job.root, job.root.WithChildren(Node::Kind::kMap, {run}));
   }
-  ASSIGN_OR_RETURN(const Grid grid,
-                   Grid::Build(job.root, {definition.sets().begin(), definition.sets().end()},
-                               definition.against()));
+  std::vector<std::string> sets(definition.sets().begin(), definition.sets().end());
+  job.root = TakeSetsOfLoad(job.root, sets);
+  ASSIGN_OR_RETURN(const Grid grid, Grid::Build(job.root, sets, definition.against()));
   ASSIGN_OR_RETURN(JobOutline outline, ReadOutline(definition, job, grid));
   ASSIGN_OR_RETURN(const std::string default_workdir, DefaultWorkdir(definition, job.root));
   const std::string& start_in = definition.start_in();

@@ -13,22 +13,50 @@
 namespace benchlane::spec {
 namespace {
 
-constexpr auto kJobKeys = std::to_array<absl::string_view>(
-    {"name",    "source",   "workdir",         "resources",
-     "params",  "matrix",   "exclude",         "cases",
-     "env",     "links",    "setup",           "prepare",
-     "run",     "priority", "warmup",          "repeat",
-     "timeout", "silence",  "on_timeout",      "presets",
-     "metrics", "collect",  "variants",        "compare",
-     "parity",  "profile",  "on_interference", "interference_budget",
-     "secrets", "python",   "budget",          "formats"});
+constexpr auto kJobKeys = std::to_array<absl::string_view>({"name",
+                                                            "source",
+                                                            "workdir",
+                                                            "resources",
+                                                            "params",
+                                                            "matrix",
+                                                            "exclude",
+                                                            "cases",
+                                                            "env",
+                                                            "links",
+                                                            "setup",
+                                                            "prepare",
+                                                            "run",
+                                                            "priority",
+                                                            "warmup",
+                                                            "repeat",
+                                                            "timeout",
+                                                            "silence",
+                                                            "on_timeout",
+                                                            "presets",
+                                                            "metrics",
+                                                            "collect",
+                                                            "variants",
+                                                            "compare",
+                                                            "parity",
+                                                            "profile",
+                                                            "on_interference",
+                                                            "interference_budget",
+                                                            "secrets",
+                                                            "python",
+                                                            "budget",
+                                                            "formats",
+                                                            "service",
+                                                            "load",
+                                                            "slo",
+                                                            "saturation",
+                                                            "allow_failures"});
 constexpr auto kCaseKeys = std::to_array<absl::string_view>(
     {"params", "run", "env", "timeout", "on_timeout", "silence", "resources", "profile"});
 constexpr auto kProfileKeys = std::to_array<absl::string_view>(
     {"params", "run", "env", "timeout", "on_timeout", "silence", "repeat", "communication"});
-constexpr auto kMergedKeys =
-    std::to_array<absl::string_view>({"params", "env", "resources", "metrics", "links", "prepare",
-                                      "matrix", "compare", "parity", "python", "formats"});
+constexpr auto kMergedKeys = std::to_array<absl::string_view>(
+    {"params", "env", "resources", "metrics", "links", "prepare", "matrix", "compare", "parity",
+     "python", "formats", "service", "load", "slo"});
 
 absl::Status CheckLayer(const Node& layer, absl::Span<const absl::string_view> keys) {
   RETURN_IF_ERROR(ExpectMap(layer));

@@ -27,6 +27,8 @@ inline constexpr size_t kMaxPatternBytes = 4096;
 inline constexpr size_t kMaxNameBytes = 200;
 inline constexpr int kMaxSecrets = 16;
 inline constexpr size_t kMaxSecretBytes = size_t{16} << 10;
+inline constexpr size_t kMaxLoadPoints = 1000;
+inline constexpr int kMaxSearchedLoad = 1'000'000;
 inline constexpr int kMaxRepeat = 10'000;
 // Those of `repeat: auto`, unless the job gives others.
 inline constexpr int kAutoRepeatMin = 5;

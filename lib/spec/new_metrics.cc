@@ -26,7 +26,8 @@ bool CanStillBeCompared(const v1::CaseSpec& spec, const std::string& name) {
   if (metrics::IsBuiltInMetric(name) || metrics::IsProfileMetric(name)) return true;
   const v1::MetricRule* rule = ReportedRule(spec, name);
   if (rule == nullptr)
-    return metrics::IsDeviceCost(name) || name == metrics::kCpuTime || metrics::IsGlob(name);
+    return metrics::IsDeviceCost(name) || name == metrics::kCpuTime || metrics::IsGlob(name) ||
+           name == metrics::kTimeToReady || name == metrics::kSloThroughput;
   return rule->better() != v1::BETTER_UNSPECIFIED || metrics::SuitsMeasuredCpuTime(*rule);
 }
 

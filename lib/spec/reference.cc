@@ -16,7 +16,8 @@ namespace {
 constexpr auto kRunVariables = std::to_array<absl::string_view>(
     {"BENCHLANE_OUT", "BENCHLANE_BUILD", "BENCHLANE_JOB", "BENCHLANE_RUN", "BENCHLANE_KIND",
      "BENCHLANE_REPEAT", "BENCHLANE_DEVICES", "BENCHLANE_DEVICE_IDS", "BENCHLANE_PORT",
-     "BENCHLANE_NODES", "BENCHLANE_NODE_RANK", "BENCHLANE_NODE_ADDRESSES", "BENCHLANE_FILTER"});
+     "BENCHLANE_NODES", "BENCHLANE_NODE_RANK", "BENCHLANE_NODE_ADDRESSES", "BENCHLANE_FILTER",
+     "BENCHLANE_SEED"});
 
 absl::string_view LeadingName(absl::string_view text) {
   if (text.empty() || absl::ascii_isdigit(text.front())) return {};

@@ -9,6 +9,7 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/metrics/limits.h"
+#include "lib/metrics/load/counters.h"
 #include "lib/spec/comparison.h"
 #include "lib/spec/limits.h"
 
@@ -105,6 +106,13 @@ absl::Status ReadRuleField(const Node& field, Scope& scope, v1::MetricRule& rule
   } else if (key == "unit" || key == "hint") {
     ASSIGN_OR_RETURN(*(key == "unit" ? rule.mutable_unit() : rule.mutable_hint()),
                      scope.Label(field));
+  } else if (key == "counter" || key == "per") {
+    ASSIGN_OR_RETURN(const std::string series, scope.Label(field));
+    if (!metrics::IsCounterName(series)) {
+      return field.where.Error(Quoted(key), " is ", Quoted(series), "; give a name such as ",
+                               R"(requests_total, or 'requests_total{code="200"}')");
+    }
+    *(key == "per" ? rule.mutable_per() : rule.mutable_counter()) = series;
   } else if (key == "node") {
     ASSIGN_OR_RETURN(const int rank, ReadMetricNode(field, scope));
     rule.set_node(rank);

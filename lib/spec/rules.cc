@@ -23,7 +23,7 @@ constexpr auto kMetricKeys = std::to_array<absl::string_view>(
     {"after",     "regex",    "skip",      "reduce",    "per_device", "across",
      "scale",     "minus",    "min_count", "max_count", "from",       "across_files",
      "optional",  "unit",     "better",    "hidden",    "hint",       "node",
-     "tolerance", "headline", "decimal",   "ignore"});
+     "tolerance", "headline", "decimal",   "ignore",    "counter",    "per"});
 
 absl::Status CheckPattern(const Node& pattern) {
   RETURN_IF_ERROR(ExpectScalar(pattern));
@@ -65,6 +65,14 @@ absl::Status CheckMetric(const Node& metric) {
   const Node* regex = metric.Find("regex");
   if (after != nullptr && regex != nullptr) {
     return regex->where.Error(Quoted(metric.key), R"( has both "after" and "regex"; keep one)");
+  }
+  const Node* counter = metric.Find("counter");
+  if (counter != nullptr && (after != nullptr || regex != nullptr)) {
+    return counter->where.Error(Quoted(metric.key),
+                                R"( has both "counter" and a pattern; keep one)");
+  }
+  if (const Node* per = metric.Find("per"); per != nullptr && counter == nullptr) {
+    return per->where.Error(R"("per" has nothing to divide; add "counter")");
   }
   if (const Node* files = metric.Find("across_files"); files && metric.Find("from") == nullptr) {
     return files->where.Error(R"("across_files" has no files to join; add "from")");

@@ -36,8 +36,17 @@ const std::string* Scope::Override(absl::string_view name) const {
   return found == overrides_.end() ? nullptr : &found->text;
 }
 
+bool Scope::IsLoadAxis(absl::string_view name) const {
+  return absl::c_any_of(load_axes_, [&](const Node& axis) { return axis.key == name; });
+}
+
 absl::StatusOr<std::string> Scope::Resolve(const Node& node, absl::string_view name,
                                            bool as_template) {
+  if (IsLoadAxis(name)) {
+    if (as_template) return absl::StrCat("${", name, "}");
+    return node.where.Error(Quoted(node.key), " holds for every load, so it cannot use ",
+                            Quoted(name), R"(; move that axis to "matrix")");
+  }
   const int index = params_.Find(name);
   const bool belongs_to_variant =
       index >= 0 ? params_[index].set_by_variant : name == kVariantParam && params_.has_variants();

@@ -32,6 +32,10 @@ class Scope {
   void set_overrides(absl::Span<const Node> overrides) { overrides_ = overrides; }
   const std::string* Override(absl::string_view name) const;
 
+  // The entries of `load`. Only the agent knows their values. None at first.
+  void set_load_axes(absl::Span<const Node> axes) { load_axes_ = axes; }
+  bool IsLoadAxis(absl::string_view name) const;
+
   // A scalar with `$name`, `${name}` and `$$` replaced.
   absl::StatusOr<std::string> Text(const Node& node);
   // The same as a template, which leaves the agent's and the run's variables to the agent.
@@ -59,6 +63,7 @@ class Scope {
   ParamValues values_;
   const Variant* variant_ = nullptr;
   absl::Span<const Node> overrides_;
+  absl::Span<const Node> load_axes_;
   int64_t varying_reads_ = 0;
   size_t work_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "lib/base/text.h"
+#include "lib/metrics/load/load.h"
 #include "lib/metrics/names.h"
 #include "lib/metrics/units.h"
 #include "lib/verdict/doubts.h"
@@ -116,6 +117,38 @@ NoVerdict WhySideLacks(const Match& match, const metrics::Labels& labels,
   return {v1::VERDICT_GONE, match.side_name + " does not have it"};
 }
 
+// A start that met the SLO at no load has no throughput to take a ratio of.
+std::optional<NoVerdict> WhySloWasMissed(const Match& match, v1::VerdictRow& row) {
+  if (row.metric() != metrics::kSloThroughput) return std::nullopt;
+  const auto& before = row.baseline().samples();
+  const bool always_before = !before.empty() && std::ranges::count(before, 0) == before.size();
+  for (const auto& [name, values] : {std::pair(&match.side_name, row.mutable_side()),
+                                     std::pair(&match.baseline_name, row.mutable_baseline())}) {
+    const int64_t misses = std::ranges::count(values->samples(), 0);
+    if (misses == 0) continue;
+    values->set_at_fault(true);
+    return NoVerdict{std::ranges::count(before, 0) == 0 ? v1::VERDICT_NEWLY_FAILED
+                     : always_before                    ? v1::VERDICT_FAILED_BEFORE
+                                                        : v1::VERDICT_MISSING,
+                     absl::StrCat(*name, " met the SLO at no load in ", misses, " of ",
+                                  Count(values->samples_size(), "run"))};
+  }
+  return std::nullopt;
+}
+
+// A search, or a sweep that ends at saturation, does not take every run to every load.
+std::optional<NoVerdict> WhyLoadWasLeftOut(const Match& match, const metrics::Labels& labels) {
+  for (const auto& [side, name] : {std::pair(&match.baseline, &match.baseline_name),
+                                   std::pair(&match.side, &match.side_name)}) {
+    const v1::Load& load = metrics::LoadOf(side->item->spec());
+    if (!metrics::IsAdaptive(load) || !labels.contains(metrics::LevelAxis(load).name())) continue;
+    const v1::Result* reached = side->Find(load.throughput(), labels);
+    if (reached == nullptr || reached->n() != side->CountWholeRuns())
+      return NoVerdict{v1::VERDICT_SKIPPED, "not every run of " + *name + " reached this load"};
+  }
+  return std::nullopt;
+}
+
 // Absent if both sides have the result from all their runs.
 std::optional<NoVerdict> WhyNotOnBothSides(const Match& match, const metrics::Labels& labels,
                                            const std::string& metric, v1::VerdictRow& row) {
@@ -165,6 +198,8 @@ std::optional<NoVerdict> WhyNoRatio(const Match& match, const metrics::Labels& l
     return none;
   }
   if (std::optional<NoVerdict> none = WhyBenchmarkFailed(match, labels, metric, row)) return none;
+  if (std::optional<NoVerdict> none = WhySloWasMissed(match, row)) return none;
+  if (std::optional<NoVerdict> none = WhyLoadWasLeftOut(match, labels)) return none;
   if (match.baseline.Find(metric, labels) == nullptr &&
       match.side.Find(metric, labels) == nullptr) {
     row.mutable_baseline()->set_at_fault(true);

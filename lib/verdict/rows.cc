@@ -213,11 +213,12 @@ std::vector<v1::VerdictRow> JudgeMatches(const std::vector<Match>& matches,
   for (const Match& match : matches) {
     const GivenMetrics own = MetricsOfMatches({&match, 1});
     // A case without results has the rows that the others have, so that no mean leaves it out.
-    const size_t first = plans.size();
+    bool mishaps_listed = false;
     for (const SelectedMetric& metric : SelectMetrics(
              CaseOf(match).spec(), own.empty() ? given_anywhere : own, overrides.metrics)) {
-      const std::vector<metrics::Labels> all =
-          LabelsOfMatch(match, metric.name, /*with_mishaps=*/plans.size() == first);
+      const bool with_mishaps =
+          metric.name != metrics::kSloThroughput && !std::exchange(mishaps_listed, true);
+      const std::vector<metrics::Labels> all = LabelsOfMatch(match, metric.name, with_mishaps);
       for (const metrics::Labels& labels : all)
         plans.push_back({&match, metric.name, labels, metric.sharers, std::ssize(all)});
     }

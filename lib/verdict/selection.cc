@@ -4,6 +4,7 @@
 #include <set>
 
 #include "lib/metrics/cpu_time.h"
+#include "lib/metrics/load/load.h"
 #include "lib/metrics/name_glob.h"
 
 namespace benchlane::verdict {
@@ -74,6 +75,10 @@ std::vector<SelectedMetric> SelectAsked(const v1::CaseSpec& spec,
 std::vector<std::string> AskedMetrics(const v1::CaseSpec& spec) {
   std::vector<std::string> asked(spec.compare().metrics().begin(), spec.compare().metrics().end());
   if (!asked.empty()) return asked;
+  const v1::Load& load = metrics::LoadOf(spec);
+  if (!load.slo().empty()) asked.emplace_back(metrics::kSloThroughput);
+  // Each start of a search meets other loads.
+  if (load.search()) return asked;
   for (const v1::MetricRule& rule : spec.metrics()) {
     if (rule.headline() && CanBeJudged(rule)) asked.push_back(rule.name());
   }
@@ -126,9 +131,9 @@ std::set<std::string> IncidentalMetrics(const v1::CaseSpec& spec, const GivenMet
   std::set<std::string> incidental;
   for (const auto& entry : given) {
     const v1::MetricRule* rule = metrics::RuleOf(spec.metrics(), entry.first);
-    if (rule != nullptr && !rule->preset().empty() && !metrics::HasPattern(*rule) &&
-        !rule->headline() && std::ranges::count(judged, entry.first) == 0 &&
-        !JudgesWallTimeByDefault(spec)) {
+    if (rule == nullptr || std::ranges::count(judged, entry.first) != 0) continue;
+    if (metrics::LoadOf(spec).search() || (!rule->preset().empty() && !metrics::HasPattern(*rule) &&
+                                           !rule->headline() && !JudgesWallTimeByDefault(spec))) {
       incidental.insert(entry.first);
     }
   }

@@ -48,7 +48,8 @@ std::vector<SelectedMetric> SelectMetrics(const v1::CaseSpec& spec, const GivenM
 // The names of the case's own selection.
 std::vector<std::string> JudgedMetrics(const v1::CaseSpec& spec, const GivenMetrics& given);
 
-// Those that a preset's formats give beside the metrics that the case judges.
+// Those that a preset's formats, or the probes of a search, give beside the metrics that the case
+// judges.
 std::set<std::string> IncidentalMetrics(const v1::CaseSpec& spec, const GivenMetrics& given);
 
 }  // namespace benchlane::verdict

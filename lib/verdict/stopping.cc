@@ -66,7 +66,7 @@ bool CouldBeSettled(const v1::VerdictRow& row, bool gated, int blocks_left) {
 
 v1::Interim InterimOf(const v1::VerdictRow& row) {
   v1::Interim interim;
-  const std::string benchmark = metrics::BenchmarkOf(metrics::LabelsOf(row.pairing().labels()));
+  const std::string benchmark = metrics::NameOf(metrics::LabelsOf(row.pairing().labels()));
   interim.set_metric(row.metric() + (benchmark.empty() ? "" : " of " + benchmark));
   interim.set_variant(row.pairing().side().variant());
   interim.set_pairs(row.side().samples_size());

@@ -21,7 +21,7 @@ using TalliedRows = std::vector<const v1::VerdictRow*>;
 constexpr size_t kMostNamed = 3;
 
 std::string BenchmarkOfRow(const v1::VerdictRow& row) {
-  return metrics::BenchmarkOf(metrics::LabelsOf(row.pairing().labels()));
+  return metrics::NameOf(metrics::LabelsOf(row.pairing().labels()));
 }
 
 // A row without a benchmark stands for itself.

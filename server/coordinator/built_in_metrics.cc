@@ -89,6 +89,8 @@ std::vector<metrics::MetricValue> BuiltInMetrics(const v1::CaseSpec& spec,
   if (all_have_cpu_time && (cpu_rule == nullptr || metrics::SuitsMeasuredCpuTime(*cpu_rule))) {
     add(metrics::kCpuTime, cpu_ns / 1e9, "s", true);
   }
+  if (nodes[0].end.has_ready_ns())
+    add(metrics::kTimeToReady, static_cast<double>(nodes[0].end.ready_ns()) / 1e9, "s", true);
   if (nodes[0].end.has_turns()) {
     const v1::Turns& turns = nodes[0].end.turns();
     for (const auto& [name, ns] : {std::pair(+verdict::kDuetElapsed, turns.elapsed_ns()),

@@ -32,6 +32,7 @@ struct ActiveTask {
   // Those that its filter asks for. Empty without one.
   Benchmarks benchmarks;
   int repeat = 0;
+  double allow_failures = 0;
 };
 
 // The one owner of jobs, lanes and agents. It has no threads, sockets or clock of its own, and is

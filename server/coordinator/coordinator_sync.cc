@@ -156,7 +156,8 @@ absl::StatusOr<ActiveTask> Coordinator::FindTask(const std::string& agent_id,
       {lane->spec.communication_kernels().begin(), lane->spec.communication_kernels().end()},
       {lane->spec.formats().begin(), lane->spec.formats().end()},
       running.attempt.benchmarks,
-      slot.repeat};
+      slot.repeat,
+      lane->spec.allow_failures()};
 }
 
 absl::Status Coordinator::Finish(const std::string& agent_id, const std::string& token,

@@ -1,11 +1,10 @@
 #include "server/coordinator/task_outcome.h"
 
 #include <algorithm>
-#include <csignal>
-#include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "lib/base/exit_text.h"
 #include "lib/base/text.h"
 #include "lib/metrics/doubts.h"
 #include "server/scheduling/contention.h"
@@ -13,28 +12,18 @@
 namespace benchlane::server {
 namespace {
 
-std::string DescribeExit(const v1::Outcome& outcome) {
-  // A shell reports a child's signal as an exit code above 128.
-  const int signal = outcome.signal() != 0 ? outcome.signal() : outcome.exit_code() - 128;
-  const char* name = signal > 0 ? sigabbrev_np(signal) : nullptr;
-  const char* hint = signal == SIGKILL ? ", often for lack of memory" : "";
-  if (outcome.signal() != 0 && name != nullptr) return absl::StrCat("killed by SIG", name, hint);
-  std::string text = absl::StrCat("exit code ", outcome.exit_code());
-  if (name != nullptr) absl::StrAppend(&text, " (SIG", name, hint, ")");
-  if (outcome.exit_code() == 127) text += " (command not found)";
-  return text;
-}
-
 std::pair<v1::State, std::string> StateAndReason(const v1::Outcome& outcome,
                                                  const v1::Command& command) {
   const bool began = outcome.has_wall_ns();
+  const std::string exit = DescribeExit(
+      outcome.signal() != 0 ? 128 + outcome.signal() : outcome.exit_code(), outcome.signal() != 0);
   switch (outcome.ending()) {
     case v1::Outcome::ENDING_EXITED:
       if (!began) {
-        return {v1::STATE_FAILED, "setup ended before the command began: " + DescribeExit(outcome)};
+        return {v1::STATE_FAILED, "setup ended before the command began: " + exit};
       }
       if (outcome.has_exit_code() && outcome.exit_code() == 0) return {v1::STATE_SUCCEEDED, ""};
-      return {v1::STATE_FAILED, DescribeExit(outcome)};
+      return {v1::STATE_FAILED, exit};
     case v1::Outcome::ENDING_TIMED_OUT:
       if (began && command.timeout_succeeds()) return {v1::STATE_SUCCEEDED, ""};
       return {v1::STATE_TIMED_OUT,
@@ -62,6 +51,16 @@ bool FellAtTimeout(const EndedNode& node, const std::vector<EndedNode>& nodes) {
          std::ranges::any_of(nodes, [&](const EndedNode& other) {
            return other.end.time_was_up() && node.end.wall_ns() >= other.end.wall_ns() / 10 * 9;
          });
+}
+
+// The first node had finished. Another one is then stopped, or falls when the first one's part of
+// the service ends. They started together, give or take the slack.
+bool ServedToTheEnd(const EndedNode& node, const EndedNode& first) {
+  constexpr int64_t kSlackNs = 2'000'000'000;
+  if (!first.end.has_ready_ns() || first.end.state() != v1::STATE_SUCCEEDED) return false;
+  return node.end.state() == v1::STATE_CANCELLED ||
+         (node.end.state() == v1::STATE_FAILED &&
+          node.end.wall_ns() + kSlackNs >= first.end.ready_ns() + first.end.wall_ns());
 }
 
 std::string OnNode(const EndedNode& node, const std::string& text) {
@@ -109,6 +108,7 @@ disk::TaskEnd OutcomeOfTask(const v1::Outcome& outcome, const v1::Telemetry& tel
   if (outcome.has_cpu_ns()) end.set_cpu_ns(outcome.cpu_ns());
   if (outcome.has_contention()) *end.mutable_contention() = outcome.contention();
   if (outcome.has_turns()) *end.mutable_turns() = outcome.turns();
+  if (outcome.sweep().has_ready_ns()) end.set_ready_ns(outcome.sweep().ready_ns());
   *end.mutable_devices() = telemetry.devices();
   for (const std::string& note : outcome.notes()) {
     if (end.notes_size() < 20) end.add_notes(Printable(Shorten(note, 500)));
@@ -141,7 +141,8 @@ db::AttemptEnd OutcomeOfAttempt(const std::vector<EndedNode>& nodes) {
     }
     if (node.end.state() == v1::STATE_LOST) lost.push_back(&node);
     if (HasFailed(&node)) failed.push_back(&node);
-    spared_all &= node.end.state() == v1::STATE_SUCCEEDED || FellAtTimeout(node, nodes);
+    spared_all &= node.end.state() == v1::STATE_SUCCEEDED || FellAtTimeout(node, nodes) ||
+                  ServedToTheEnd(node, nodes[0]);
   }
   if (spared_all) return attempt;
   attempt.state = v1::STATE_CANCELLED;

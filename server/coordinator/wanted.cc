@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "lib/base/hash.h"
 #include "lib/metrics/formats/filter.h"
+#include "lib/metrics/load/load.h"
 
 namespace benchlane::server {
 namespace {
@@ -62,6 +63,12 @@ v1::TaskSpec MakeTaskSpec(const State& state, const Lane& lane, const RunningTas
     duet.set_seats(lane.spec.variants_size());
   }
   spec.set_filter(metrics::FilterFor(lane.spec, running.attempt.benchmarks));
+  spec.set_seed(metrics::SeedOf(absl::StrCat(lane.record.token, " ", slot.kind, " ", slot.repeat)));
+  if (metrics::IsSwept(spec.command())) {
+    *spec.mutable_metrics() = lane.spec.metrics();
+    *spec.mutable_formats() = lane.spec.formats();
+    spec.set_allow_failures(lane.spec.allow_failures());
+  }
   spec.set_exclusive(lane.spec.resources().exclusive());
   *spec.mutable_environment() = lane.environment.variables();
   if (lane.environment.has_shell()) *spec.mutable_shell() = lane.environment.shell();
@@ -71,9 +78,10 @@ v1::TaskSpec MakeTaskSpec(const State& state, const Lane& lane, const RunningTas
   return spec;
 }
 
-bool HasNodeFallen(const db::AttemptRecord& attempt) {
+// A node has fallen, or the first has finished with the service that the others only help to run.
+bool MustNodesStop(const db::AttemptRecord& attempt) {
   return std::ranges::any_of(attempt.tasks, [](const db::TaskRecord& task) {
-    return task.end && task.end->state() != v1::STATE_SUCCEEDED;
+    return task.end && (task.end->state() != v1::STATE_SUCCEEDED || task.end->has_ready_ns());
   });
 }
 
@@ -99,7 +107,7 @@ v1::SyncResponse MakeWanted(const State& state, const AgentState& agent, const P
     for (const RunningTask& running : lane->RunningOn(agent.record.id)) {
       v1::WantedTask& task = *wanted.add_tasks();
       task.set_token(running.task.token);
-      task.set_stop(lane->job.cancelling() || HasNodeFallen(running.attempt) ||
+      task.set_stop(lane->job.cancelling() || MustNodesStop(running.attempt) ||
                     (lane->PlaysDuet(running.attempt.slot) && lane->HasFailedRun()));
       if (!presence.started.contains(task.token()) &&
           running.task.id > state.last_task_of_snapshot &&

@@ -36,7 +36,8 @@ Offer OfferOfPool(const v1::SyncPoolRequest& request) {
 }
 
 absl::Duration LongestRun(const v1::Command& command) {
-  return absl::Milliseconds(command.timeout_ms()) + absl::Milliseconds(command.wind_up_ms());
+  return absl::Milliseconds(command.timeout_ms()) + absl::Milliseconds(command.wind_up_ms()) +
+         absl::Milliseconds(command.service().timeout_ms());
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "lib/base/text.h"
 #include "lib/metrics/formats/formats.h"
 #include "lib/metrics/formats/metrics_json.h"
+#include "lib/metrics/load/sweep.h"
 #include "lib/metrics/name_glob.h"
 #include "lib/spec/job.h"
 #include "lib/spec/lane.h"
@@ -85,7 +86,12 @@ absl::StatusOr<metrics::MetricSet> ReadNodeMetrics(const ActiveTask& task,
     return (rule == nullptr ? 0 : spec::NodeOf(*rule, task.nodes)) != task.node_rank;
   });
   output.benchmarks = {task.benchmarks.begin(), task.benchmarks.end()};
-  ASSIGN_OR_RETURN(metrics::MetricSet reading, metrics::ReadMetrics(rules, output, formats));
+  output.allow_failures = task.allow_failures;
+  ASSIGN_OR_RETURN(
+      metrics::MetricSet reading,
+      metrics::IsSwept(task.command)
+          ? metrics::ReadSweep({rules, formats, task.command.load()}, outcome.sweep(), output)
+          : metrics::ReadMetrics(rules, output, formats));
   if (task.repeat == 0 && task.kind != v1::RUN_KIND_PROFILE &&
       (task.formats.empty() || !reading.problems.empty()))
     RETURN_IF_ERROR(AddHintOfPreset(task, output, reading));

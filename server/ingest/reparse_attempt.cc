@@ -54,7 +54,8 @@ absl::StatusOr<metrics::MetricSet> ReparseNode(DataFolder& data, const Lane& lan
                           .nodes = static_cast<int>(lane.record.nodes.size()),
                           .formats = {lane.spec.formats().begin(), lane.spec.formats().end()},
                           .benchmarks = attempt.benchmarks,
-                          .repeat = attempt.slot.repeat},
+                          .repeat = attempt.slot.repeat,
+                          .allow_failures = lane.spec.allow_failures()},
                          *stored.success, output);
 }
 

@@ -159,6 +159,7 @@ absl::StatusOr<TaskResult> MakeTaskResult(const DataFolder& data, const ActiveTa
   absl::Status read;
   if (result.end.state() == v1::STATE_SUCCEEDED && task.kind != v1::RUN_KIND_PREPARE) {
     result.success.emplace().set_setup_bytes(request.outcome().setup_bytes());
+    if (request.outcome().has_sweep()) *result.success->mutable_sweep() = request.outcome().sweep();
     *result.success->mutable_left_out() = request.outcome().left_out();
     read = AddMetricsAndTraces(task, request.outcome(),
                                OutputOf(data, task, request.outcome(), result.outputs), result);
@@ -166,7 +167,10 @@ absl::StatusOr<TaskResult> MakeTaskResult(const DataFolder& data, const ActiveTa
   RETURN_IF_ERROR(drafted.get());
   RETURN_IF_ERROR(read);
   if (result.end.state() != v1::STATE_SUCCEEDED) {
-    ASSIGN_OR_RETURN(result.log_tail, TailOf(result.outputs[0], data.SpoolFile(task.task_id, 0)));
+    const int telling =
+        request.outcome().sweep().service_at_fault() && result.outputs.size() > 1 ? 1 : 0;
+    ASSIGN_OR_RETURN(result.log_tail,
+                     TailOf(result.outputs[telling], data.SpoolFile(task.task_id, telling)));
   }
   return result;
 }

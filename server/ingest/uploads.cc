@@ -73,7 +73,7 @@ absl::StatusOr<int64_t> Uploads::Append(const std::string& agent_id,
     RETURN_IF_ERROR(WriteAll(file.get(), fresh));
     std::move(uncount).Cancel();
     size += std::ssize(fresh);
-    if (request.output() == 0) on_log_(task.task_id);
+    if (request.output() == 0 || task.command.has_service()) on_log_(task.task_id);
     return absl::OkStatus();
   }));
   return size;

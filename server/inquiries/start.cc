@@ -10,6 +10,7 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/metrics/doubts.h"
+#include "lib/metrics/load/load.h"
 #include "lib/metrics/name_glob.h"
 #include "lib/source/git.h"
 #include "lib/spec/git_source.h"
@@ -199,7 +200,10 @@ std::vector<v1::Result> NewlyFailedBenchmarks(db::Connection& db, const v1::Job&
   std::erase_if(results, [&](const v1::Result& result) {
     const v1::Doubt* mishap = metrics::MishapAmong(result.doubts());
     if (mishap == nullptr || mishap->kind() != v1::Doubt::KIND_FAILED) return true;
-    const auto points = db::TrendUpTo(db, case_ids[result.case_number()], result).points;
+    const int64_t case_id = case_ids[result.case_number()];
+    // A search is meant to go too far.
+    if (metrics::LoadOf(db::GetCaseSpec(db, case_id)).search()) return true;
+    const auto points = db::TrendUpTo(db, case_id, result).points;
     return points.empty() || (points.size() > 1 && std::isnan(points[points.size() - 2].value));
   });
   return results;

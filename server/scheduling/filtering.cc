@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "lib/metrics/formats/filter.h"
+#include "lib/metrics/load/load.h"
 #include "lib/verdict/duet.h"
 
 namespace benchlane::server {
@@ -27,8 +28,9 @@ bool HasFilterFailed(const std::vector<FinishedRun>& runs) {
 
 Benchmarks ChooseBenchmarks(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
                             const std::set<std::string>& wanted) {
-  // Parity and duets need every run whole.
-  if (wanted.contains("") || spec.has_parity() || verdict::IsDuet(spec) || HasFilterFailed(runs))
+  // Parity, duets and sweeps need every run whole.
+  if (wanted.contains("") || metrics::IsSwept(spec.variants(0).command()) || spec.has_parity() ||
+      verdict::IsDuet(spec) || HasFilterFailed(runs))
     return {};
   if (!runs.empty() && runs.front().benchmarks.empty() && spec.compare().benchmarks().empty() &&
       wanted.size() >= CountBenchmarks(runs.front())) {

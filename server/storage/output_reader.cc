@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "db/attempts.h"
+#include "lib/base/protocol.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/log/log.h"
@@ -40,6 +41,10 @@ absl::StatusOr<OutputReader> OutputReader::Open(DataFolder& data,
 OutputReader::OutputReader(DataFolder& data, v1::ReadOutputRequest request, int64_t task_id)
     : data_(&data), request_(std::move(request)), task_id_(task_id) {}
 
+fs::path OutputReader::SpoolFile() const {
+  return data_->SpoolFile(task_id_, request_.artifact() == kServiceLog ? 1 : 0);
+}
+
 absl::Status OutputReader::Locate() {
   return data_->database().Read([&](db::Connection& db) {
     const auto attempt = db::FindAttempt(db, request_.run_id(), request_.attempt());
@@ -50,7 +55,7 @@ absl::Status OutputReader::Locate() {
     if (ended_ && db::IsTaskPruned(db, task_id_)) {
       return Precondition("the log and artifacts of run ", request_.run_id(), " were pruned");
     }
-    if (request_.artifact().empty()) return absl::OkStatus();
+    if (request_.artifact().empty() || request_.artifact() == kServiceLog) return absl::OkStatus();
     return NotFound("run ", request_.run_id(), " has no artifact ", Quoted(request_.artifact()));
   });
 }
@@ -78,14 +83,14 @@ absl::StatusOr<std::string> OutputReader::Read() {
 
 absl::StatusOr<int64_t> OutputReader::Size() {
   // The spool first, since it goes only after the output is recorded.
-  const int64_t spooled = FileSize(data_->SpoolFile(task_id_, 0));
+  const int64_t spooled = FileSize(SpoolFile());
   if (!ended_) RETURN_IF_ERROR(Locate());
   return stored_ ? stored_->size : spooled;
 }
 
 absl::StatusOr<std::string> OutputReader::ReadSpool() {
   // Opened anew each time, since a spool that fails its hash is dropped and sent again.
-  absl::StatusOr<Fd> file = OpenFile(data_->SpoolFile(task_id_, 0), O_RDONLY);
+  absl::StatusOr<Fd> file = OpenFile(SpoolFile(), O_RDONLY);
   if (absl::IsNotFound(file.status())) {
     if (ended_) return "";
     RETURN_IF_ERROR(Locate());  // The task may have just ended, and its log moved.

@@ -29,6 +29,7 @@ class OutputReader {
  private:
   OutputReader(DataFolder& data, v1::ReadOutputRequest request, int64_t task_id);
   bool IsSated() const { return request_.has_limit() && request_.limit() == 0; }
+  fs::path SpoolFile() const;
   absl::Status Locate();
   absl::StatusOr<std::string> ReadSpool();
   absl::StatusOr<std::string> ReadStored();

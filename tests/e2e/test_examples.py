@@ -75,7 +75,7 @@ def test_the_pytorch_sweep_is_found_after_a_restart(server):
 def test_the_model_server_is_started_loaded_and_ended(fleet):
     job = ROOT / "examples/model-server/job.yaml"
     fleet.cli("run", job, "--repeat", "1", "--set", "requests=80")
-    results = {(row["params"]["clients"], row["metric"]): row for row in fleet.json("results")}
+    results = {(row["params"].get("clients"), row["metric"]): row for row in fleet.json("results")}
     for clients in ("1", "8"):
         assert results[clients, "throughput"]["value"] > 0
         assert 0 < results[clients, "p50"]["value"] <= results[clients, "p99"]["value"]
@@ -83,4 +83,4 @@ def test_the_model_server_is_started_loaded_and_ended(fleet):
     assert all(b"requests: 80\n" in fleet.log(run) for run in fleet.status()["runs"])
 
     fleet.cli("run", job, "--set", "width=wide", "--set", "clients=1", code=1)
-    assert b"the server ended before it was ready" in fleet.log(fleet.status()["runs"][0])
+    assert "before it was ready: the service ended" in fleet.reason()

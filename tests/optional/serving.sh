@@ -12,4 +12,4 @@ bin=$folder/env/bin
   --channel conda-forge 'llama.cpp=9222=cpu*' pytorch-cpu python=3.12 pip
 "$bin/pip" install --quiet guidellm==0.8.1 gguf==0.19.0
 [[ -f $folder/model/model.gguf ]] || "$bin/python" tests/optional/serving_model.py "$folder/model"
-SERVING_DIR=$folder PYTHONPATH=tests/e2e /usr/bin/python3 -m pytest tests/optional/test_serving.py "$@"
+SERVING_DIR=$folder PYTHONPATH=tests/e2e /usr/bin/python3 -m pytest tests/optional/test_llama_cpp.py "$@"

@@ -14,6 +14,7 @@
 #include "client/print/failures.h"
 #include "client/print/labels.h"
 #include "client/print/result_table.h"
+#include "client/print/sweeps/sweep_table.h"
 #include "lib/metrics/doubts.h"
 
 namespace benchlane::client {
@@ -51,12 +52,16 @@ absl::Status PrintResultsOfRun(std::vector<v1::Result> results, const v1::Job& j
   return absl::OkStatus();
 }
 
-absl::StatusOr<int> PrintJudgement(Session& session, const v1::Judgement& judgement, bool gated,
-                                   Format format) {
+// `sweeps` has curves only for people.
+absl::StatusOr<int> PrintJudgement(Session& session, const v1::Judgement& judgement,
+                                   const Sweeps& sweeps, bool gated, Format format) {
   const Format style = format == Format::kMarkdown ? format : Format::kTable;
   SayRemarks(judgement);
-  if (!judgement.rows().empty())
-    RETURN_IF_ERROR(PrintBeside(RenderVerdicts(judgement, style), format));
+  if (!judgement.rows().empty()) {
+    RETURN_IF_ERROR(PrintBeside(sweeps.curves.empty() ? RenderVerdicts(judgement, style)
+                                                      : RenderSweeps(sweeps, judgement, style),
+                                format));
+  }
   RETURN_IF_ERROR(PrintProfileDiffs(session, judgement, format));
   if (!judgement.parity().empty())
     RETURN_IF_ERROR(PrintBeside(RenderParity(judgement, style), format));
@@ -103,19 +108,29 @@ absl::StatusOr<int> FollowAndReport(Session& session, const v1::Job& job,
     request.set_gate(gate);
     ASSIGN_OR_RETURN(judgement, FetchVerdict(session, request));
   }
+  Sweeps sweeps;
   // Whoever asked for a comparison wants its answer, and not under every other metric.
   if (!IsForPeople(format) || judgement.rows().empty()) {
     v1::ListResultsRequest request;
     request.set_job_id(ended.id());
     ASSIGN_OR_RETURN(std::vector<v1::Result> results, FetchResults(session, request));
-    RETURN_IF_ERROR(PrintResultsOfRun(std::move(results), ended, format));
+    if (IsForPeople(format) && std::ranges::any_of(results, [](const v1::Result& result) {
+          return !result.labels().empty();
+        })) {
+      ASSIGN_OR_RETURN(sweeps, FetchSweeps(session, ended.id()));
+    }
+    RETURN_IF_ERROR(sweeps.curves.empty() ? PrintResultsOfRun(std::move(results), ended, format)
+                                          : Print(RenderSweeps(sweeps, judgement, format)));
+  } else if (ended.parent_id() == 0) {
+    // The verdict on a retry or an extension covers more than its own results.
+    ASSIGN_OR_RETURN(sweeps, FetchSweeps(session, ended.id(), judgement));
   }
   int code = ended.state() == v1::STATE_SUCCEEDED ? 0 : 1;
   const bool ends_in_answer = code == 0 && !judgement.rows().empty();
   if (ends_in_answer) RETURN_IF_ERROR(PrintEnding(session, followed, format));
   if (ended.variants() > 1) {
     const bool gated = gate != v1::GATE_UNSPECIFIED || (heed_own_gate && judgement.has_gate());
-    ASSIGN_OR_RETURN(const int judged, PrintJudgement(session, judgement, gated, format));
+    ASSIGN_OR_RETURN(const int judged, PrintJudgement(session, judgement, sweeps, gated, format));
     code = FirstExitCode(code, judged);
   }
   if (!ends_in_answer) RETURN_IF_ERROR(PrintEnding(session, followed, format));

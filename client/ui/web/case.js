@@ -79,16 +79,19 @@ function runTable(runs, results, first) {
   );
 }
 
-// With `metric`, `variant` and `benchmark` the address stands for a point of the history.
+// With `metric`, `variant` and a labelQuery the address stands for a point of the history.
 export function casePage(view, id, caseNumber) {
-  const { metric, variant = "", benchmark } = view.params;
+  const { metric, variant = "", "@benchmark": benchmark } = view.params;
+  const labelled = (result) => Object.keys(result.labels).length > 0;
+  const chosen = (result) =>
+    Object.entries(result.labels).every(([name, value]) => view.params[`@${name}`] === value);
   const render = (data) => {
     const { job, case: item, results, runs } = data;
-    // A run has one value of each of these. Of a suite, they are the chosen benchmark's.
-    const own = results.filter((result) => result.labels.benchmark === benchmark);
-    const single = own.length > 0 ? own : results.filter((result) => !result.labels.benchmark);
+    // A run has one value of each of these. Of a suite or a sweep, they have the chosen labels.
+    const own = results.filter((result) => labelled(result) && chosen(result));
+    const single = own.length > 0 ? own : results.filter((result) => !labelled(result));
     const point = single.find((result) => result.metric === metric && result.variant === variant);
-    if (point?.samples?.length === 1 && !point.labels.benchmark)
+    if (point?.samples?.length === 1 && !labelled(point))
       return location.replace(address(`run/${point.samples[0].run}`));
     const behind = point?.samples && new Set(point.samples.map((sample) => sample.run));
     const listed = behind ? runs.filter((run) => behind.has(run.id)) : runs;

@@ -1,5 +1,18 @@
 // The table of `benchlane compare`, with each interval drawn around 1.
-import { address, badge, fill, h, link, muted, pager, panel, select, table, tone } from "./dom.js";
+import {
+  address,
+  badge,
+  fill,
+  h,
+  labelQuery,
+  link,
+  muted,
+  pager,
+  panel,
+  select,
+  table,
+  tone,
+} from "./dom.js";
 import { finite, grouped } from "./format.js";
 
 // The last columns of that table: baseline, variant, ratio, interval, runs, verdict, what it rules
@@ -41,7 +54,7 @@ function intervalColumn(rows) {
 }
 
 const caseOf = (row) =>
-  address(`job/${row.job}/case/${row.case}`, { benchmark: row.params.benchmark });
+  address(`job/${row.job}/case/${row.case}`, labelQuery(row.params));
 
 // Unlike a kernel, a benchmark that is gone is no gain, and a new one no loss.
 const SUITE_TONES = { gone: "warn", new: "plain" };

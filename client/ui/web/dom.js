@@ -203,3 +203,7 @@ export function pager(view, { page, size, total }, key = "page") {
     h(".row.end", step("Previous", page - 1, page > 0), step("Next", page + 1, last < total)),
   );
 }
+
+// Which of a case's results an address means: any parameter may be one of their labels.
+export const labelQuery = (params) =>
+  Object.fromEntries(Object.entries(params).map(([name, value]) => [`@${name}`, value]));

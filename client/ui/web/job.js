@@ -21,6 +21,7 @@ import {
 import { commit, count, elapsed, figure, number, time } from "./format.js";
 import { stateFilter, tagBadge } from "./jobs.js";
 import { parityPanel } from "./parity.js";
+import { sweepPanels } from "./sweep.js";
 
 const METRICS_SHOWN = 4;
 
@@ -167,7 +168,7 @@ function matrix(view, data) {
 }
 
 export function jobPage(view, id) {
-  const [top, verdicts, parity, cases] = [1, 2, 3, 4].map(() => h(".stack"));
+  const [top, sweeps, verdicts, parity, cases] = [1, 2, 3, 4, 5].map(() => h(".stack"));
   let judgedAt;
   const render = (data) => {
     const { job } = data;
@@ -186,6 +187,7 @@ export function jobPage(view, id) {
     const ended = job.cases_succeeded + job.cases_failed + job.cases_cancelled;
     if (ended > 0 && ended !== judgedAt) {
       judgedAt = ended;
+      if (data.has_load) sweepPanels(view, job, sweeps);
       comparisonPanel(view, data, verdicts);
       parityPanel(view, data, parity);
     }
@@ -200,5 +202,5 @@ export function jobPage(view, id) {
     into: top,
     every: ({ job }) => (job.finished_at ? 0 : 2000),
   });
-  return [top, verdicts, parity, cases];
+  return [top, sweeps, verdicts, parity, cases];
 }

@@ -42,18 +42,18 @@ function axis(title, ticks, more) {
 }
 
 function configure(spec) {
-  const { datasets, x = {}, y = {}, markers = [], tooltip = {}, open } = spec;
+  const { datasets, x = {}, y = {}, markers = [], tooltip = {}, open, scatter } = spec;
   const xTicks = { maxTicksLimit: 8, autoSkipPadding: 24, includeBounds: false, ...x.ticks };
   return {
     type: "line",
     data: { datasets },
-    plugins: [drawMarkers(markers)],
+    plugins: [drawMarkers(markers), ...(spec.plugins ?? [])],
     options: {
       animation: false,
       maintainAspectRatio: false,
       locale: "en-US",
       layout: { padding: { top: 16, right: 6 } },
-      interaction: { mode: "nearest", axis: "x", intersect: false },
+      interaction: { mode: "nearest", axis: scatter ? "xy" : "x", intersect: false },
       elements: { line: { borderWidth: 1.6 }, point: { radius: 0, hoverRadius: 4 } },
       scales: {
         x: axis(x.title, xTicks, x.range),

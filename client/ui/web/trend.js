@@ -1,5 +1,5 @@
 // One series over time: its values and their spread, its change points, and what else changed.
-import { address, tone } from "./dom.js";
+import { address, labelQuery, tone } from "./dom.js";
 import { commit, count, finite, number, time } from "./format.js";
 import { colour, plot } from "./plot.js";
 
@@ -10,7 +10,7 @@ export const pointAddress = (series, point) =>
     : address(`job/${point.job}/case/${point.case}`, {
         metric: series.metric,
         variant: series.variant || null,
-        benchmark: series.params.benchmark,
+        ...labelQuery(series.params),
       });
 
 export const pointRemarks = (point) =>

@@ -80,7 +80,9 @@ class FormatReader {
       if (!content.ok()) Fail(content.status().message());
       if (!content.ok() || !*content) continue;
       // Only a name shows that a row without values was meant to have some.
-      if ((*content)->values.empty() && !(*content)->mishap && (*content)->name.empty()) continue;
+      if ((*content)->values.empty() && !(*content)->mishap && (*content)->loss.empty() &&
+          (*content)->name.empty())
+        continue;
       steps_ += (*content)->values.size();
       size_t name_bytes = (*content)->name.size() + (*content)->identity.size();
       for (const std::string& setting : (*content)->settings) name_bytes += setting.size();
@@ -158,7 +160,7 @@ absl::StatusOr<FormatResults> ReadFormats(const Formats& formats,
   FormatResults results;
   Gathering gathering(rules, results);
   for (FormatReader& reader : readers) reader.Report(gathering, results);
-  gathering.Finish();
+  gathering.Finish(output.allow_failures);
   return results;
 }
 

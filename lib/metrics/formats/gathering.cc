@@ -8,6 +8,7 @@
 #include "lib/base/text.h"
 #include "lib/metrics/doubts.h"
 #include "lib/metrics/limits.h"
+#include "lib/metrics/load/failures.h"
 #include "lib/metrics/name_glob.h"
 #include "lib/stats/reduce.h"
 
@@ -89,6 +90,7 @@ void Gathering::Add(const v1::ResultFormat& format, std::vector<PlacedRow> rows)
     Benchmark& benchmark = benchmarks_[place->second];
     const bool is_last = appends && last[row.content.name] == &row;
     if (!benchmark.mishap && (!appends || is_last)) benchmark.mishap = row.content.mishap;
+    if (benchmark.loss.empty() && (!appends || is_last)) benchmark.loss = row.content.loss;
     for (const RowContent::Value& value : row.content.values) {
       if (results_.problems.empty()) AddValue(format, row, value, benchmark);
     }
@@ -122,10 +124,25 @@ void Gathering::TakeValues(Benchmark& benchmark, const Labels& labels) {
   }
 }
 
-void Gathering::Finish() {
+double Gathering::LastValueOf(const Benchmark& benchmark, absl::string_view metric) {
+  for (const Entry& entry : benchmark.metrics) {
+    if (entry.metric.name == metric) return entry.metric.steps.back();
+  }
+  return NAN;
+}
+
+void Gathering::Finish(double allow_failures) {
   if (!results_.problems.empty()) return;
   for (Benchmark& benchmark : benchmarks_) {
     const Labels labels = benchmark.name.empty() ? Labels() : Labels{{kBenchmark, benchmark.name}};
+    if (!benchmark.mishap && !benchmark.loss.empty()) {
+      const double failed = LastValueOf(benchmark, kFailedRequests);
+      const std::string why =
+          failed > 0 && allow_failures > 0
+              ? WhyTooManyFailed(failed, LastValueOf(benchmark, kCompletedRequests), allow_failures)
+              : benchmark.loss;
+      if (!why.empty()) benchmark.mishap = MakeDoubt(v1::Doubt::KIND_FAILED, why);
+    }
     if (!benchmark.mishap && benchmark.metrics.empty())
       benchmark.mishap = MakeDoubt(v1::Doubt::KIND_FAILED, "it has no value");
     if (benchmark.mishap) {

@@ -30,7 +30,7 @@ class Gathering {
   void Add(const v1::ResultFormat& format, std::vector<PlacedRow> rows);
   // Only the first counts, and then there are no values.
   void Refuse(std::string problem);
-  void Finish();
+  void Finish(double allow_failures);
 
  private:
   struct Entry {
@@ -43,8 +43,10 @@ class Gathering {
     const v1::ResultFormat* format;
     std::optional<v1::Doubt> mishap;
     std::vector<Entry> metrics;
+    std::string loss;
   };
 
+  static double LastValueOf(const Benchmark& benchmark, absl::string_view metric);
   void TakeValues(Benchmark& benchmark, const Labels& labels);
   void AddValue(const v1::ResultFormat& format, const PlacedRow& row,
                 const RowContent::Value& value, Benchmark& benchmark);

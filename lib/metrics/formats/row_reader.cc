@@ -155,6 +155,7 @@ absl::StatusOr<std::optional<RowContent>> RowReader::Read(const Row& row) {
     content.mishap = MakeDoubt(skipped ? v1::Doubt::KIND_SKIPPED : v1::Doubt::KIND_FAILED,
                                Printable(Shorten(*why, 300)));
   }
+  content.loss = Printable(Shorten(CheckAny(row, format_.lossy()).value_or(""), 300));
   const std::optional<std::string> name = FillFirst(row, format_.benchmark());
   if (!name && !format_.benchmark().empty()) {
     if (content.values.empty()) return std::nullopt;

@@ -31,6 +31,8 @@ struct RowContent {
   std::vector<Value> values;
   // KIND_FAILED or KIND_SKIPPED, and then it has no values.
   std::optional<v1::Doubt> mishap;
+  // Why some of its requests seem to have failed.
+  std::string loss;
   bool is_fallback = false;
 };
 

@@ -41,7 +41,8 @@ formats:
       failed_requests: failed
       max_concurrency: max_concurrency
       duration: duration
-    failed: [failed > 0, "completed < {num_prompts}", completed <= 0, errors]
+    failed: completed <= 0
+    lossy: [failed > 0, "completed < {num_prompts}", errors]
   _serving-table:
     type: block
     start: =+ Serving Benchmark Result =+
@@ -68,4 +69,5 @@ formats:
       failed_requests: Failed requests
       max_concurrency: [Maximum request concurrency, Max request concurrency]
       duration: Benchmark duration (s)
-    failed: [Failed requests > 0, Successful requests <= 0]
+    failed: Successful requests <= 0
+    lossy: Failed requests > 0

@@ -30,7 +30,8 @@ formats:
       completed_requests: request_count.avg
       failed_requests: error_request_count.avg
       duration: {path: benchmark_duration.avg, unit: "{benchmark_duration.unit}"}
-    failed: [error_request_count.avg > 0, error_summary.count > 0, was_cancelled]
+    failed: was_cancelled
+    lossy: [error_request_count.avg > 0, error_summary.count > 0]
     date: "{start_time}"
   # profile_export.jsonl, with a request in each line.
   aiperf-requests:
@@ -43,4 +44,4 @@ formats:
         {path: metrics.time_to_first_token.value, unit: "{metrics.time_to_first_token.unit}"}
       tpot_mean:
         {path: metrics.inter_token_latency.value, unit: "{metrics.inter_token_latency.unit}"}
-    failed: error.message
+    lossy: error.message

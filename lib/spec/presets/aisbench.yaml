@@ -29,7 +29,7 @@ formats:
       failed_requests: "[Common Metric=Failed Requests].Value"
       max_concurrency: "[Common Metric=Max Concurrency].Value"
       duration: "[Common Metric=Benchmark Duration].Value"
-    failed: "[Common Metric=Failed Requests].Value > 0"
+    lossy: "[Common Metric=Failed Requests].Value > 0"
   aisbench-latencies:
     like: _aisbench-latencies
     type: table
@@ -46,7 +46,7 @@ formats:
       failed_requests: [Failed Requests.total, Failed Requests.stable]
       max_concurrency: [Max Concurrency.total, Max Concurrency.stable]
       duration: [Benchmark Duration.total, Benchmark Duration.stable]
-    failed: Failed Requests.* > 0
+    lossy: Failed Requests.* > 0
   aisbench-csv:
     like: _aisbench-latencies
     type: csv

@@ -35,10 +35,8 @@ formats:
       failed_requests: [metrics.request_totals.errored, request_totals.errored]
       request_rate: [config.strategy.rate, args.strategy.rate]
       duration: duration
-    failed:
-      - metrics.request_totals.errored > 0
-      - request_totals.errored > 0
-      - metrics.request_latency.successful.count <= 0
+    failed: metrics.request_latency.successful.count <= 0
+    lossy: [metrics.request_totals.errored > 0, request_totals.errored > 0]
   # A sweep's rates are measured anew in each run, so its points go by their order.
   guidellm-sweep:
     like: guidellm

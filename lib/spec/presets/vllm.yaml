@@ -3,6 +3,8 @@ base: _serving
 metrics:
   # Of a whole batch, from `vllm bench latency`.
   "batch_latency_*": {unit: s, better: lower}
+  prefix_cache_hit_rate:
+    {counter: "vllm:prefix_cache_hits_total", per: "vllm:prefix_cache_queries_total", unit: "%"}
 formats:
   vllm:
     like: _serving-file
