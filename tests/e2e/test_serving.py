@@ -49,7 +49,9 @@ def test_one_start_serves_every_load_and_gives_the_slos_answer(fleet):
     assert by_load(fleet, "slo_throughput") == near({None: 400})
     assert by_load(fleet, "slo_load") == {None: 8}
     assert fleet.values("time_to_ready")[0] > 0
-    assert re.search(r"up to concurrency=8, with (399|400).* tokens/s; at 16, ttft_p99 is 310", shown)
+    assert re.search(
+        r"up to concurrency=8, with (399|400).* tokens/s; at 16, ttft_p99 is 310", shown
+    )
     assert len(re.findall(r"^ *\d+ .* (met|missed)", shown, re.M)) == 4
     (engine,) = engines(fleet)
     assert not is_alive(engine)
@@ -147,10 +149,17 @@ def test_a_search_finds_the_edge_and_confirms_both_sides(fleet):
     variants = {"a": {"flags": "--slots 3 --queue 12"}, "b": {"flags": "--slots 5 --queue 20"}}
     keys = {"load": {"concurrency": {"search": [1, 512]}}, "slo": {"ttft_p99": "250ms"}}
     shown = fleet.run(job("$flags", variants=variants, repeat=2, **keys), "--gate").stdout
-    assert (by_load(fleet, "slo_load", "a"), by_load(fleet, "slo_load", "b")) == ({None: 9}, {None: 15})
+    assert (by_load(fleet, "slo_load", "a"), by_load(fleet, "slo_load", "b")) == (
+        {None: 9},
+        {None: 15},
+    )
     assert "b meets the SLO up to concurrency=15" in shown and "at 16, ttft_p99 is 310" in shown
     (row,) = fleet.json("compare")
-    assert (row["metric"], row["verdict"], row["ratio"]) == ("slo_throughput", "better", near(5 / 3))
+    assert (row["metric"], row["verdict"], row["ratio"]) == (
+        "slo_throughput",
+        "better",
+        near(5 / 3),
+    )
     run = next(run for run in fleet.status()["runs"] if run["variant"] == "a")
     visits = re.findall(rb"--- concurrency=(\d+)", fleet.log(run))
     assert [int(level) for level in visits] == [1, 2, 4, 8, 16, 12, 10, 9, 9, 10]
@@ -167,7 +176,11 @@ def test_a_search_finds_the_edge_and_confirms_both_sides(fleet):
         (job(service={"ready": "sleep 1000", "timeout": "1s"}), "not ready after 1", ""),
         (job("--hang-at 1", timeout="3s"), "timed out after 3", ""),
         (job("--hang-at 1", silence="3s"), "printed nothing for 3", ""),
-        (job(service={"reset": "echo no way; false"}), "at concurrency=1: reset: exit code 1", "no way"),
+        (
+            job(service={"reset": "echo no way; false"}),
+            "at concurrency=1: reset: exit code 1",
+            "no way",
+        ),
         (job(run="echo oops; exit 3"), "at concurrency=1: exit code 3", "oops"),
         (job(run="true"), "at concurrency=1: no metric of the preset", ""),
         (job(slo={"e2e_p99": "1s"}), 'the SLO limits "e2e_p99"', ""),
@@ -181,7 +194,9 @@ def test_a_failure_is_named_and_leaves_no_process(fleet, text, reason, last_line
     assert reason in fleet.reason()
     assert last_line in said.stdout + said.stderr
     assert fleet.json("results") == []
-    wait_for(lambda: {read_name(pid) for pid in set(fleet.processes()) - before} <= {"benchlane-spawn"})
+    wait_for(
+        lambda: {read_name(pid) for pid in set(fleet.processes()) - before} <= {"benchlane-spawn"}
+    )
 
 
 def test_the_services_log_is_followed_apart_and_a_cancel_ends_its_tree(fleet):
@@ -240,7 +255,7 @@ def test_a_service_on_two_nodes_is_loaded_from_the_first(server):
 
 def test_the_next_start_waits_until_the_devices_memory_is_free(server):
     rig = Rig(server, FAKE_NVML_COUNT="1")
-    used = rig.settings / "FAKE_NVML_USED_MB"
+    used = rig.settings / "FAKE_NVML_EXTRA_MB"
     run = f"[ $BENCHLANE_REPEAT = 1 ] || echo 30000 > {used}; {LLM} serve"
     server.submit(job(service={"run": run}, repeat=2, load={"concurrency": [1]}))
     wait_for(lambda: "waits until its devices' memory is free" in rig.agent.output())
@@ -258,7 +273,10 @@ def test_the_dashboard_and_the_report_draw_the_curves(fleet):
     assert (latency["x"], latency["limit"]) == ("ttft_p99 (ms)", 100)
     assert [point["missed"] for point in latency["curves"][0]["points"]] == [False] * 3 + [True]
     assert [curve["name"] for curve in users["curves"]] == ["narrow", "<wide>"]
-    assert {(round(p["x"], -1), round(p["y"], -1)) for p in users["frontier"]} >= {(100, 1600), (200, 800)}
+    assert {(round(p["x"], -1), round(p["y"], -1)) for p in users["frontier"]} >= {
+        (100, 1600),
+        (200, 800),
+    }
     page = Path(fleet.work, fleet.cli("report", "llm").stdout.strip()).read_text()
     assert page.count('class="frontier"') == 2 and page.count('class="missed"') == 2
     assert "&lt;wide&gt; meets the SLO up to concurrency=16" in page and "<wide>" not in page
