@@ -106,6 +106,7 @@ std::vector<std::string> PlannedCase(const v1::CaseSpec& spec, size_t number) {
   const std::string command = variant.command().argv().empty()
                                   ? argv.back().get<std::string>()
                                   : absl::StrJoin(argv.get<std::vector<std::string>>(), " ");
+  const v1::Load& load = variant.command().load();
   const std::string kind = absl::StrCat(resources.vendor(), " ", resources.model());
   return {
       absl::StrCat(number),
@@ -120,6 +121,14 @@ std::vector<std::string> PlannedCase(const v1::CaseSpec& spec, size_t number) {
       spec.profile_repeat() == 0 ? "" : absl::StrCat(spec.profile_repeat()),
       absl::StrJoin(spec.variants(), ", ",
                     [](std::string* out, const v1::VariantSpec& each) { *out += each.name(); }),
+      Shorten(variant.command().service().run(), 200),
+      absl::StrJoin(load.axes(), " ",
+                    [&](std::string* out, const v1::Load::Axis& axis) {
+                      const bool searched = load.search() && &axis == &*load.axes().rbegin();
+                      absl::StrAppend(
+                          out, axis.name(), "=",
+                          Shorten(absl::StrJoin(axis.values(), searched ? " to " : ","), 100));
+                    }),
       Shorten(absl::StripAsciiWhitespace(command), 200)};
 }
 
@@ -152,7 +161,7 @@ std::string CommandsOfCase(const v1::CaseSpec& spec, size_t number) {
 absl::StatusOr<std::string> RenderPlan(const v1::JobDefinition& definition, Format format,
                                        const std::function<void(v1::CaseSpec&)>& adjust) {
   Listing listing{.table = {{"case", "params", "devices", "nodes", "prepare", "warmup", "repeat",
-                             "profile", "variants", "run"}}};
+                             "profile", "variants", "service", "load", "run"}}};
   std::set<std::string> stages_seen;
   std::string commands;
   const auto add_case = [&](const v1::CaseSpec& spec) {

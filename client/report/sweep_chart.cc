@@ -82,6 +82,7 @@ std::string DrawSweepChart(const SweepChart& chart) {
   for (size_t i = 0; i < chart.curves.size(); ++i) {
     absl::StrAppendFormat(&svg, R"(<g class="c%d"><path class="curve" d="%s"/>)", i % kCurveColours,
                           frame.PathThrough(chart.curves[i].dots));
+    const bool leans_left = chart.curves[i].dots.back().x < chart.curves[i].dots[0].x;
     for (const SweepChart::Dot& dot : chart.curves[i].dots) {
       const double x = frame.X(dot.x), y = frame.Y(dot.y);
       absl::StrAppendFormat(
@@ -95,8 +96,8 @@ std::string DrawSweepChart(const SweepChart& chart) {
         continue;
       }
       labelled.emplace_back(x, y);
-      absl::StrAppendFormat(&svg, R"(<text x="%.1f" y="%.1f">%s</text>)", x + 5, y + 13,
-                            Escaped(dot.level));
+      absl::StrAppendFormat(&svg, R"(<text x="%.1f" y="%.1f">%s</text>)", x + 5,
+                            y + (leans_left ? -5 : 13), Escaped(dot.level));
     }
     svg += "</g>";
   }

@@ -38,7 +38,6 @@ absl::string_view KeyOf(const FieldDescriptor& field) {
       {"MetricRule.tolerance", kLeftOut},
       {"MetricRule.headline", kLeftOut},
       {"MetricRule.hint", kLeftOut},
-      {"Load.throughput", kLeftOut},
       // These are facts by another way: the command's parameters, the one variant, and the source.
       {"CaseSpec.params", kLeftOut},
       {"CaseSpec.variants", kLeftOut},

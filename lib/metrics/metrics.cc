@@ -162,19 +162,6 @@ bool FailsRun(const v1::MetricRule& rule, const absl::Status& status) {
   return absl::IsInvalidArgument(status) && rule.preset().empty();
 }
 
-MetricValue ValueOfMishap(const std::vector<v1::MetricRule>& rules, const Mishap& mishap) {
-  MetricValue value{.name = mishap.metric, .value = NAN, .labels = mishap.labels};
-  if (const v1::MetricRule* rule = RuleOf(rules, mishap.metric)) {
-    value.unit = rule->unit();
-    value.better = rule->better();
-    value.across = rule->across();
-    value.across_percentile = rule->across_percentile();
-  }
-  v1::Doubt& doubt = value.doubts.emplace_back(mishap.doubt);
-  doubt.set_text((doubt.kind() == doubt.KIND_FAILED ? "failed: " : "was skipped: ") + doubt.text());
-  return value;
-}
-
 // A benchmark's failure is its own, unless no other has a value.
 void ReportMishaps(const std::vector<v1::MetricRule>& rules, const FormatResults& results,
                    bool filtered, MetricSet& reading) {

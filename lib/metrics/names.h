@@ -18,7 +18,7 @@ inline bool IsDeviceCost(absl::string_view name) {
 }
 
 inline constexpr char kTimeToReady[] = "time_to_ready";
-// At the highest load that met the SLO: the throughput, and that load. Both are 0 if none did.
+// Of the loads that met the SLO: the most throughput, and the highest. Both are 0 if none did.
 inline constexpr char kSloThroughput[] = "slo_throughput";
 inline constexpr char kSloLoad[] = "slo_load";
 

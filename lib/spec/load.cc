@@ -43,7 +43,8 @@ absl::Status ReadLoadValues(const Node& node, Scope& scope, v1::Load::Axis& axis
 // The axis that says how much load there is has the highest, and of equals the last.
 int RankAsLevel(const Node* axis) {
   static const LazyRE2 kLevel = {"(.*_)?(concurrency|rate|clients|users|streams|qps|rps)"};
-  return axis->kind == Node::Kind::kMap ? 2 : RE2::FullMatch(axis->key, *kLevel) ? 1 : 0;
+  if (axis->kind == Node::Kind::kMap) return 4;
+  return (RE2::FullMatch(axis->key, *kLevel) ? 2 : 0) + (axis->children().size() > 1 ? 1 : 0);
 }
 
 }  // namespace

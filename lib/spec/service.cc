@@ -1,5 +1,7 @@
 #include "lib/spec/service.h"
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "lib/base/text.h"
@@ -20,6 +22,16 @@ absl::StatusOr<std::string> ReadServiceText(const Node& service, const char* key
   if (field == nullptr) return "";
   ASSIGN_OR_RETURN(const std::string text, ReadScript(*field));
   return std::string(absl::StripAsciiWhitespace(text));
+}
+
+// Whether it is an axis of the load, or a variable of `env` that names one.
+bool DependsOnLoad(const Node& job, absl::string_view name, const Scope& scope) {
+  const Node* env = job.Find("env");
+  const Node* variable = env == nullptr ? nullptr : env->Find(name);
+  return scope.IsLoadAxis(name) ||
+         (variable != nullptr &&
+          std::ranges::any_of(MentionedNames(variable->text),
+                              [&](absl::string_view each) { return scope.IsLoadAxis(each); }));
 }
 
 }  // namespace
@@ -43,10 +55,10 @@ absl::Status ReadService(const Node& job, Scope& scope, v1::Command& command) {
   }
   for (const std::string* text : {&service.run(), &service.ready(), &command.setup()}) {
     for (const absl::string_view name : MentionedNames(*text)) {
-      if (!scope.IsLoadAxis(name)) continue;
+      if (!DependsOnLoad(job, name, scope)) continue;
       return node->where.Error("one start of the service meets every load, so neither it nor ",
                                R"("setup" can use )", Quoted(name),
-                               R"(; move that axis to "matrix")");
+                               R"(; move its axis to "matrix")");
     }
   }
   service.set_timeout_ms(kDefaultReadyMs);

@@ -45,7 +45,11 @@ std::pair<Gate::Outcome, std::string> OutcomeOf(v1::Gate gate, const v1::Judgeme
                      rows, [](const auto& row) { return row.has_ratio() && !row.has_low(); })) {
     return {Gate::OUTCOME_UNABLE, "--gate could never close on so few runs; raise `repeat`"};
   }
-  if (std::ranges::none_of(rows, &v1::VerdictRow::has_ratio)) {
+  if (std::ranges::none_of(rows, [](const v1::VerdictRow& row) {
+        return row.has_ratio() ||
+               (row.verdict() == v1::VERDICT_MISSING && !row.baseline().samples().empty() &&
+                !row.side().samples().empty());
+      })) {
     return {Gate::OUTCOME_UNABLE,
             "--gate could never close, since the sides have no result in common"};
   }

@@ -1,7 +1,9 @@
 #include "lib/verdict/no_verdict.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "lib/base/text.h"
@@ -75,7 +77,12 @@ std::optional<NoVerdict> WhyBenchmarkFailed(const Match& match, const metrics::L
   } else if (!now.text().empty()) {
     absl::StrAppend(&reason, reason.empty() ? "" : "; ", describe(match.side_name, now));
   }
-  if (before.kind() == before.KIND_FAILED) return NoVerdict{v1::VERDICT_FAILED_BEFORE, reason};
+  // What the baseline gave in its other runs may be lost, and there is no ratio to rule that out.
+  if (before.kind() == before.KIND_FAILED) {
+    const bool at_times = std::ranges::any_of(row.baseline().samples(),
+                                              [](double value) { return !std::isnan(value); });
+    return NoVerdict{at_times ? v1::VERDICT_MISSING : v1::VERDICT_FAILED_BEFORE, reason};
+  }
   if (now.kind() == now.KIND_FAILED) return NoVerdict{v1::VERDICT_NEWLY_FAILED, reason};
   const bool was_measured = before.text().empty() && match.baseline.Find(metric, labels) != nullptr;
   row.mutable_baseline()->set_at_fault(!was_measured);
@@ -137,16 +144,52 @@ std::optional<NoVerdict> WhySloWasMissed(const Match& match, v1::VerdictRow& row
 }
 
 // A search, or a sweep that ends at saturation, does not take every run to every load.
-std::optional<NoVerdict> WhyLoadWasLeftOut(const Match& match, const metrics::Labels& labels) {
-  for (const auto& [side, name] : {std::pair(&match.baseline, &match.baseline_name),
-                                   std::pair(&match.side, &match.side_name)}) {
+bool WasLoadLeftOut(const Match& match, const metrics::Labels& labels) {
+  return std::ranges::any_of(std::array{&match.baseline, &match.side}, [&](const Side* side) {
     const v1::Load& load = metrics::LoadOf(side->item->spec());
-    if (!metrics::IsAdaptive(load) || !labels.contains(metrics::LevelAxis(load).name())) continue;
+    if (!metrics::IsAdaptive(load) || !labels.contains(metrics::LevelAxis(load).name()))
+      return false;
     const v1::Result* reached = side->Find(load.throughput(), labels);
-    if (reached == nullptr || reached->n() != side->CountWholeRuns())
-      return NoVerdict{v1::VERDICT_SKIPPED, "not every run of " + *name + " reached this load"};
+    return reached == nullptr || reached->n() != side->CountWholeRuns();
+  });
+}
+
+// Leaves the row the pairs that reached the load on both sides.
+std::optional<NoVerdict> WhyTooFewReached(const Match& match, const metrics::Labels& labels,
+                                          v1::VerdictRow& row) {
+  const v1::Result* before = match.baseline.Find(row.metric(), labels);
+  const v1::Result* now = match.side.Find(row.metric(), labels);
+  if (before == nullptr)
+    return NoVerdict{v1::VERDICT_SKIPPED, match.baseline_name + " did not reach this load"};
+  if (now != nullptr && match.paired) {
+    row.mutable_baseline()->clear_samples();
+    row.mutable_side()->clear_samples();
+    for (const v1::Result::Sample& sample : before->samples()) {
+      const auto twin = std::ranges::lower_bound(now->samples(), sample.repeat(), {},
+                                                 &v1::Result::Sample::repeat);
+      if (twin == now->samples().end() || twin->repeat() != sample.repeat()) continue;
+      row.mutable_baseline()->add_samples(sample.value());
+      row.mutable_side()->add_samples(twin->value());
+    }
   }
-  return std::nullopt;
+  if (std::min(row.baseline().samples_size(), row.side().samples_size()) >= 2) return std::nullopt;
+  // Searches probe different levels by design.
+  return NoVerdict{
+      metrics::LoadOf(CaseOf(match).spec()).search() ? v1::VERDICT_SKIPPED : v1::VERDICT_MISSING,
+      now == nullptr ? match.side_name + " did not reach this load"
+                     : "too few runs reached this load"};
+}
+
+// Its value depends on the limits and on the levels that were tried.
+bool AskedForOtherSlos(const Match& match, const std::string& metric) {
+  const auto question = [](const Side& side) {
+    const v1::Load& load = metrics::LoadOf(side.item->spec());
+    std::set<std::string> parts = {absl::StrCat(load.search(), load.throughput())};
+    for (const v1::Load::Limit& limit : load.slo()) parts.insert(limit.SerializeAsString());
+    if (!load.axes().empty()) parts.insert(metrics::LevelAxis(load).SerializeAsString());
+    return parts;
+  };
+  return metric == metrics::kSloThroughput && question(match.baseline) != question(match.side);
 }
 
 // Absent if both sides have the result from all their runs.
@@ -198,14 +241,18 @@ std::optional<NoVerdict> WhyNoRatio(const Match& match, const metrics::Labels& l
     return none;
   }
   if (std::optional<NoVerdict> none = WhyBenchmarkFailed(match, labels, metric, row)) return none;
+  if (AskedForOtherSlos(match, metric))
+    return NoVerdict{v1::VERDICT_MISSING, "the sides have different SLOs or levels of load"};
   if (std::optional<NoVerdict> none = WhySloWasMissed(match, row)) return none;
-  if (std::optional<NoVerdict> none = WhyLoadWasLeftOut(match, labels)) return none;
-  if (match.baseline.Find(metric, labels) == nullptr &&
+  const bool left_out = WasLoadLeftOut(match, labels);
+  if (!left_out && match.baseline.Find(metric, labels) == nullptr &&
       match.side.Find(metric, labels) == nullptr) {
     row.mutable_baseline()->set_at_fault(true);
     return NoVerdict{v1::VERDICT_FAILED, "neither side has " + metric};
   }
-  if (std::optional<NoVerdict> none = WhyNotOnBothSides(match, labels, metric, row)) return none;
+  if (std::optional<NoVerdict> none = left_out ? WhyTooFewReached(match, labels, row)
+                                               : WhyNotOnBothSides(match, labels, metric, row))
+    return none;
   const v1::Result& baseline = *match.baseline.Find(metric, labels);
   const v1::Result& side = *match.side.Find(metric, labels);
   const std::string unlike =

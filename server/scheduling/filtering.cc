@@ -29,7 +29,7 @@ bool HasFilterFailed(const std::vector<FinishedRun>& runs) {
 Benchmarks ChooseBenchmarks(const v1::CaseSpec& spec, const std::vector<FinishedRun>& runs,
                             const std::set<std::string>& wanted) {
   // Parity, duets and sweeps need every run whole.
-  if (wanted.contains("") || metrics::IsSwept(spec.variants(0).command()) || spec.has_parity() ||
+  if (wanted.contains("") || !metrics::LoadOf(spec).axes().empty() || spec.has_parity() ||
       verdict::IsDuet(spec) || HasFilterFailed(runs))
     return {};
   if (!runs.empty() && runs.front().benchmarks.empty() && spec.compare().benchmarks().empty() &&

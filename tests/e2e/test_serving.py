@@ -59,7 +59,7 @@ def test_one_start_serves_every_load_and_gives_the_slos_answer(fleet):
     assert not any(row["notes"] for row in fleet.json("results"))
 
     before = fleet.json("results")
-    fleet.cli("results", "--reparse", "job.yaml")
+    fleet.cli("results", "last", "--reparse", "job.yaml")
     assert fleet.json("results") == before
 
 
@@ -86,7 +86,7 @@ def test_a_side_that_never_meets_the_slo_closes_the_gate(fleet):
     keys = {"compare": {"metric": "slo_throughput"}, "slo": {"ttft_p99": "50ms"}}
     text = job("$flags", variants=variants, repeat=2, load={"concurrency": [1]}, **keys)
     assert "new meets the SLO at no load" in fleet.run(text, "--gate", code=3).stdout
-    assert [row["verdict"] for row in fleet.json("compare")] == ["newly_failed"]
+    assert [row["verdict"] for row in fleet.json("compare", code=1)] == ["newly_failed"]
 
 
 def test_each_point_has_its_own_variables_log_and_reset(fleet):
@@ -280,3 +280,52 @@ def test_the_dashboard_and_the_report_draw_the_curves(fleet):
     page = Path(fleet.work, fleet.cli("report", "llm").stdout.strip()).read_text()
     assert page.count('class="frontier"') == 2 and page.count('class="missed"') == 2
     assert "&lt;wide&gt; meets the SLO up to concurrency=16" in page and "<wide>" not in page
+
+
+def played(box, old, new, *flags, code=0, **keys):
+    """Each side has "throughput/latency/failed" for the levels 1 to 4, in a line for each run."""
+    for name, lines in (("old", old), ("new", new)):
+        box.write(name, "\n".join(lines if isinstance(lines, list) else [lines] * 4) + "\n")
+    text = {
+        "variants": {"old": {}, "new": {}},
+        "repeat": 4,
+        "load": {"level": [1, 2, 3, 4]},
+        "run": """IFS=/ read -r speed lag lost < <(sed -n $((BENCHLANE_REPEAT + 1))p $variant |
+                    cut -d' ' -f$level)
+                  echo "speed: $speed.00$BENCHLANE_REPEAT lag: ${lag:-1}.000 lost: ${lost:-0}"
+                  """,
+        "metrics": {
+            "speed": {"after": "speed:", "better": "higher"},
+            "lag": {"after": "lag:", "better": "lower", "headline": False},
+            "failed_requests": {"after": "lost:"},
+        },
+        **keys,
+    }
+    shown = box.run(json.dumps(text), *flags, code=code).stdout
+    return shown, {row["params"].get("level"): row for row in box.json("compare")}
+
+
+def test_one_failed_run_of_the_baseline_does_not_let_a_regression_pass(fleet):
+    old = ["10 20 30 40"] * 3 + ["10 20 30 40/1/1"]
+    _, rows = played(fleet, old, "10 20 30 10", "--gate", code=5)
+    assert rows["4"]["verdict"] == "missing"
+
+
+def test_a_run_that_saturates_early_hides_no_regression_above(fleet):
+    old = "100 110 400 800"
+    new = ["100 110 200 400", "100 104 200 400"] + ["100 110 200 400"] * 2
+    _, rows = played(fleet, old, new, "--gate", code=3, saturation="5%")
+    assert (rows["4"]["verdict"], rows["4"]["pairs"], rows["4"]["ratio"]) == ("worse", 3, near(0.5))
+    _, rows = played(fleet, "100 106 400 800", "100 104 400 800", "--gate", code=5, saturation="5%")
+    assert rows["3"]["verdict"] == "missing"
+
+
+def test_slo_throughput_is_the_most_within_the_slo_and_has_no_ratio_across_slos(fleet):
+    keys = {"slo": {"lag": 100}, "compare": {"metric": "slo_throughput"}}
+    shown, rows = played(fleet, "100/900 200 400 150", "100 200 400 150/900", **keys)
+    assert rows[None]["verdict"] == "same"
+    assert re.search(r"to level=4, with 150\S* speed, and 400\S* speed at 3, but not at 1", shown)
+    played(
+        fleet, "100 200/50 400/50 150/50", "100 200/50 400/50 150/50", **{**keys, "slo": {"lag": 9}}
+    )
+    assert {row["verdict"] for row in fleet.json("compare", 1, 2)} == {"missing"}

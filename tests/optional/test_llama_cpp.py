@@ -50,8 +50,8 @@ JOB = f"""\
 
 
 def test_four_slots_hold_a_load_that_one_slot_queues(box):  # noqa: F811
-    box.run(JOB)
-    rows = box.json("results", "last")
+    print(box.run(JOB).stdout)
+    rows = box.json("results", "last", "--runs")
 
     def values(metric, variant, load=None):
         found = [

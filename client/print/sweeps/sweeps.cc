@@ -47,6 +47,28 @@ std::vector<metrics::SloEdge> EdgesOf(const SweepCurve& curve,
   return edges;
 }
 
+const SweepPoint& PointAt(const SweepCurve& curve, const metrics::LoadPoint& run) {
+  return *std::ranges::find(curve.points, run.labels, &SweepPoint::labels);
+}
+
+// These two give the table's figures, where it has some that agree with the run.
+std::string SayThroughput(const SweepCurve& curve, const metrics::LoadPoint& run) {
+  const SweepPoint& point = PointAt(curve, run);
+  const v1::Result& result = point.results.at(curve.load.throughput());
+  return absl::StrCat(point.failure.empty() ? FormatFigure(result, result.value())
+                                            : FormatNumber(run.figures.at(result.metric()).value),
+                      " ", result.unit().empty() ? result.metric() : result.unit());
+}
+
+std::string SayMiss(const SweepCurve& curve, const metrics::LoadPoint& run) {
+  const SweepPoint& point = PointAt(curve, run);
+  metrics::LoadPoint joined;
+  for (const auto& [name, result] : point.results)
+    joined.figures[name] = {result.value(), result.unit()};
+  const std::string why = point.failure.empty() ? metrics::WhySloMissed(curve.load, joined) : "";
+  return why.empty() ? metrics::WhySloMissed(curve.load, run) : why;
+}
+
 std::string SloAnswerOf(const SweepCurve& curve) {
   std::map<int, std::vector<metrics::LoadPoint>> runs;
   const std::vector<metrics::SloEdge> edges = EdgesOf(curve, runs);
@@ -54,26 +76,27 @@ std::string SloAnswerOf(const SweepCurve& curve) {
   const auto level = [&](const metrics::LoadPoint* point) {
     return point == nullptr ? "none" : point->labels.at(axis);
   };
-  const auto [met, missed] = edges[(edges.size() - 1) / 2];
+  const auto throughput = [&](const metrics::LoadPoint* point) {
+    return point->figures.at(curve.load.throughput()).value;
+  };
+  const metrics::SloEdge& edge = edges[(edges.size() - 1) / 2];
   std::string text = (curve.name().empty() ? "it" : curve.name()) + " meets the SLO ";
-  if (met == nullptr) {
+  if (edge.met == nullptr) {
     text += "at no load";
   } else {
-    const SweepPoint& point = *std::ranges::find(curve.points, met->labels, &SweepPoint::labels);
-    const v1::Result& throughput = point.results.at(curve.load.throughput());
-    absl::StrAppend(&text, "up to ", axis, "=", level(met), ", with ",
-                    point.failure.empty()
-                        ? FormatFigure(throughput, throughput.value())
-                        : FormatNumber(met->figures.at(throughput.metric()).value),
-                    " ", throughput.unit().empty() ? throughput.metric() : throughput.unit());
+    absl::StrAppend(&text, "up to ", axis, "=", level(edge.met), ", with ",
+                    SayThroughput(curve, *edge.met));
+    if (throughput(edge.best) > 1.01 * throughput(edge.met))
+      absl::StrAppend(&text, ", and ", SayThroughput(curve, *edge.best), " at ", level(edge.best));
+    if (edge.gap != nullptr) absl::StrAppend(&text, ", but not at ", level(edge.gap));
   }
   absl::StrAppend(&text, "; ",
-                  missed == nullptr ? "no higher load was tried"
-                                    : absl::StrCat("at ", level(missed), ", ",
-                                                   metrics::WhySloMissed(curve.load, *missed)));
+                  edge.missed == nullptr ? "no higher load was tried"
+                                         : absl::StrCat("at ", level(edge.missed), ", ",
+                                                        SayMiss(curve, *edge.missed)));
   if (level(edges.front().met) == level(edges.back().met)) return text;
-  return absl::StrCat(text, "; over ", Count(std::ssize(edges), "run"),
-                      " the highest load ranged from ", level(edges.front().met), " to ",
+  return absl::StrCat(text, "; that is the middle of ", Count(std::ssize(edges), "run"),
+                      ", whose highest loads were from ", level(edges.front().met), " to ",
                       level(edges.back().met));
 }
 

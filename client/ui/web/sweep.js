@@ -18,7 +18,8 @@ const drawLevels = {
         const { level } = set.data[at];
         if (!level || taken.some(([a, b]) => Math.abs(a - x) < 24 && Math.abs(b - y) < 12)) return;
         taken.push([x, y]);
-        ctx.fillText(level, Math.min(x + 6, chartArea.right - ctx.measureText(level).width), y + 14);
+        const left = Math.min(x + 6, chartArea.right - ctx.measureText(level).width);
+        ctx.fillText(level, left, set.data.at(-1).x < set.data[0].x ? y - 6 : y + 14);
       });
     });
     ctx.restore();

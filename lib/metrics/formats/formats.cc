@@ -1,6 +1,7 @@
 #include "lib/metrics/formats/formats.h"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 
 #include "absl/strings/str_cat.h"
@@ -11,6 +12,7 @@
 #include "lib/metrics/formats/gathering.h"
 #include "lib/metrics/formats/metrics_json.h"
 #include "lib/metrics/limits.h"
+#include "lib/metrics/name_glob.h"
 
 namespace benchlane::metrics {
 namespace {
@@ -139,6 +141,19 @@ std::vector<FormatReader*> ReadersThat(std::deque<FormatReader>& all, Predicate 
 }
 
 }  // namespace
+
+MetricValue ValueOfMishap(const std::vector<v1::MetricRule>& rules, const Mishap& mishap) {
+  MetricValue value{.name = mishap.metric, .value = NAN, .labels = mishap.labels};
+  if (const v1::MetricRule* rule = RuleOf(rules, mishap.metric)) {
+    value.unit = rule->unit();
+    value.better = rule->better();
+    value.across = rule->across();
+    value.across_percentile = rule->across_percentile();
+  }
+  v1::Doubt& doubt = value.doubts.emplace_back(mishap.doubt);
+  doubt.set_text((doubt.kind() == doubt.KIND_FAILED ? "failed: " : "was skipped: ") + doubt.text());
+  return value;
+}
 
 absl::StatusOr<FormatResults> ReadFormats(const Formats& formats,
                                           const std::vector<v1::MetricRule>& rules,

@@ -20,6 +20,9 @@ struct Mishap {
   v1::Doubt doubt;
 };
 
+// A NaN with that doubt.
+MetricValue ValueOfMishap(const std::vector<v1::MetricRule>& rules, const Mishap& mishap);
+
 struct FormatResults {
   // In the files' order, and in their rules' units. A benchmark with a mishap has none.
   std::vector<FileMetric> metrics;

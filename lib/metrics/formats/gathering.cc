@@ -138,7 +138,7 @@ void Gathering::Finish(double allow_failures) {
     if (!benchmark.mishap && !benchmark.loss.empty()) {
       const double failed = LastValueOf(benchmark, kFailedRequests);
       const std::string why =
-          failed > 0 && allow_failures > 0
+          failed > 0
               ? WhyTooManyFailed(failed, LastValueOf(benchmark, kCompletedRequests), allow_failures)
               : benchmark.loss;
       if (!why.empty()) benchmark.mishap = MakeDoubt(v1::Doubt::KIND_FAILED, why);

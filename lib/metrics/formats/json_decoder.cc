@@ -27,8 +27,8 @@ class NamedKeys {
       Add(field.unit());
       for (const std::string& path : field.paths()) Add(path);
     }
-    for (const auto* conditions : {&format.ignore(), &format.failed(), &format.skipped(),
-                                   &format.dirty(), &format.fallback()}) {
+    for (const auto* conditions : {&format.ignore(), &format.failed(), &format.lossy(),
+                                   &format.skipped(), &format.dirty(), &format.fallback()}) {
       for (const v1::ResultFormat::Condition& condition : *conditions) {
         for (const v1::ResultFormat::Test& test : condition.tests()) {
           Add(test.path());

@@ -51,15 +51,16 @@ std::optional<double> SumOfCounter(absl::string_view page, const std::string& co
   for (const absl::string_view line : absl::StrSplit(page, '\n')) {
     if (!absl::StrContains(line, wanted->name)) continue;
     const std::optional<CounterSeries> series = ReadCounterSeries(line);
-    if (!series || series->name != wanted->name ||
-        !std::ranges::includes(series->labels, wanted->labels)) {
+    const auto has_name = [&](const auto& label) { return series->labels.contains(label.first); };
+    if (!series || series->name != wanted->name || !std::ranges::all_of(wanted->labels, has_name))
       continue;
-    }
+    sum = sum.value_or(0);
+    if (!std::ranges::includes(series->labels, wanted->labels)) continue;
     // A timestamp may follow the value.
     double value = 0;
     if (!absl::SimpleAtod(series->rest.substr(0, series->rest.find_first_of(" \t")), &value))
       return std::nullopt;
-    sum = sum.value_or(0) + value;
+    *sum += value;
   }
   return sum;
 }

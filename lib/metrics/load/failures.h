@@ -15,8 +15,8 @@ inline std::string WhyTooManyFailed(double failed, double completed, double allo
   if (failed <= 0 || (completed > 0 && failed <= allowed * (failed + completed) * (1 + 1e-12)))
     return "";
   if (!(completed >= 0))
-    return absl::StrFormat("%g requests failed, and there is no %s", failed, kCompletedRequests);
-  return absl::StrFormat("%g of %g requests failed", failed, failed + completed);
+    return absl::StrFormat("%.0f requests failed, and there is no %s", failed, kCompletedRequests);
+  return absl::StrFormat("%.0f of %.0f requests failed", failed, failed + completed);
 }
 
 }  // namespace benchlane::metrics

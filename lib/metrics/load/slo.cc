@@ -36,6 +36,7 @@ absl::Status CheckGivesTargets(const v1::Load& load, const LoadPoint& point) {
 
 std::string WhySloMissed(const v1::Load& load, const LoadPoint& point) {
   if (!point.failure.empty()) return "it " + point.failure;
+  if (!point.figures.contains(load.throughput())) return "there is no " + load.throughput();
   std::string why;
   for (const v1::Load::Limit& limit : load.slo()) {
     const auto figure = point.figures.find(limit.name());
@@ -43,7 +44,8 @@ std::string WhySloMissed(const v1::Load& load, const LoadPoint& point) {
     const auto& [value, unit] = figure->second;
     const double bound = BoundIn(limit, unit).value_or(NAN);
     if (limit.at_least() ? value >= bound : value <= bound) continue;
-    absl::StrAppendFormat(&why, "%s%s is %.5g%s%s", why.empty() ? "" : " and ", limit.name(), value,
+    absl::StrAppendFormat(&why, "%s%s is %.*g%s%s", why.empty() ? "" : " and ", limit.name(),
+                          std::abs(value - bound) < 1e-3 * bound ? 12 : 5, value,
                           unit.empty() ? "" : " ", unit);
   }
   return why;
@@ -52,12 +54,18 @@ std::string WhySloMissed(const v1::Load& load, const LoadPoint& point) {
 SloEdge FindSloEdge(const v1::Load& load, const std::vector<LoadPoint>& curve) {
   std::map<double, const LoadPoint*> by_level;
   for (const LoadPoint& point : curve) by_level[LevelOf(load, point.labels)] = &point;
+  const auto throughput = [&](const LoadPoint* point) {
+    return point->figures.at(load.throughput()).value;
+  };
   SloEdge edge;
+  const LoadPoint* last_miss = nullptr;
   for (const auto& [level, point] : by_level) {
     if (WhySloMissed(load, *point).empty()) {
-      edge = {point, nullptr};
-    } else if (edge.missed == nullptr) {
-      edge.missed = point;
+      const bool is_best = edge.best == nullptr || throughput(point) >= throughput(edge.best);
+      edge = {point, nullptr, is_best ? point : edge.best, last_miss};
+    } else {
+      last_miss = point;
+      if (edge.missed == nullptr) edge.missed = point;
     }
   }
   return edge;

@@ -23,6 +23,10 @@ struct SloEdge {
   // The highest load that met the SLO, and the next one above it.
   const LoadPoint* met = nullptr;
   const LoadPoint* missed = nullptr;
+  // Of the loads that met it, the one with the most throughput, which may fall past a peak.
+  const LoadPoint* best = nullptr;
+  // The highest load below `met` that missed it.
+  const LoadPoint* gap = nullptr;
 };
 
 // `curve` has one point for each level, in any order.

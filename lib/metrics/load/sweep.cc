@@ -7,10 +7,11 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/metrics/doubts.h"
+#include "lib/metrics/formats/formats.h"
 #include "lib/metrics/limits.h"
 #include "lib/metrics/load/failures.h"
 #include "lib/metrics/load/slo.h"
-#include "lib/metrics/names.h"
+#include "lib/metrics/name_glob.h"
 
 namespace benchlane::metrics {
 namespace {
@@ -33,6 +34,7 @@ RunOutput OutputOfPoint(const v1::Sweep::Point& point, const RunOutput& run) {
   RunOutput own{.log = SliceOf(run.log, std::max<int64_t>(point.log_begin(), 0),
                                std::max<int64_t>(point.log_end(), 0)),
                 .devices = run.devices,
+                .benchmarks = run.benchmarks,
                 .rises = {point.rises().begin(), point.rises().end()},
                 .allow_failures = run.allow_failures};
   for (const ReturnedFile& file : run.files) {
@@ -42,24 +44,32 @@ RunOutput OutputOfPoint(const v1::Sweep::Point& point, const RunOutput& run) {
   return own;
 }
 
-// For a client that no format describes.
-void FailIfRequestsDid(const v1::Load& load, double allowed, PointReading& reading) {
-  auto& figures = reading.point.figures;
-  if (!figures.contains(kFailedRequests)) return;
-  const std::string why = WhyTooManyFailed(
-      figures[kFailedRequests].value,
-      figures.contains(kCompletedRequests) ? figures[kCompletedRequests].value : NAN, allowed);
+std::string WhyRequestsFailed(const v1::Load& load, const LoadPoint& point, double allowed) {
+  const auto value_of = [&](const std::string& name) {
+    return point.figures.contains(name) ? point.figures.at(name).value : NAN;
+  };
+  if (const double failed = value_of(kFailedRequests); failed > 0) {
+    std::string why = WhyTooManyFailed(failed, value_of(kCompletedRequests), allowed);
+    if (!why.empty()) return why;
+  }
+  if (value_of(kCompletedRequests) <= 0) return "no request was completed";
+  const bool lacks_throughput =
+      point.figures.contains(load.throughput()) && !(value_of(load.throughput()) > 0);
+  return lacks_throughput && !load.slo().empty() ? "it has no " + load.throughput() : "";
+}
+
+// For a client that no format describes. What else such a point lacks is no problem.
+void FailIfRequestsDid(const SweepRules& rules, double allowed, PointReading& reading) {
+  const std::string why = WhyRequestsFailed(rules.load, reading.point, allowed);
   if (why.empty()) return;
-  if (load.axes().empty()) return reading.set.problems.push_back(why);
-  std::vector<MetricValue>& values = reading.set.metrics;
-  const auto throughput = std::ranges::find(values, load.throughput(), &MetricValue::name);
-  MetricValue failed = throughput == values.end() ? values[0] : *throughput;
-  failed.value = NAN;
-  failed.steps.clear();
-  reading.point.failure = "failed: " + why;
-  failed.doubts = {MakeDoubt(v1::Doubt::KIND_FAILED, reading.point.failure)};
-  values = {std::move(failed)};
-  figures.clear();
+  if (rules.load.axes().empty()) return reading.set.problems.push_back(why);
+  const v1::MetricRule* throughput = RuleOf(rules.rules, rules.load.throughput());
+  MetricValue failed = ValueOfMishap(
+      rules.rules,
+      {.metric = throughput == nullptr ? reading.set.metrics[0].name : rules.load.throughput(),
+       .doubt = MakeDoubt(v1::Doubt::KIND_FAILED, why)});
+  reading.point = {.labels = reading.point.labels, .failure = failed.doubts[0].text()};
+  reading.set = {.metrics = {std::move(failed)}};
 }
 
 void AddSloFigures(const v1::Load& load, const std::vector<PointReading>& readings,
@@ -71,9 +81,10 @@ void AddSloFigures(const v1::Load& load, const std::vector<PointReading>& readin
     if (reading.point.failure.empty()) unit = reading.point.figures.at(load.throughput()).unit;
   }
   for (const auto& [labels, curve] : curves) {
-    const LoadPoint* met = FindSloEdge(load, curve).met;
-    const double throughput = met == nullptr ? 0 : met->figures.at(load.throughput()).value;
-    const double level = met == nullptr ? 0 : LevelOf(load, met->labels);
+    const SloEdge edge = FindSloEdge(load, curve);
+    const double throughput =
+        edge.best == nullptr ? 0 : edge.best->figures.at(load.throughput()).value;
+    const double level = edge.met == nullptr ? 0 : LevelOf(load, edge.met->labels);
     set.metrics.push_back({.name = kSloThroughput,
                            .value = throughput,
                            .steps = {throughput},
@@ -101,7 +112,7 @@ absl::StatusOr<PointReading> ReadPoint(const SweepRules& rules, const Labels& la
       reading.point.figures[metric.name] = {metric.value, metric.unit};
     }
   }
-  FailIfRequestsDid(rules.load, output.allow_failures, reading);
+  FailIfRequestsDid(rules, output.allow_failures, reading);
   const absl::Status targets = CheckGivesTargets(rules.load, reading.point);
   if (!targets.ok() && reading.set.problems.empty())
     reading.set.problems.emplace_back(targets.message());

@@ -242,9 +242,15 @@ TEST(Harnesses, AServingResultWithFailedRequestsIsNone) {
                 ElementsAre(HasSubstr("problem: the benchmark failed")))
         << file;
   }
-  EXPECT_THAT(Points("presets: vllm\nformats: {vllm: {failed: failed > 5}}",
-                     R"({"model_id": "m", "request_throughput": 2, "failed": 1})"),
-              Contains("failed_requests 1"));
+  const auto with_share = [](double allowed) {
+    const ByteSource file =
+        Bytes(R"({"model_id": "m", "request_throughput": 2, "failed": 1, "completed": 9})");
+    return Spell(ReadWith("presets: vllm",
+                          {.log = Bytes(""), .files = {{"out", file}}, .allow_failures = allowed}));
+  };
+  EXPECT_THAT(with_share(0.1), Contains("failed_requests 1"));
+  EXPECT_THAT(with_share(0.09),
+              ElementsAre("problem: the benchmark failed: 1 of 10 requests failed"));
 }
 
 TEST(Harnesses, AFileGoesBeforeTheTableInTheLog) {

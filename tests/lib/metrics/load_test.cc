@@ -54,26 +54,34 @@ TEST(LoadSearch, InNoiseBothSidesOfItsEdgeWereSeenTwice) {
   const v1::Load load = LoadOfJob(kSearchJob);
   std::mt19937 random(1);
   for (int round = 0; round < 300; ++round) {
-    const auto visits = VisitAll(
-        load, [&](int level) { return level * 10 * std::lognormal_distribution(0.0, 0.5)(random); });
+    const auto visits = VisitAll(load, [&](int level) {
+      return level * 10 * std::lognormal_distribution(0.0, 0.5)(random);
+    });
     ASSERT_LT(visits.size(), 1000);
     const std::vector<LoadPoint> curve = LastVisits(visits);
     const SloEdge edge = FindSloEdge(load, curve);
     for (const LoadPoint* side : {edge.met, edge.missed}) {
       if (side == nullptr) continue;
-      EXPECT_GE(std::ranges::count_if(visits, [&](const LoadPoint& visit) {
-        return visit.labels == side->labels && WhySloMissed(load, visit).empty() == (side == edge.met);
-      }), 2);
+      EXPECT_GE(std::ranges::count_if(visits,
+                                      [&](const LoadPoint& visit) {
+                                        return visit.labels == side->labels &&
+                                               WhySloMissed(load, visit).empty() ==
+                                                   (side == edge.met);
+                                      }),
+                2);
     }
   }
 }
 
 TEST(LoadSweep, EachCurveRisesUntilItSaturates) {
-  const v1::Load load = LoadOfJob("load: {concurrency: [32, 4, 16, 8], len: [a, b]}\nsaturation: 5%");
+  const v1::Load load =
+      LoadOfJob("load: {concurrency: [32, 4, 16, 8], len: [a, b]}\nsaturation: 5%");
   std::vector<std::string> names;
-  for (const LoadPoint& visit : VisitAll(load, [](int) { return 1; })) names.push_back(NameOf(visit.labels));
-  EXPECT_THAT(names, ElementsAre("concurrency=4 len=a", "concurrency=8 len=a", "concurrency=16 len=a",
-                                 "concurrency=4 len=b", "concurrency=8 len=b", "concurrency=16 len=b"));
+  for (const LoadPoint& visit : VisitAll(load, [](int) { return 1; }))
+    names.push_back(NameOf(visit.labels));
+  EXPECT_THAT(names,
+              ElementsAre("concurrency=4 len=a", "concurrency=8 len=a", "concurrency=16 len=a",
+                          "concurrency=4 len=b", "concurrency=8 len=b", "concurrency=16 len=b"));
 }
 
 TEST(LoadSweep, AClientOfOnesOwnFailsAPointByItsFailedRequests) {
@@ -81,14 +89,27 @@ TEST(LoadSweep, AClientOfOnesOwnFailsAPointByItsFailedRequests) {
   const std::vector<v1::MetricRule> rules(spec.metrics().begin(), spec.metrics().end());
   const auto read = [&](const std::string& json, double allowed) {
     return Must(ReadPoint({rules, {}, LoadOf(spec)}, {{"n", "1"}},
-                          {.log = Bytes(""), .files = {{"metrics.json", Bytes(json)}}, .allow_failures = allowed}))
+                          {.log = Bytes(""),
+                           .files = {{"metrics.json", Bytes(json)}},
+                           .allow_failures = allowed}))
         .point.failure;
   };
   const std::string two = R"({"speed": 9, "failed_requests": 2, "completed_requests": 98})";
   EXPECT_EQ(read(two, 0), "failed: 2 of 100 requests failed");
   EXPECT_EQ(read(two, 0.019), "failed: 2 of 100 requests failed");
   EXPECT_EQ(read(two, 0.02), "");
-  EXPECT_THAT(read(R"({"speed": 9, "failed_requests": 2})", 0.5), HasSubstr("no completed_requests"));
+  EXPECT_EQ(read(R"({"failed_requests": 5, "completed_requests": 0})", 0.5),
+            "failed: 5 of 5 requests failed");
+  EXPECT_EQ(read(R"({"speed": 0, "completed_requests": 0})", 0),
+            "failed: no request was completed");
+  EXPECT_THAT(read(R"({"speed": 9, "failed_requests": 2})", 0.5),
+              HasSubstr("no completed_requests"));
+}
+
+TEST(LoadSweep, TheLevelIsTheAxisThatRises) {
+  EXPECT_EQ(LevelAxis(LoadOfJob("load: {concurrency: [1, 4], request_rate: [inf]}")).name(),
+            "concurrency");
+  EXPECT_EQ(LevelAxis(LoadOfJob("load: {concurrency: [4], len: [1, 2]}")).name(), "concurrency");
 }
 
 TEST(Counters, SumTheSeriesOfTheWholeNameThatHaveTheLabels) {
@@ -100,17 +121,21 @@ TEST(Counters, SumTheSeriesOfTheWholeNameThatHaveTheLabels) {
       "plain 4\n";
   EXPECT_EQ(SumOfCounter(page, "n_total"), 17);
   EXPECT_EQ(SumOfCounter(page, "n_total{code=\"200\"}"), 15);
+  EXPECT_EQ(SumOfCounter(page, "n_total{code=\"429\"}"), 0);
+  EXPECT_EQ(SumOfCounter(page, "n_total{kode=\"200\"}"), std::nullopt);
   EXPECT_EQ(SumOfCounter(page, "plain"), 4);
   EXPECT_EQ(SumOfCounter(page, "n"), std::nullopt);
   EXPECT_EQ(SumOfCounter(page, ""), std::nullopt);
 }
 
 TEST(LoadKeys, WhatCannotBeMeantIsRefused) {
-  const std::string served = "service: {run: x, ready: /up}\n", loaded = "presets: vllm\nload: {c: [1, 2]}\n";
+  const std::string served = "service: {run: x, ready: /up}\n",
+                    loaded = "presets: vllm\nload: {c: [1, 2]}\n";
   for (const auto& [yaml, words] : std::vector<std::pair<std::string, std::string>>{
            {"service: {run: x}", R"(needs "run", its command, and "ready")"},
            {"service: {run: x, ready: 'http://localhost:8000/up'}", "give only its path"},
-           {loaded + "service: {run: 'x $c', ready: /up}", R"(move that axis to "matrix")"},
+           {loaded + "service: {run: 'x $c', ready: /up}", R"(move its axis to "matrix")"},
+           {loaded + "env: {N: -n $c}\nservice: {run: 'x $N', ready: /up}", R"(can use "N")"},
            {loaded + "timeout: ${c}s", "holds for every load"},
            {loaded + "params: {c: 1}", "both a parameter and an axis"},
            {loaded + "slo: {ttft_p99: 500}", "ambiguous; write 500ms or 500s"},
@@ -129,7 +154,8 @@ TEST(LoadKeys, WhatCannotBeMeantIsRefused) {
            {served + "metrics: {n: {counter: 'rate(n[5m])'}}", "give a name such as"}}) {
     v1::JobDefinition definition;
     definition.add_files()->set_text("run: x\n" + yaml);
-    const auto expanded = spec::ExpandJob(definition, [](const v1::CaseSpec&) { return absl::OkStatus(); });
+    const auto expanded =
+        spec::ExpandJob(definition, [](const v1::CaseSpec&) { return absl::OkStatus(); });
     EXPECT_THAT(std::string(expanded.status().message()), HasSubstr(words)) << yaml;
   }
 }

@@ -26,11 +26,12 @@ v1::Judgement JudgeSides(const std::string& baseline, const std::string& side) {
     if (state == "absent") continue;
     std::vector<double> values = Near(100, variant[0]);
     if (state == "sometimes") values.pop_back();
-    if (state == "failed" || state == "skipped") values[2] = NAN;
+    if (state == "failed") std::ranges::fill(values, NAN);
+    if (state == "flaky" || state == "skipped") values[2] = NAN;
     v1::Result& result = results.emplace_back(Benchmark(variant, "x", values));
     if (!std::isnan(values[2])) continue;
     metrics::AddDoubt(
-        metrics::MakeDoubt(state == "failed" ? v1::Doubt::KIND_FAILED : v1::Doubt::KIND_SKIPPED,
+        metrics::MakeDoubt(state != "skipped" ? v1::Doubt::KIND_FAILED : v1::Doubt::KIND_SKIPPED,
                            state),
         result);
   }
@@ -44,6 +45,9 @@ TEST(Suites, OnlyABenchmarkThatNewlyFailsClosesTheGateAndWhatIsLostIsNamed) {
         {"skipped", "failed", "1 newly failed, 1 unchanged", Outcome::OUTCOME_CLOSED},
         {"failed", "failed", "1 failed before, 1 unchanged", Outcome::OUTCOME_OPEN},
         {"failed", "measured", "1 failed before, 1 unchanged", Outcome::OUTCOME_OPEN},
+        {"measured", "flaky", "1 newly failed, 1 unchanged", Outcome::OUTCOME_CLOSED},
+        {"flaky", "failed", "1 missing, 1 unchanged", Outcome::OUTCOME_UNSURE},
+        {"flaky", "measured", "1 missing, 1 unchanged", Outcome::OUTCOME_UNSURE},
         {"absent", "measured", "1 new, 1 unchanged", Outcome::OUTCOME_OPEN},
         {"measured", "absent", "1 gone (x), 1 unchanged", Outcome::OUTCOME_OPEN},
         {"measured", "skipped", "1 skipped (x), 1 unchanged", Outcome::OUTCOME_OPEN},
