@@ -175,7 +175,8 @@ std::string AlertOfFailedBenchmarks(const v1::Job& job, const std::vector<v1::Re
   std::vector<std::string> lines = {absl::StrCat(
       job.name(), " has ", Count(std::ssize(results), "benchmark"), " that newly failed")};
   for (int i = 0; i < std::min<int64_t>(std::ssize(results), kMostInText); ++i) {
-    lines.push_back(absl::StrCat(metrics::NameOf(metrics::LabelsOf(results[i].labels())), " ",
+    const std::string name = metrics::NameOf(metrics::LabelsOf(results[i].labels()));
+    lines.push_back(absl::StrCat(name.empty() ? "it" : name, " ",
                                  metrics::MishapAmong(results[i].doubts())->text()));
   }
   lines.push_back(absl::StrCat("More: benchlane results ", job.id()));

@@ -12,6 +12,7 @@
 #include "lib/metrics/doubts.h"
 #include "lib/metrics/load/load.h"
 #include "lib/metrics/name_glob.h"
+#include "lib/metrics/names.h"
 #include "lib/source/git.h"
 #include "lib/spec/git_source.h"
 #include "lib/spec/job.h"
@@ -197,16 +198,23 @@ std::vector<v1::Result> NewlyFailedBenchmarks(db::Connection& db, const v1::Job&
   request.set_job_id(night.id());
   std::vector<v1::Result> results = db::AllResults(db, request);
   std::map<int64_t, int64_t> case_ids = db::CaseIdsByNumber(db, night.id());
-  std::erase_if(results, [&](const v1::Result& result) {
+  std::vector<v1::Result> failed;
+  for (v1::Result& result : results) {
+    const bool misses_slo = result.metric() == metrics::kSloThroughput && result.value() == 0;
+    if (misses_slo)
+      metrics::AddDoubt(metrics::MakeDoubt(v1::Doubt::KIND_FAILED, "met the SLO at no load"),
+                        result);
     const v1::Doubt* mishap = metrics::MishapAmong(result.doubts());
-    if (mishap == nullptr || mishap->kind() != v1::Doubt::KIND_FAILED) return true;
+    if (mishap == nullptr || mishap->kind() != v1::Doubt::KIND_FAILED) continue;
     const int64_t case_id = case_ids[result.case_number()];
     // A search is meant to go too far.
-    if (metrics::LoadOf(db::GetCaseSpec(db, case_id)).search()) return true;
+    if (!misses_slo && metrics::LoadOf(db::GetCaseSpec(db, case_id)).search()) continue;
     const auto points = db::TrendUpTo(db, case_id, result).points;
-    return points.empty() || (points.size() > 1 && std::isnan(points[points.size() - 2].value));
-  });
-  return results;
+    const double before = points.size() > 1 ? points[points.size() - 2].value : 1;
+    if (!points.empty() && !(misses_slo ? before == 0 : std::isnan(before)))
+      failed.push_back(std::move(result));
+  }
+  return failed;
 }
 
 absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,

@@ -19,7 +19,8 @@ inline constexpr int kMaxSubjects = 1000;
 std::optional<disk::InquiryRecord> OpenForNight(db::Connection& db, const v1::Schedule& schedule,
                                                 const v1::Job& night);
 
-// The night's results that say that a benchmark failed which had not failed the time before.
+// The night's results that say that a benchmark failed, or that an SLO was met at no load, unlike
+// the time before.
 std::vector<v1::Result> NewlyFailedBenchmarks(db::Connection& db, const v1::Job& night);
 
 absl::StatusOr<disk::InquiryRecord> OpenForUser(const std::string& user,

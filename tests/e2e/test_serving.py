@@ -1,6 +1,7 @@
 """A service under a load, with a stand-in whose four slots give 400 tokens/s."""
 
 import json
+import os
 import re
 import signal
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 from dashboard import Dashboard
 from harness import is_alive, read_pid, wait_for
 from rig import Rig, read_name
+from test_tracking import NEVER, commit, hook, night, settled  # noqa: F401
 
 LLM = f"/usr/bin/python3 {Path(__file__).with_name('llm.py')}"
 
@@ -329,3 +331,57 @@ def test_slo_throughput_is_the_most_within_the_slo_and_has_no_ratio_across_slos(
         fleet, "100 200/50 400/50 150/50", "100 200/50 400/50 150/50", **{**keys, "slo": {"lag": 9}}
     )
     assert {row["verdict"] for row in fleet.json("compare", 1, 2)} == {"missing"}
+
+
+def test_a_schedule_bisects_one_load_and_reports_an_slo_that_no_load_meets(fleet, hook):  # noqa: F811
+    def put(figures):
+        fleet.write("figures", figures)
+        return commit(fleet)
+
+    fleet.git("init", "-q", "-b", "main")
+    fleet.write(
+        "job.yaml",
+        f"""
+        name: nightly
+        source: {{git: {fleet.work}, ref: main}}
+        load: {{level: [1, 2]}}
+        run: sed -n ${{level}}p figures
+        slo: {{lag: 5}}
+        metrics:
+          speed: {{after: "speed:", better: higher}}
+          lag: {{after: "lag:", better: lower, headline: false}}
+        """,
+    )
+    put("speed: 10.001 lag: 1\nspeed: 20.001 lag: 9\n")
+    fleet.cli("schedule", "add", "job.yaml", *NEVER, "--bisect", "--alert-failures")
+    night(fleet)
+    commit(fleet)
+    culprit = put("speed: 10.001 lag: 1\nspeed: 15.001 lag: 9\n")
+    commit(fleet)
+    night(fleet)
+    (alert,) = wait_for(lambda: hook.bodies)
+    assert (alert["params"], alert["culprit"]) == ({"level": "2"}, culprit)
+    settled(fleet, 1)
+
+    put("speed: 10.001 lag: 6\nspeed: 15.001 lag: 9\n")
+    night(fleet)
+    wait_for(lambda: len(hook.bodies) > 1)
+    assert "it met the SLO at no load" in hook.bodies[1]["text"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="--user needs root")
+def test_with_user_every_part_of_a_sweep_is_that_users(server):
+    server.start_agent("box", "--user", "nobody")
+    server.run("""
+        source: none
+        service:
+          run: id -un > /dev/stdout; touch $BENCHLANE_OUT/up; sleep 1000
+          ready: test -O $BENCHLANE_OUT/up
+        load: {n: [1, 2]}
+        saturation: 5%
+        run: echo "speed $n" > $BENCHLANE_OUT/own; grep -h ^Uid /proc/{$$,$PPID}/status
+        metrics: {speed: {after: speed, from: own, better: higher}}
+        """)
+    assert server.cli("logs", "--service").stdout == "nobody\n"
+    assert server.cli("logs").stdout.split().count("65534") == 16
+    assert server.values("speed") == [1, 2]
