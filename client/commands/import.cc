@@ -196,6 +196,12 @@ absl::StatusOr<int> ImportCommand(const ImportOptions& options) {
   return ConcludeImport(response, options);
 }
 
+void AddStoringFlags(CLI::App& command, ImportOptions& options) {
+  command.add_flag("--dry-run", options.dry_run, "Show what would be added, and add nothing");
+  command.add_flag("--add-conflicts", options.add_conflicts,
+                   "Keep both where a series has another value for the same time");
+}
+
 void AddSeriesFlags(CLI::App& command, ImportOptions& options) {
   for (CLI::Option* flag : {
            command.add_option("--name", options.name, "The jobs' name (default: the file's)"),
@@ -245,9 +251,7 @@ void AddImport(CommandLine& line) {
           .add_option("PATH", options.inputs.paths,
                       "CSV files (- is standard input), or result files and folders of them")
           ->type_name("");
-  command.add_flag("--dry-run", options.dry_run, "Show what would be added, and add nothing");
-  command.add_flag("--add-conflicts", options.add_conflicts,
-                   "Keep both where a series has another value for the same time");
+  AddStoringFlags(command, options);
   command.add_option("--date", options.inputs.date, "When the result files were measured")
       ->type_name("DATE");
   command.add_option("--undo", options.undo, "Remove the points of an earlier import")
@@ -274,9 +278,7 @@ void AddRecord(CommandLine& line) {
       .add_option("--date", options.inputs.date,
                   "When (default: the file's own, or that of its last change)")
       ->type_name("DATE");
-  command.add_flag("--dry-run", options.dry_run, "Show what would be added, and add nothing");
-  command.add_flag("--add-conflicts", options.add_conflicts,
-                   "Keep both where a series has another value for the same time");
+  AddStoringFlags(command, options);
   AddFormatFlag(command, options.format);
   AddSeriesFlags(command, options);
   command.get_option("--name")->required()->description("The name of its history");
