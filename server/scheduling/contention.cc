@@ -56,9 +56,10 @@ bool CanBeMoved(const v1::Result& result, const std::vector<double>& factors) {
   if (nature == metrics::Nature::kUnknown && result.n() > 1 && result.min() == result.max())
     return false;
   // Values that stood still while the waits came and went do not follow them, as a device's own
-  // clock does not.
+  // clock does not. Beside a steady neighbour the values are steady too, and only the estimates of
+  // the waits vary, so some run must have been spared most of them.
   const auto [least, most] = std::ranges::minmax(factors);
-  return result.n() < 3 || !(result.min() > 0) ||
+  return result.n() < 3 || !(result.min() > 0) || least > std::cbrt(most) ||
          kStillShare * std::log(most / least) <= std::log(result.max() / result.min());
 }
 

@@ -70,6 +70,10 @@ TEST(ContentionDoubt, SparesValuesThatPlainlyDoNotFollowTheWaits) {
   EXPECT_EQ(Reaches("kernel", "ms", {0, 2, 2}, {5, 10, 10})["kernel"], 1.5);
 }
 
+TEST(ContentionDoubt, ReachesSteadyValuesBesideASteadyNeighbour) {
+  EXPECT_EQ(Reaches("took", "s", {8, 7, 8, 9}, {10, 10.001, 10, 10})["took"], 6);
+}
+
 TEST(ContentionDoubt, ReachesFurtherOnATimeThatMayCoverOnlyTheWork) {
   EXPECT_EQ(Reaches("took", "s", {0.5}, {1}, /*cpu_time=*/0.5)["took"], 1.5);
 }
