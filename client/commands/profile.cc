@@ -22,17 +22,18 @@ struct ProfileOptions {
   int64_t run = 0;
   std::string layout;
   std::vector<std::string> communication;
+  std::string step;
   std::optional<int> top;
   Format format = Format::kTable;
 };
 
 absl::StatusOr<int> ProfileDiffCommand(const ProfileOptions& options,
-                                       const trace::Collectives& collectives) {
+                                       const trace::ReadOptions& reading) {
   if (options.run != 0 || !options.layout.empty()) {
     return Invalid("profile diff takes neither --layout nor --run; name a run as run:ID");
   }
   ASSIGN_OR_RETURN(const std::vector<DiffReport> reports,
-                   DiffSides({options.words.begin() + 1, options.words.end()}, collectives));
+                   DiffSides({options.words.begin() + 1, options.words.end()}, reading));
   std::vector<std::string> blocks;
   for (const DiffReport& report : reports) {
     if (!report.diff || !IsForPeople(options.format)) continue;
@@ -54,13 +55,13 @@ absl::StatusOr<int> ProfileDiffCommand(const ProfileOptions& options,
 }
 
 absl::StatusOr<ProfileSet> GatherProfiles(const ProfileOptions& options,
-                                          const trace::Collectives& collectives) {
+                                          const trace::ReadOptions& reading) {
   const std::vector<std::string>& words = options.words;
   if (words.size() > 1 || (words.size() == 1 && !NamesJob(words[0]))) {
     if (options.run != 0) return Invalid("--run goes with a job, not with files");
-    return ReadProfileFiles(words, collectives, /*by_model=*/!options.layout.empty());
+    return ReadProfileFiles(words, reading, /*by_model=*/!options.layout.empty());
   }
-  RETURN_IF_ERROR(RefuseAddedPatterns(collectives));
+  RETURN_IF_ERROR(RefuseReadOptions(reading));
   const std::string which = words.empty() ? "last" : words[0];
   if (PathExists(which)) Say("note: ", which, " is taken for a job; the path is ./", which);
   ASSIGN_OR_RETURN(Session session, Session::Open());
@@ -84,10 +85,11 @@ absl::StatusOr<int> ProfileCommand(const ProfileOptions& options) {
   const absl::StatusOr<trace::Collectives> collectives =
       trace::Collectives::With(options.communication);
   if (!collectives.ok()) return Annotate(collectives.status(), "--communication");
+  const trace::ReadOptions reading{*collectives, options.step};
   if (!options.words.empty() && options.words[0] == "diff") {
-    return ProfileDiffCommand(options, *collectives);
+    return ProfileDiffCommand(options, reading);
   }
-  ASSIGN_OR_RETURN(ProfileSet set, GatherProfiles(options, *collectives));
+  ASSIGN_OR_RETURN(ProfileSet set, GatherProfiles(options, reading));
   RETURN_IF_ERROR(Print(RenderProfiles(set.entries, options)));
   for (const ProfileEntry& entry : set.entries) {
     const v1::Profile& profile = entry.profile();
@@ -129,6 +131,8 @@ void AddProfile(CommandLine& line) {
                   "Count kernels with this regex in their name as communication; may be repeated")
       ->type_name("REGEX")
       ->allow_extra_args(false);
+  command.add_option("--step", options.step, "The NVTX range that is a step, in Nsight's exports")
+      ->type_name("NAME");
   AddFormatFlag(command, options.format);
   command
       .add_option("--layout", options.layout,

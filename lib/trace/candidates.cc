@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "lib/trace/decompress.h"
+#include "lib/trace/foreign.h"
 #include "lib/trace/formats.h"
 #include "re2/re2.h"
 
@@ -146,7 +147,8 @@ Candidates FindCandidates(const std::vector<std::string>& names) {
 
   Candidates candidates;
   // A file may be there both plain and compressed.
-  std::set<std::string> taken;
+  std::set<std::string> taken, present;
+  for (const std::string& name : names) present.emplace(UncompressedName(name));
   for (size_t i = 0; i < files.size(); ++i) {
     const NamedFile& file = files[i];
     if (file.above_msprof && *file.above_msprof != file.profile &&
@@ -155,6 +157,11 @@ Candidates FindCandidates(const std::vector<std::string>& names) {
     if (IsDatabase(file) && !readable.contains(file.profile)) {
       candidates.notes.push_back(absl::StrCat(
           names[i], ": this profile was exported only as a database; export it as text"));
+    }
+    if (const char* advice = ForeignByName(names[i]); advice != nullptr) {
+      const std::string exported = fs::path(names[i]).replace_extension(".sqlite");
+      if (advice != kNsightReport || !present.contains(exported))
+        candidates.notes.push_back(absl::StrCat(names[i], ": ", advice));
     }
     if (file.form == Form::kNone) continue;
     if (file.form >= Form::kOpSummary && file.form != readable[file.profile]) continue;

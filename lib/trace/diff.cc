@@ -164,6 +164,12 @@ absl::StatusOr<Diff> DiffProfiles(const Profiles& before, const Profiles& after)
     diff.cautions.emplace_back(
         "the traces cover different numbers of steps, so the total and idle time are left out");
   }
+  if (std::ranges::any_of(both, [](const v1::Profile* each) { return HasWholeGraphs(*each); })) {
+    std::erase_if(figures,
+                  [](const std::string& name) { return name != "total" && name != "idle"; });
+    diff.cautions.emplace_back(
+        "the kernels in CUDA graphs were not recorded, so the kinds of work are left out");
+  }
   // The sides may have been read with different patterns, or by different releases.
   std::optional<std::string> two_kinds = AdoptCollectives(first, second);
   if (auto name = AdoptCollectives(second, first)) two_kinds = std::move(name);

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "lib/trace/json_trace.h"
 #include "lib/trace/kernel_csv.h"
+#include "lib/trace/nsight/export_file.h"
 #include "lib/trace/operator_csv.h"
 
 namespace benchlane::trace {
@@ -31,6 +32,7 @@ bool StartsAsJson(absl::string_view head) {
 // The first that a file starts as reads it. The last takes any file, and refuses what is no table.
 constexpr TraceFormat kTraceFormats[] = {
     {".json", StartsAsJson, MakeReader<JsonTrace>},
+    {".sqlite", NsightExport::Starts, MakeReader<NsightExport>},
     {nullptr, OperatorCsv::Starts, MakeReader<OperatorCsv>},
     {nullptr, [](absl::string_view) { return true; }, MakeReader<KernelCsv>},
 };

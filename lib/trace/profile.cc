@@ -47,6 +47,10 @@ bool MissesKernels(const v1::Profile& profile) {
   return std::ranges::count(profile.warnings(), kMissingKernelsWarning) > 0;
 }
 
+bool HasWholeGraphs(const v1::Profile& profile) {
+  return std::ranges::count(profile.warnings(), kWholeGraphsWarning) > 0;
+}
+
 std::vector<const v1::Timeline*> DeviceTimelines(const v1::Profile& profile) {
   std::vector<const v1::Timeline*> timelines;
   for (const v1::Timeline& timeline : profile.devices()) timelines.push_back(&timeline);
@@ -115,6 +119,8 @@ std::optional<std::string> WhyNoBound(const v1::Profile& profile, const v1::Time
   if (auto why = WhyNotComparable(profile)) return why;
   if (!profile.has_all()) return "the trace is of the CPU only";
   if (HasKernels(profile.all()) && !HasKernels(timeline)) return "the device ran no kernel";
+  if (HasWholeGraphs(profile) && timeline.idle_ns() <= timeline.busy_ns())
+    return "the device was mostly busy, but what its CUDA graphs did was not recorded";
   if (HasCollectivesAsCompute(profile)) {
     return "an earlier release took its collectives for compute; download it and profile the file";
   }

@@ -23,6 +23,13 @@ inline constexpr absl::string_view kMissingKernelsWarning =
 
 bool MissesKernels(const v1::Profile& profile);
 
+// The warning of a profile that has CUDA graphs as blocks of busy time, which pass for compute.
+inline constexpr absl::string_view kWholeGraphsWarning =
+    "its CUDA graphs count as busy, but the kernels in them were not recorded; to see those, "
+    "record with --cuda-graph-trace=node";
+
+bool HasWholeGraphs(const v1::Profile& profile);
+
 // One timeline for each device; none without device work.
 std::vector<const v1::Timeline*> DeviceTimelines(const v1::Profile& profile);
 

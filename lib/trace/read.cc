@@ -97,15 +97,15 @@ absl::Status Record(const metrics::ByteSource& source, int64_t& bytes_left, Reco
 }  // namespace
 
 absl::StatusOr<v1::Profile> ReadTrace(const metrics::ByteSource& source,
-                                      const Collectives& collectives) {
+                                      const ReadOptions& options) {
   int64_t bytes_left = kMaxTraceBytes;
-  return ReadTrace(source, collectives, bytes_left);
+  return ReadTrace(source, options, bytes_left);
 }
 
-absl::StatusOr<v1::Profile> ReadTrace(const metrics::ByteSource& source,
-                                      const Collectives& collectives, int64_t& bytes_left) {
+absl::StatusOr<v1::Profile> ReadTrace(const metrics::ByteSource& source, const ReadOptions& options,
+                                      int64_t& bytes_left) {
   Recording recording;
-  recording.collectives = collectives;
+  recording.options = options;
   RETURN_IF_ERROR(Record(source, bytes_left, recording));
   ASSIGN_OR_RETURN(v1::Profile profile, Summarise(recording));
   if (recording.undeclared && !profile.cut_short() && !profile.has_all() &&

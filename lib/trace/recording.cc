@@ -45,7 +45,7 @@ void RecordWork(const Label& label, Span span, Recording& recording) {
     ++recording.skipped;
     return;
   }
-  span.label = recording.work.labels.Intern(label, &recording.collectives);
+  span.label = recording.work.labels.Intern(label, &recording.options.collectives);
   recording.work.spans.Add(span);
 }
 

@@ -13,6 +13,7 @@
 #include "lib/trace/kernel_totals.h"
 #include "lib/trace/labels.h"
 #include "lib/trace/ranges.h"
+#include "lib/trace/read_options.h"
 #include "lib/trace/span_sorter.h"
 
 namespace benchlane::trace {
@@ -52,7 +53,9 @@ struct UnknownKind {
 // What is kept of a file while it is read. Events come in any order, and what explains them may
 // come last, so nothing is added up before the end.
 struct Recording {
-  Collectives collectives;
+  ReadOptions options;
+  // Its format has the ranges that `options.step` names.
+  bool marks_named_steps = false;
   LabelledSpans work;
   // Where PyTorch marks a collective on a stream, and where HCCL lists one.
   Ranges marked_collectives, hccl_collectives;

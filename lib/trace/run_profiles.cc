@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "lib/base/status.h"
 #include "lib/base/text.h"
@@ -48,7 +49,10 @@ void AddProfileMetrics(RunProfiles& traces) {
       {"compute", &v1::Timeline::compute_ns},
       {"communication", &v1::Timeline::communication_ns},
       {"exposed_communication", &v1::Timeline::exposed_communication_ns}};
-  for (const auto& [name, getter] : kTimes) {
+  // What kind of work a whole graph holds is not known.
+  const bool has_kinds = std::ranges::none_of(traces.profiles, HasWholeGraphs);
+  if (!has_kinds) memory.clear();
+  for (const auto& [name, getter] : std::span(kTimes).first(has_kinds ? std::size(kTimes) : 3)) {
     std::vector<double> values;
     values.reserve(timelines.size());
     for (const v1::Timeline* timeline : timelines) {
@@ -86,7 +90,7 @@ void LimitNotes(std::vector<std::string>& notes) {
 
 absl::StatusOr<RunProfiles> ReadRunProfiles(const std::vector<metrics::ReturnedFile>& files,
                                             const std::vector<std::string>& left_out,
-                                            bool give_metrics, const Collectives& collectives) {
+                                            bool give_metrics, const ReadOptions& options) {
   std::vector<std::string> names;
   names.reserve(files.size());
   for (const metrics::ReturnedFile& file : files) names.push_back(file.name);
@@ -101,7 +105,7 @@ absl::StatusOr<RunProfiles> ReadRunProfiles(const std::vector<metrics::ReturnedF
   for (const Candidate& candidate : candidates.files) {
     const std::string name = Shorten(names[candidate.index], 200);
     absl::StatusOr<v1::Profile> profile =
-        ReadTrace(files[candidate.index].bytes, collectives, bytes_left);
+        ReadTrace(files[candidate.index].bytes, options, bytes_left);
     if (absl::IsDataLoss(profile.status())) return Annotate(profile.status(), name);
     if (!candidate.expected && IsOtherJson(profile)) continue;
     if (!profile.ok()) {
@@ -130,7 +134,7 @@ absl::StatusOr<RunProfiles> ReadRunProfiles(const std::vector<metrics::ReturnedF
   } else if (traces.profiles.empty()) {
     traces.notes.insert(traces.notes.begin(),
                         "the run left no trace; write it under $BENCHLANE_OUT as *.json, "
-                        "*.json.gz or *.json.zst, or name it in `collect`");
+                        "*.json.gz, *.json.zst or *.sqlite, or name it in `collect`");
   } else {
     AddProfileMetrics(traces);
   }

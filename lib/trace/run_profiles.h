@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "benchlane/v1/profile.pb.h"
 #include "lib/metrics/metrics.h"
-#include "lib/trace/collectives.h"
+#include "lib/trace/read_options.h"
 
 namespace benchlane::trace {
 
@@ -27,6 +27,6 @@ struct RunProfiles {
 absl::StatusOr<RunProfiles> ReadRunProfiles(const std::vector<metrics::ReturnedFile>& files,
                                             const std::vector<std::string>& left_out = {},
                                             bool give_metrics = true,
-                                            const Collectives& collectives = {});
+                                            const ReadOptions& options = {});
 
 }  // namespace benchlane::trace

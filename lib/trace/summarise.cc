@@ -5,6 +5,7 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/trace/device_work.h"
+#include "lib/trace/foreign.h"
 #include "lib/trace/kernel_totals.h"
 #include "lib/trace/names.h"
 #include "lib/trace/nanoseconds.h"
@@ -118,7 +119,15 @@ void SetWarnings(const Recording& recording, v1::Profile& profile) {
   if (kernels > 0 && kernels < recording.launch_calls / 4 && !recording.cut_short) {
     profile.add_warnings(std::string(kMissingKernelsWarning));
   }
-  for (const std::string& warning : recording.warnings) profile.add_warnings(warning);
+  for (const std::string& warning : recording.warnings) {
+    if (std::ranges::count(profile.warnings(), warning) == 0) profile.add_warnings(warning);
+  }
+  if (!recording.options.step.empty() && !recording.marks_named_steps)
+    profile.add_warnings("a step's name is for Nsight's exports; this trace goes by its own marks");
+  const bool of_xla = std::ranges::any_of(recording.processes, [](const auto& process) {
+    return process.second.name.starts_with("/device:") || process.second.name == "/host:CPU";
+  });
+  if (of_xla) profile.add_warnings(kXlaProfile);
   if (profile.has_all()) CheckAscendCompute(recording, profile);
   if (profile.kind() == v1::Profile::KIND_CPU_ONLY && !recording.devices.empty() &&
       !recording.cut_short) {

@@ -121,14 +121,14 @@ bool NamesJob(const std::string& word) {
 }
 
 absl::StatusOr<std::vector<DiffReport>> DiffSides(const std::vector<std::string>& words,
-                                                  const trace::Collectives& collectives) {
+                                                  const trace::ReadOptions& reading) {
   if (words.size() > 2 || (words.size() == 1 && !NamesJob(words[0]))) {
     return Invalid(
         "profile diff takes one job with variants, or two sides: each a path, JOB, "
         "JOB:VARIANT or run:ID");
   }
   if (words.size() < 2) {
-    RETURN_IF_ERROR(RefuseAddedPatterns(collectives));
+    RETURN_IF_ERROR(RefuseReadOptions(reading));
     ASSIGN_OR_RETURN(Session session, Session::Open());
     ASSIGN_OR_RETURN(const JobData data,
                      FetchSideJob(session, {.job = words.empty() ? "last" : words[0]}));
@@ -140,11 +140,11 @@ absl::StatusOr<std::vector<DiffReport>> DiffSides(const std::vector<std::string>
   }
   ASSIGN_OR_RETURN(const DiffSide a, ReadDiffSide(words[0]));
   ASSIGN_OR_RETURN(const DiffSide b, ReadDiffSide(words[1]));
-  if (!a.is_path() && !b.is_path()) RETURN_IF_ERROR(RefuseAddedPatterns(collectives));
+  if (!a.is_path() && !b.is_path()) RETURN_IF_ERROR(RefuseReadOptions(reading));
   std::vector<ProfileSet> sets;
   for (const DiffSide* side : {&a, &b}) {
     if (side->is_path()) {
-      sets.push_back(ReadProfileFiles({side->word}, collectives));
+      sets.push_back(ReadProfileFiles({side->word}, reading));
       continue;
     }
     ASSIGN_OR_RETURN(Session session, Session::Open());

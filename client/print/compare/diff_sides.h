@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/print/profile/diff_report.h"
-#include "lib/trace/collectives.h"
+#include "lib/trace/read_options.h"
 
 namespace benchlane::client {
 
@@ -17,6 +17,6 @@ bool NamesJob(const std::string& word);
 // words, the first is the baseline, and each is a path, JOB, JOB:VARIANT or run:ID. `collectives`
 // is for the paths; if it has added patterns, one side must be a path.
 absl::StatusOr<std::vector<DiffReport>> DiffSides(const std::vector<std::string>& words,
-                                                  const trace::Collectives& collectives);
+                                                  const trace::ReadOptions& reading);
 
 }  // namespace benchlane::client

@@ -9,6 +9,7 @@
 #include "lib/base/ticker.h"
 #include "lib/base/work_pool.h"
 #include "lib/trace/candidates.h"
+#include "lib/trace/foreign.h"
 #include "lib/trace/profile.h"
 #include "lib/trace/read.h"
 
@@ -94,7 +95,7 @@ void AddFolder(const fs::path& folder, bool by_model, std::vector<TraceFile>& fi
   }
 }
 
-void ReadTraceFile(TraceFile& file, const trace::Collectives& collectives,
+void ReadTraceFile(TraceFile& file, const trace::ReadOptions& reading,
                    std::atomic<int64_t>& bytes_read) {
   file.result = trace::ReadTrace(
       [&](const ByteSink& sink) {
@@ -105,14 +106,17 @@ void ReadTraceFile(TraceFile& file, const trace::Collectives& collectives,
         return file.path == "-" ? ReadChunks(STDIN_FILENO, counted)
                                 : ReadChunks(file.path, counted);
       },
-      collectives);
+      reading);
+  const char* advice = trace::ForeignByName(file.path);
+  if (advice != nullptr && !file.result.ok() && !absl::IsDataLoss(file.result.status()))
+    file.result = Invalid(advice);
   if (!file.result.ok()) return;
   file.result->set_file(file.path);
   if (file.rank && !file.result->has_rank()) file.result->set_rank(*file.rank);
   trace::TrimProfile(kMostProfileBytes, *file.result);
 }
 
-void ReadTraceFiles(std::vector<TraceFile>& files, const trace::Collectives& collectives) {
+void ReadTraceFiles(std::vector<TraceFile>& files, const trace::ReadOptions& reading) {
   int64_t bytes = 0;
   for (const TraceFile& file : files) bytes += FileSize(file.path);
   std::atomic<int64_t> bytes_read = 0, files_read = 0;
@@ -133,7 +137,7 @@ void ReadTraceFiles(std::vector<TraceFile>& files, const trace::Collectives& col
     WorkPool pool(std::clamp(std::thread::hardware_concurrency(), 1U, kMostReaders));
     for (TraceFile& file : files) {
       pool.Post([&] {
-        ReadTraceFile(file, collectives, bytes_read);
+        ReadTraceFile(file, reading, bytes_read);
         ++files_read;
       });
     }
@@ -148,7 +152,7 @@ bool IsBystander(const TraceFile& file) {
 }  // namespace
 
 ProfileSet ReadProfileFiles(const std::vector<std::string>& paths,
-                            const trace::Collectives& collectives, bool by_model) {
+                            const trace::ReadOptions& reading, bool by_model) {
   ProfileSet set;
   std::vector<TraceFile> files;
   std::vector<TraceFolder> folders;
@@ -160,7 +164,7 @@ ProfileSet ReadProfileFiles(const std::vector<std::string>& paths,
       files.push_back({path, NameOfFolder(trace::AscendRoot(FullPath(path)).value_or(parent))});
     }
   }
-  ReadTraceFiles(files, collectives);
+  ReadTraceFiles(files, reading);
   for (const TraceFolder& folder : folders) {
     if (std::ranges::all_of(folder.files, [&](size_t i) { return IsBystander(files[i]); })) {
       set.AddProblem(folder.path + ": no trace in this folder");
@@ -182,8 +186,13 @@ ProfileSet ReadProfileFiles(const std::vector<std::string>& paths,
   return set;
 }
 
-absl::Status RefuseAddedPatterns(const trace::Collectives& collectives) {
-  if (!collectives.has_added()) return absl::OkStatus();
+absl::Status RefuseReadOptions(const trace::ReadOptions& reading) {
+  if (!reading.step.empty()) {
+    return Invalid(
+        "--step goes with files; download the job's traces, or give the job "
+        "`profile: {step: NAME}`");
+  }
+  if (!reading.collectives.has_added()) return absl::OkStatus();
   return Invalid(
       "--communication goes with files; download the job's traces, or give the job "
       "`profile: {communication: [PATTERN]}`");

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "client/print/profile/profile_set.h"
-#include "lib/trace/collectives.h"
+#include "lib/trace/read_options.h"
 
 namespace benchlane::client {
 
@@ -12,9 +12,9 @@ namespace benchlane::client {
 // "-" is standard input. With `by_model`, each subfolder of a folder must hold a trace, unless the
 // folder is an Ascend profile.
 ProfileSet ReadProfileFiles(const std::vector<std::string>& paths,
-                            const trace::Collectives& collectives, bool by_model = false);
+                            const trace::ReadOptions& reading, bool by_model = false);
 
 // The server has already analysed a job's traces, so patterns from a flag cannot apply to them.
-absl::Status RefuseAddedPatterns(const trace::Collectives& collectives);
+absl::Status RefuseReadOptions(const trace::ReadOptions& reading);
 
 }  // namespace benchlane::client

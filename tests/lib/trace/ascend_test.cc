@@ -104,7 +104,7 @@ TEST(Ascend, AnAddedPatternTakesATaskOfTheHardware) {
       absl::StrCat("[", NpuProcess(1, "Ascend Hardware"), ",", NpuProcess(2, "HCCL"), ",",
                    NpuEvent(1, "RingSwap", 0, 10, "AI_VECTOR_CORE"), ",",
                    NpuEvent(2, "hcom_send_", 20, 5), ",", NpuEvent(3, "Computing", 0, 10), "]");
-  const v1::Profile profile = Must(ReadTrace(Pieces(view), Must(Collectives::With({"^Ring"}))));
+  const v1::Profile profile = Must(ReadTrace(Pieces(view), {Must(Collectives::With({"^Ring"}))}));
   EXPECT_EQ(profile.all().communication_ns(), 15'000);
   EXPECT_THAT(profile.warnings(), IsEmpty());
 }

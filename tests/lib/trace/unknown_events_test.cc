@@ -56,7 +56,8 @@ TEST(UnknownEvents, WithoutACategoryTheyAreNamedByTheirProcess) {
   const v1::Profile profile = Analysed(Kineto(
       {R"({"ph": "X", "name": "fusion", "pid": 3, "ts": 1, "dur": 2})",
        R"({"ph": "M", "name": "process_name", "pid": 3, "args": {"name": "/device:TPU:0"}})"}));
-  EXPECT_THAT(profile.warnings(), ElementsAre(HasSubstr(R"(process "/device:TPU:0")")));
+  EXPECT_THAT(profile.warnings(),
+              ElementsAre(HasSubstr("a profile of JAX"), HasSubstr(R"(process "/device:TPU:0")")));
 }
 
 TEST(UnknownEvents, AnotherVendorsKernelsAreNotCalledCuda) {
