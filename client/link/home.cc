@@ -1,5 +1,6 @@
 #include "client/link/home.h"
 
+#include "client/link/private_server.h"
 #include "lib/base/process.h"
 #include "lib/base/status.h"
 
@@ -20,6 +21,13 @@ absl::StatusOr<fs::path> HomeFolder(const char* xdg_variable, const char* under_
   return plain;
 }
 
+// Machines that share a home folder cannot share a private server: its jobs must run where they are
+// submitted. One that finds it taken gets a folder of its own, and keeps to that.
+fs::path PrivateFolder(const fs::path& data) {
+  const fs::path own = data / ("local-" + HostName());
+  return PathExists(own) || PrivateServer(data / "local").RunsElsewhere() ? own : data / "local";
+}
+
 }  // namespace
 
 absl::StatusOr<Home> FindHome() {
@@ -27,7 +35,7 @@ absl::StatusOr<Home> FindHome() {
   ASSIGN_OR_RETURN(const fs::path data, HomeFolder("XDG_DATA_HOME", ".local/share"));
   // A home that has no cache is still a home.
   const absl::StatusOr<fs::path> cache = HomeFolder("XDG_CACHE_HOME", ".cache");
-  return Home{config / "login.access", data / "local", cache.value_or(data) / "snapshots"};
+  return Home{config / "login.access", PrivateFolder(data), cache.value_or(data) / "snapshots"};
 }
 
 }  // namespace benchlane::client

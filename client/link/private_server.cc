@@ -120,6 +120,10 @@ absl::Status PrivateServer::StartMissing(const std::vector<std::string>& agent_f
   const std::lock_guard own_turn(threads);
   RETURN_IF_ERROR(MakeFolders(folder_, 0700));
   ASSIGN_OR_RETURN(const Fd turn, LockFile(folder_ / "start.lock", /*wait=*/true));
+  if (RunsElsewhere()) {
+    return absl::UnavailableError("another machine has just started the private server in " +
+                                  folder_.native() + "; try again to get one for this machine");
+  }
   if (reviving && PathExists(stop_mark()))
     return absl::UnavailableError("the private server was stopped");
   unlink(stop_mark().c_str());

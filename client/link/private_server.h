@@ -29,6 +29,11 @@ class PrivateServer {
   pid_t ServerPid() const { return LockHolder(data() / "lock"); }
   pid_t AgentPid() const { return LockHolder(state() / "lock"); }
 
+  // On another machine that shares the folder.
+  bool RunsElsewhere() const {
+    return IsLockedElsewhere(data() / "lock") || IsLockedElsewhere(state() / "lock");
+  }
+
   const fs::path& folder() const { return folder_; }
   fs::path access_file() const { return data() / "admin.access"; }
 

@@ -142,12 +142,15 @@ std::vector<std::string> SbatchFlags(const PoolOptions& options, const Pool& poo
   flags.insert(flags.end(), options.sbatch_flags.begin(), options.sbatch_flags.end());
   // The last of a flag counts, and the pool relies on these.
   if (!options.gres.empty()) flags.push_back("--gres=" + options.gres);
-  const bool endless = pool.shape.time == absl::InfiniteDuration();
-  flags.insert(flags.end(),
-               {"--partition=" + options.partition, "--nodes=1", "--no-requeue",
-                absl::StrCat("--time=", endless ? 0 : absl::ToInt64Minutes(pool.shape.time)),
-                "--job-name=" + pool.job_name(), "--chdir=" + pool.folder.native(),
-                "--output=" + pool.LogOf("%j").native()});
+  if (pool.shape.time != absl::InfiniteDuration()) {
+    flags.push_back(absl::StrCat("--time=", absl::ToInt64Minutes(pool.shape.time)));
+  } else if (HasDefaultTime(options.partition).value_or(true)) {
+    // Only then, since it pends for ever under a QOS's limit, which a job that asks for none gets.
+    flags.emplace_back("--time=0");
+  }
+  flags.insert(flags.end(), {"--partition=" + options.partition, "--nodes=1", "--no-requeue",
+                             "--job-name=" + pool.job_name(), "--chdir=" + pool.folder.native(),
+                             "--output=" + pool.LogOf("%j").native()});
   return flags;
 }
 

@@ -105,6 +105,12 @@ absl::StatusOr<absl::Duration> TimeLimitOf(const std::string& partition) {
   return least;
 }
 
+absl::StatusOr<bool> HasDefaultTime(const std::string& partition) {
+  ASSIGN_OR_RETURN(const std::string times, RunTool({"sinfo", "--noheader", "--all",
+                                                     "--partition=" + partition, "--format=%L"}));
+  return times.find(':') != std::string::npos;
+}
+
 absl::StatusOr<std::vector<Allocation>> ListAllocations(const std::string& job_name) {
   ASSIGN_OR_RETURN(const std::string table,
                    RunTool({"squeue", "--noheader", "--all", "--me", "--states=all",

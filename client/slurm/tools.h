@@ -17,6 +17,9 @@ absl::StatusOr<std::vector<Allocation>> ParseAllocations(absl::string_view text)
 // The least, if `partition` lists several.
 absl::StatusOr<absl::Duration> TimeLimitOf(const std::string& partition);
 
+// Whether Slurm would give a job there a time limit of the partition's if it asks for none.
+absl::StatusOr<bool> HasDefaultTime(const std::string& partition);
+
 // This user's jobs of that name, those that ended lately too.
 absl::StatusOr<std::vector<Allocation>> ListAllocations(const std::string& job_name);
 

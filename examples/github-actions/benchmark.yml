@@ -19,8 +19,10 @@ defaults:
 
 jobs:
   gate:
-    # A fork's pull request gets no secrets.
-    if: github.event.pull_request.head.repo.full_name == github.repository
+    # A fork's pull request gets no secrets, and nor does one that Dependabot starts.
+    if: >-
+      github.event.pull_request.head.repo.full_name == github.repository
+      && github.actor != 'dependabot[bot]'
     # The runner measures nothing, but must reach the server.
     runs-on: ubuntu-24.04
     timeout-minutes: 120
@@ -30,7 +32,9 @@ jobs:
       # This is the pull request merged into its base, whose first parent is that base.
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 2
+          # The base may need older commits of the submodules. Without any, a depth of 2 is enough.
+          fetch-depth: 0
+          submodules: recursive
           persist-credentials: false
 
       - name: Install and log in

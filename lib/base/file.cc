@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <memory>
+#include <optional>
 
 #include "absl/strings/str_split.h"
 #include "lib/base/hash.h"
@@ -217,19 +218,32 @@ absl::Status MakeParentsInside(const fs::path& root, absl::string_view relative)
   return absl::OkStatus();
 }
 
+namespace {
+
+// Nothing if the lock is free. NFS gives 0 or less for a holder on another host, and Linux 0 for
+// one in another PID namespace.
+std::optional<pid_t> AskForHolder(const fs::path& path) {
+  const absl::StatusOr<Fd> fd = OpenFile(path, O_RDWR);
+  struct flock lock = WholeFileLock();
+  if (!fd.ok() || fcntl(fd->get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK)
+    return std::nullopt;
+  return lock.l_pid;
+}
+
+}  // namespace
+
 absl::StatusOr<Fd> LockFile(const fs::path& path, bool wait) {
   ASSIGN_OR_RETURN(Fd fd, OpenFile(path, O_RDWR | O_CREAT, 0600));
   struct flock lock = WholeFileLock();
   if (fcntl(fd.get(), wait ? F_SETLKW : F_SETLK, &lock) == 0) return fd;
   if (errno != EACCES && errno != EAGAIN) return ErrnoError(path.native());
-  return absl::AlreadyExistsError(absl::StrCat("in use by process ", LockHolder(path)));
+  return absl::AlreadyExistsError(IsLockedElsewhere(path)
+                                      ? "in use on another machine, or in another container"
+                                      : absl::StrCat("in use by process ", LockHolder(path)));
 }
 
-pid_t LockHolder(const fs::path& path) {
-  const absl::StatusOr<Fd> fd = OpenFile(path, O_RDWR);
-  struct flock lock = WholeFileLock();
-  if (!fd.ok() || fcntl(fd->get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return 0;
-  return lock.l_pid;
-}
+pid_t LockHolder(const fs::path& path) { return std::max(AskForHolder(path).value_or(0), 0); }
+
+bool IsLockedElsewhere(const fs::path& path) { return AskForHolder(path).value_or(1) <= 0; }
 
 }  // namespace benchlane

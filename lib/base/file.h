@@ -105,7 +105,10 @@ absl::Status MakeParentsInside(const fs::path& root, absl::string_view relative)
 // Without `wait`, a lock that another process holds gives ALREADY_EXISTS.
 absl::StatusOr<Fd> LockFile(const fs::path& path, bool wait = false);
 
-// The process that holds the lock, or 0. Not for a lock of this process: it would release it.
+// The process here that holds the lock, or 0. Not for a lock of this process: it would release it.
 pid_t LockHolder(const fs::path& path);
+
+// Whether its holder is on another machine or in another container. Likewise not for our own.
+bool IsLockedElsewhere(const fs::path& path);
 
 }  // namespace benchlane

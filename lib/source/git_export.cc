@@ -13,6 +13,7 @@
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/source/git.h"
+#include "lib/source/git_lfs.h"
 #include "lib/source/git_trees.h"
 #include "lib/source/snapshot.h"
 
@@ -43,6 +44,36 @@ absl::Status MoveChildren(const fs::path& from, const fs::path& to) {
   return absl::OkStatus();
 }
 
+// The path of each entry of `ls-files --stage` that is a plain file.
+std::vector<std::string> FilesAmong(absl::string_view entries) {
+  std::vector<std::string> files;
+  for (const absl::string_view entry : absl::StrSplit(entries, '\0')) {
+    if (absl::StartsWith(entry, "100")) files.emplace_back(entry.substr(entry.find('\t') + 1));
+  }
+  return files;
+}
+
+// Writes again, through the filter of Git LFS, those pointers in `written` that `folder` has whole.
+absl::Status FillPointers(GitRunner git, const fs::path& folder, const std::string& prefix,
+                          const fs::path& written, absl::string_view entries) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> files,
+                   PointersToFill(folder, written, FilesAmong(entries)));
+  git.SetVariable("GIT_LFS_SKIP_SMUDGE", "0");
+  constexpr size_t kAtOnce = 200;
+  for (size_t first = 0; first < files.size(); first += kAtOnce) {
+    std::vector<std::string> words = {"checkout-index", "--force", "--prefix=" + prefix, "--"};
+    for (size_t i = first; i < std::min(files.size(), first + kAtOnce); ++i)
+      words.push_back(files[i]);
+    RETURN_IF_ERROR(git.Run(words, "cannot get the other commit's files of Git LFS").status());
+  }
+  for (const std::string& file : files) {
+    if (!IsLfsPointer(written / file) || !PathExists(folder / file)) continue;
+    return Invalid(Quoted(file), " is whole in your folder, and git gives only a pointer of Git ",
+                   "LFS for the other commit; run git lfs install --force");
+  }
+  return absl::OkStatus();
+}
+
 // Writes what `commit` holds of `folder`, which is in the work tree `top`, and returns the entries
 // as `ls-files --stage` lists them. The whole commit is read, so that attributes from above apply.
 absl::StatusOr<std::string> ExportFiles(const fs::path& top, const fs::path& folder,
@@ -50,7 +81,8 @@ absl::StatusOr<std::string> ExportFiles(const fs::path& top, const fs::path& fol
   std::string scratch = to / ".benchlane-XXXXXX";
   if (mkdtemp(scratch.data()) == nullptr) return ErrnoError(to.native());
   const absl::Cleanup remove_scratch = [&] { RemoveTree(scratch).IgnoreError(); };
-  const GitRunner git = GitWithIndex(folder, scratch + "/index");
+  GitRunner git = GitWithIndex(folder, scratch + "/index");
+  git.SetVariable("GIT_LFS_SKIP_SMUDGE", "1");
   const std::string failure = absl::StrCat("cannot export ", commit, " from ", folder.native());
   const std::string files = scratch + "/files/";
   RETURN_IF_ERROR(MakeFolders(files));
@@ -61,8 +93,10 @@ absl::StatusOr<std::string> ExportFiles(const fs::path& top, const fs::path& fol
     return Invalid(folder.native(), " did not exist at the commit ", commit, "; pick a later ref, ",
                    "or ship a folder above it and keep this one with --keep");
   }
+  ASSIGN_OR_RETURN(std::string entries, git.Run({"ls-files", "--stage", "-z"}, failure));
+  RETURN_IF_ERROR(FillPointers(git, folder, files, written, entries));
   RETURN_IF_ERROR(MoveChildren(written, to));
-  return git.Run({"ls-files", "--stage", "-z"}, failure);
+  return entries;
 }
 
 absl::Status ExportWithSubmodules(const fs::path& top, const fs::path& folder,

@@ -33,7 +33,7 @@ class Runner:
         fleet.git("checkout", "main")
         self.commit({"other": ""})
         fleet.git("merge", "--no-edit", "-")
-        fleet.git("clone", "--depth=2", fleet.work.as_uri(), fleet.root / "checkout")
+        fleet.git("clone", fleet.work.as_uri(), fleet.root / "checkout")
 
         tarball = fleet.root / "benchlane.tar"
         with tarfile.open(tarball, "w") as archive:

@@ -41,7 +41,8 @@ spec:
             capabilities:
               drop: [ALL]
               # To run commands as another user, and to watch, end and clean up after them.
-              add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID, SETUID, SYS_PTRACE]
+              # The last lifts their limit on locked memory, which RDMA needs.
+              add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID, SETUID, SYS_PTRACE, SYS_RESOURCE]
           volumeMounts:
             - {name: access, mountPath: /etc/benchlane, readOnly: true}
             - {name: state, mountPath: /var/lib/benchlane-agent}

@@ -11,6 +11,10 @@ spec:
         - {key: huawei.com/Ascend910, operator: Exists, effect: NoSchedule}
       containers:
         - name: agent
+          env:
+            # Where the agent and its runs find the driver. Older runtimes do not add it.
+            - name: LD_LIBRARY_PATH
+              value: /usr/local/Ascend/driver/lib64/driver:/usr/local/Ascend/driver/lib64/common
           resources:
             # All of the node's chips. Ascend Docker Runtime mounts them and the driver.
             limits: {huawei.com/Ascend910: 8}
