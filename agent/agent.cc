@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -62,7 +63,7 @@ void LogProblem(const v1::Device* before, const v1::Device& now) {
 class Loop {
  public:
   Loop(const AgentOptions& options, const rpc::Access& access, StateFolder& state,
-       v1::Machine machine, Fd stop_signals)
+       v1::Machine machine, const Engines& engines, Fd stop_signals)
       : options_(options),
         stop_signals_(std::move(stop_signals)),
         state_(state),
@@ -71,8 +72,10 @@ class Loop {
         monitor_(options.discovery, options.monitor, [this] { Wake(); }),
         executor_(state, workspaces_, link_, monitor_,
                   options.pin ? std::optional(options.discovery.host_root) : std::nullopt,
-                  [this] { Wake(); }) {
+                  {engines, options.discovery.host_root}, [this] { Wake(); }) {
     *report_.mutable_machine() = std::move(machine);
+    for (const std::string& name : engines.Names()) report_.mutable_machine()->add_engines(name);
+    for (const std::string& note : engines.notes) LogInfo(note);
     monitor_.Start();
     TakeDevices();
     for (const std::string& note : report_.machine().inventory().notes()) LogInfo(note);
@@ -237,6 +240,9 @@ absl::Status RunAgent(const AgentOptions& options) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
   Fd stop_signals = TakeStopSignals(!options.allocation.id.empty());
+  // Runs inherit this, and need it for RDMA. In a pod it is 8 MiB or less.
+  const rlimit no_limit = {RLIM_INFINITY, RLIM_INFINITY};
+  setrlimit(RLIMIT_MEMLOCK, &no_limit);
   if (!IsUtf8(options.name)) return Invalid("--name is not UTF-8");
   ASSIGN_OR_RETURN(v1::Machine machine, DescribeMachine(options));
   ASSIGN_OR_RETURN(const rpc::Access access, rpc::ReadAccess(options.access));
@@ -244,7 +250,9 @@ absl::Status RunAgent(const AgentOptions& options) {
   ASSIGN_OR_RETURN(const std::optional<Account> account, ChooseAccount(options));
   ASSIGN_OR_RETURN(const std::string boot_id, ReadBootId());
   ASSIGN_OR_RETURN(const auto state, StateFolder::Open(options.state, account, boot_id));
-  Loop(options, access, *state, std::move(machine), std::move(stop_signals)).Run();
+  Loop(options, access, *state, std::move(machine), FindEngines(options.containers),
+       std::move(stop_signals))
+      .Run();
 }
 
 }  // namespace benchlane::agent

@@ -21,6 +21,8 @@ struct AgentOptions {
   std::vector<std::string> labels;
   // Empty: commands run as the agent's own user.
   std::string user;
+  // As FindEngines takes it.
+  std::string containers = "auto";
   DiscoveryOptions discovery;
   MonitorOptions monitor;
   // Runs are held to the CPUs near their devices.

@@ -4,6 +4,7 @@
 
 #include "agent/devices/topology.h"
 #include "agent/supervisor/command.h"
+#include "agent/supervisor/orphans.h"
 #include "agent/supervisor/supervisor.h"
 #include "agent/tasks/launch.h"
 #include "lib/base/hash.h"
@@ -27,12 +28,14 @@ v1::Outcome OutcomeOfError(const absl::Status& error) {
 }  // namespace
 
 Executor::Executor(StateFolder& state, Workspaces& workspaces, ServerLink& link, Monitor& monitor,
-                   std::optional<fs::path> pin_by, std::function<void()> wake)
+                   std::optional<fs::path> pin_by, ContainerHost containers,
+                   std::function<void()> wake)
     : state_(state),
       workspaces_(workspaces),
       link_(link),
       monitor_(monitor),
       pin_by_(std::move(pin_by)),
+      containers_(std::move(containers)),
       wake_(std::move(wake)) {
   for (const std::string& lane : NamesIn(state.lanes())) {
     lanes_.insert(lane);
@@ -100,6 +103,9 @@ void Executor::Inspect(const std::string& token, Task& task) {
   }
   if (state.phase == Phase::kEnded) state.stuck = ToUtf8(ReadFile(folder.stuck()).value_or(""));
   if (!task.accelerators.empty()) TellMonitor(folder, task);
+  // It is spoiling another lane's runs.
+  if (state.phase == Phase::kRunning && !state.stop_sent && PathExists(folder.strayed()))
+    state.stop_sent = WriteAll(task.supervisor.get(), "x").ok();
   if (!task.working) {
     const int64_t size = FileSize(folder.log());
     state.log_pending =
@@ -110,7 +116,7 @@ void Executor::Inspect(const std::string& token, Task& task) {
 }
 
 void Executor::WatchDevices(const TaskFolder& folder, const Task& task, bool resumed) {
-  if (task.accelerators.empty()) return;
+  if (task.accelerators.empty()) return monitor_.KeepOffDevices(folder);
   monitor_.Follow(folder, task.state.device_ids, task.kind == v1::RUN_KIND_PROFILE, resumed);
 }
 
@@ -234,7 +240,7 @@ void Executor::Stage(const std::string& token, v1::TaskSpec spec, Task& task) {
         RETURN_IF_ERROR(ports.status());
         const FetchBlobs fetch = link_.FetcherFor(token);
         return early ? EnterWorkspace(spec, workspaces_, fetch).status()
-                     : StageTask(token, spec, *ports, state_, workspaces_, fetch);
+                     : StageTask(token, spec, *ports, state_, workspaces_, fetch, containers_);
       },
       [&task, early](const absl::Status& status) {
         if (status.ok()) {

@@ -12,6 +12,7 @@
 #include "agent/monitor/monitor.h"
 #include "agent/server_link.h"
 #include "agent/supervisor/spawner.h"
+#include "agent/tasks/container.h"
 #include "agent/tasks/reconciler.h"
 
 namespace benchlane::agent {
@@ -23,7 +24,7 @@ class Executor {
   // Takes over the tasks that an earlier agent left. `wake` is called when a slow step has ended.
   // Runs are pinned by the /sys under `pin_by`, if there is one.
   Executor(StateFolder& state, Workspaces& workspaces, ServerLink& link, Monitor& monitor,
-           std::optional<fs::path> pin_by, std::function<void()> wake);
+           std::optional<fs::path> pin_by, ContainerHost containers, std::function<void()> wake);
 
   // Takes in the steps that ended, and looks at the disk.
   HeldTasks Observe();
@@ -82,6 +83,7 @@ class Executor {
   ServerLink& link_;
   Monitor& monitor_;
   const std::optional<fs::path> pin_by_;
+  const ContainerHost containers_;
   const std::function<void()> wake_;
   std::map<std::string, Task> tasks_;
   std::set<std::string> lanes_;

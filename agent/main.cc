@@ -1,9 +1,11 @@
 #include <iostream>
 
 #include "agent/agent.h"
+#include "agent/containers/run_words.h"
 #include "agent/doctor/doctor.h"
 #include "agent/monitor/probe_process.h"
 #include "agent/monitor/survey.h"
+#include "agent/supervisor/contained/inside.h"
 #include "agent/supervisor/spawner.h"
 #include "agent/supervisor/supervisor.h"
 #include "lib/cli/flags.h"
@@ -24,7 +26,7 @@ void AddDiscoveryFlags(CLI::App& app, DiscoveryOptions& options) {
       ->capture_default_str();
   app.add_flag("--allow-alarm", options.allow_alarm, "Offer Ascend chips whose health is Alarm");
   app.add_option("--host-root", options.host_root,
-                 "Where the host's /sys and /etc are (default: /)")
+                 "Where the host's /sys, /dev, /etc and drivers are (default: /)")
       ->check(CLI::ExistingDirectory.description(""))
       ->type_name("DIR");
 }
@@ -36,7 +38,6 @@ void AddDeviceFlags(CLI::App& app, AgentOptions& options) {
                  "A process that may stay on a device, such as firefox; may be repeated")
       ->type_name("NAME")
       ->delimiter(',')
-      ->envname("BENCHLANE_IGNORE_PROCESS")
       ->allow_extra_args(false);
   const std::map<std::string, uint32_t> units = {
       {"MiB", 1}, {"MB", 1}, {"GiB", 1024}, {"GB", 1024}};
@@ -44,8 +45,11 @@ void AddDeviceFlags(CLI::App& app, AgentOptions& options) {
          "--idle-memory", [&tolerance](uint32_t mb) { tolerance.idle_memory_mb = mb; },
          "The most memory in use on a free device, in MiB or GiB (default: by model)")
       ->transform(CLI::AsNumberWithUnit(units).description(""))
-      ->envname("BENCHLANE_IDLE_MEMORY")
       ->type_name("SIZE");
+  app.add_option("--containers", options.containers,
+                 "What runs images; auto takes Docker or else Podman, and Apptainer for files")
+      ->check(CLI::IsMember({"auto", "docker", "podman", "apptainer", "none"}))
+      ->capture_default_str();
   AddSpanOption(app, "--driver-timeout", options.monitor.patience,
                 "How long a driver may take to answer (default: 10s)", absl::Milliseconds(100));
 }
@@ -135,6 +139,7 @@ int ShowChecks(const AgentOptions& options, Format format) {
 
 int Main(int argc, char** argv) {
   if (argc == 3 && argv[1] == std::string(kSuperviseArgument)) return ServeSpawns(argv[2]);
+  if (argc == 3 && argv[1] == std::string(kInsideArgument)) return SuperviseInside();
 
   AgentOptions options;
   Format format = Format::kTable;
@@ -143,6 +148,10 @@ int Main(int argc, char** argv) {
   AddAgentFlags(app, options);
   AddAllocationFlags(app, options.allocation);
   AddDeviceFlags(app, options);
+  // Not on the subcommands too, whose options would then overrule a flag given here.
+  app.get_option("--ignore-process")->envname("BENCHLANE_IGNORE_PROCESS");
+  app.get_option("--idle-memory")->envname("BENCHLANE_IDLE_MEMORY");
+  app.get_option("--containers")->envname("BENCHLANE_CONTAINERS");
   CLI::App& devices =
       *app.add_subcommand("devices", "Show what this machine offers, and why not more");
   CLI::App& doctor =

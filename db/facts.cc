@@ -19,6 +19,19 @@ void SetReportedFacts(Connection& c, int64_t task_id, const v1::Facts& reported)
          hash, task_id);
 }
 
+std::string FirstFactOfStage(Connection& c, int64_t job_id, const std::string& workspace,
+                             const std::string& name) {
+  Rows rows = c.Query(
+      "SELECT f.facts FROM runs r JOIN attempts a ON a.run_id = r.id "
+      "JOIN tasks t ON t.attempt_id = a.id JOIN fact_sets f ON f.id = t.fact_set_id "
+      "WHERE r.kind = 1 AND r.job_id = ? AND r.workspace = ? AND a.state = ? "
+      "ORDER BY a.finished_at, t.id LIMIT 1",
+      job_id, workspace, v1::STATE_SUCCEEDED);
+  disk::Params reported;
+  if (rows.Next()) rows.Into(reported);
+  return metrics::LabelsOf(reported.params())[name];
+}
+
 void DeleteUnusedFactSets(Connection& c) {
   c.Exec(
       "DELETE FROM fact_sets WHERE NOT EXISTS (SELECT 1 FROM tasks WHERE fact_set_id = "

@@ -9,6 +9,9 @@ namespace benchlane::db {
 
 // Keeps what the task's agent reported. Equal sets are stored once.
 void SetReportedFacts(Connection& c, int64_t task_id, const v1::Facts& reported);
+// What the first of the job's stages to succeed in the workspace reported under that name, or "".
+std::string FirstFactOfStage(Connection& c, int64_t job_id, const std::string& workspace,
+                             const std::string& name);
 void DeleteUnusedFactSets(Connection& c);
 
 // Of the run's latest attempt. Empty if there is no such run.

@@ -112,7 +112,7 @@ std::vector<WorkspaceUse> ListWorkspaceUses(Connection& c, int64_t job_id) {
   Rows rows =
       c.Query(absl::StrCat("SELECT n.agent_id, r.workspace, max(a.id), r.case_id, r.variant_index, "
                            "sum(r.kind != ? OR r.repeat > 0 OR a.state = ?) > 0, n.devices",
-                           kRunsOnAgents, "r.job_id = ? GROUP BY 1, 2"),
+                           kRunsOnAgents, "r.job_id = ? AND r.repeat >= 0 GROUP BY 1, 2"),
               v1::RUN_KIND_PREPARE, v1::STATE_SUCCEEDED, job_id);
   while (rows.Next()) {
     uses.push_back(
@@ -129,6 +129,14 @@ int64_t JobThatStartedOver(Connection& c, const WorkspaceUse& use) {
                             "a.id > ? AND r.kind = ? AND r.repeat = 0 AND r.workspace = ? "
                             "AND n.agent_id = ?"),
                use.last_attempt_id, v1::RUN_KIND_PREPARE, use.workspace, use.agent_id);
+}
+
+bool HasPassedAStage(Connection& c, int64_t job_id, const std::string& agent_id,
+                     const std::string& workspace) {
+  return c.Int(absl::StrCat("SELECT 1", kRunsOnAgents,
+                            "r.kind = 1 AND r.job_id = ? AND r.workspace = ? AND n.agent_id = ? "
+                            "AND a.state = ?"),
+               job_id, workspace, agent_id, v1::STATE_SUCCEEDED) != 0;
 }
 
 bool HasRunAStage(Connection& c, int64_t job_id, const std::string& agent_id,

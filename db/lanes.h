@@ -72,6 +72,8 @@ std::vector<WorkspaceUse> ListWorkspaceUses(Connection& c, int64_t job_id);
 // A job that has started the workspace over since that use, or 0.
 int64_t JobThatStartedOver(Connection& c, const WorkspaceUse& use);
 
+bool HasPassedAStage(Connection& c, int64_t job_id, const std::string& agent_id,
+                     const std::string& workspace);
 bool HasRunAStage(Connection& c, int64_t job_id, const std::string& agent_id,
                   const std::string& workspace);
 

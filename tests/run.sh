@@ -16,6 +16,8 @@ deploy/install-packages.sh build demo test install-test
 # NVIDIA's header, for the test of our NVML declarations, which is skipped without it.
 [[ -d $folder/nvml ]] || /usr/bin/python3 -m pip install --quiet --no-deps --target "$folder/nvml" \
   nvidia-nvml-dev==13.5.79 || true
+# Unpacked, since to install it would start a registry on every interface.
+tests/unpack.sh build/registry docker-registry
 cmake --preset "$preset" >/dev/null
 cmake --build --preset "$preset" --parallel "$(nproc)"
 ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure

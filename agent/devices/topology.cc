@@ -35,12 +35,14 @@ std::string ReadSetting(const fs::path& path) {
 
 void AddTopology(const fs::path& root, v1::Inventory& inventory) {
   const std::string hccn = ReadSetting(root / "etc/hccn.conf");
+  const bool under_wsl = PathExists(root / "dev/dxg");
   for (v1::Device& device : *inventory.mutable_devices()) {
     const fs::path file = root / "sys/bus/pci/devices" / device.bus_id() / "numa_node";
     // Linux says -1 where the firmware does not tell.
     if (int node = -1; absl::SimpleAtoi(ReadSetting(file), &node) && node >= 0) {
       device.set_numa_node(node);
     }
+    if (under_wsl) device.set_shares_memory(true);
     if (device.device_ip().empty() && device.has_physical_id()) {
       device.set_device_ip(AddressInHccnConf(hccn, device.physical_id()));
     }

@@ -1,4 +1,4 @@
-// Where devices sit. `root` holds the machine's /sys and /etc.
+// Where devices sit. `root` holds the machine's /sys, /dev and /etc.
 #pragma once
 
 #include <string>
@@ -13,6 +13,7 @@ namespace benchlane::agent {
 std::string ReadSetting(const fs::path& path);
 
 // Gives each device its NUMA node, and each Ascend chip that lacks one its address in hccn.conf.
+// Under WSL2 it notes that they share their memory.
 void AddTopology(const fs::path& root, v1::Inventory& inventory);
 
 // The CPUs of the devices' NUMA nodes, as a list such as "0-15,64-79". Empty if the node of any is

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "absl/strings/str_join.h"
+#include "agent/containers/engines.h"
 #include "agent/devices/drivers.h"
 #include "agent/doctor/device_checks.h"
 #include "agent/doctor/host_checks.h"
@@ -65,6 +67,18 @@ void CheckAccess(const fs::path& file, CheckResults& results) {
   }
 }
 
+CheckResult CheckEngines(const std::string& choice) {
+  const Engines engines = FindEngines(choice);
+  if (!engines.Names().empty())
+    return {CheckResult::kOk, "containers",
+            "images run with " + absl::StrJoin(engines.Names(), " and ")};
+  if (engines.notes.empty())
+    return {CheckResult::kSkipped, "containers",
+            "no engine is in use, so jobs with an image go elsewhere"};
+  return {CheckResult::kWarning, "containers", engines.notes[0],
+          "get the engine to work for this user, if jobs with an image are to run here"};
+}
+
 void RunVendorChecks(const VendorDriver& driver, const AgentOptions& options,
                      CheckResults& results) {
   const auto find = [&](const DiscoveryOptions& discovery) {
@@ -96,6 +110,7 @@ absl::StatusOr<CheckResults> Examine(const AgentOptions& options) {
     const ActAs user(account);
     CheckDeviceFiles(root, account ? "user " + account->name : "this user", results);
   }
+  results.push_back(CheckEngines(options.containers));
   CheckAccess(options.access, results);
   if (options.state.empty()) {
     results.push_back({CheckResult::kSkipped, "disk", "needs --state"});

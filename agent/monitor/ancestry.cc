@@ -32,7 +32,9 @@ bool HasDeviceOpen(const fs::path& folder) {
     std::error_code ignored;
     const std::string target = fs::read_symlink(folder / "fd" / fd, ignored);
     return std::ranges::any_of(vendors::All(), [&](const vendors::Vendor& vendor) {
-      return absl::StrContains(target, vendor.device_path);
+      return std::ranges::any_of(vendor.device_paths, [&](const std::string& path) {
+        return absl::StrContains(target, path);
+      });
     });
   });
 }
@@ -84,10 +86,10 @@ void TraceProcess(const fs::path& proc, bool host_pids, watch::Process& process)
     const std::optional<ProcessStat> ancestor = ReadProcessStat(folder);
     if (!ancestor || ancestor->ending || depth == kDeepestAncestry) return;
     if (ancestor->name == kSupervisorName) {
-      const std::vector<std::string> argv =
-          absl::StrSplit(ReadFile(folder / "cmdline").value_or(""), absl::ByChar('\0'));
+      const std::vector<std::string> argv = absl::StrSplit(
+          ReadFile(folder / "cmdline").value_or(""), absl::ByChar('\0'), absl::SkipEmpty());
       if (argv.size() < 3) return;
-      tasks.push_back(argv[2]);
+      tasks.push_back(argv.back());
     }
     pid = ancestor->parent;
   }

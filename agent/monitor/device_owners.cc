@@ -1,7 +1,6 @@
 #include "agent/monitor/device_owners.h"
 
 #include <algorithm>
-#include <array>
 
 #include "absl/strings/match.h"
 #include "agent/devices/drivers.h"
@@ -19,16 +18,12 @@ constexpr int64_t kOutnumberedNs = 10'000'000'000;
 constexpr int kMostUnanswered = 3;
 // Linux keeps no more of a process's name.
 constexpr size_t kProcessNameBytes = 15;
-// They never leave a GPU that drives a screen, or one of a server that merely has them installed.
-constexpr auto kDisplayServers = std::to_array<absl::string_view>(
-    {"X", "Xorg", "Xwayland", "gnome-shell", "kwin_x11", "kwin_wayland", "plasmashell"});
 
 bool IsTolerated(const watch::Process& process, const Tolerance& tolerance) {
   const auto names_it = [&](absl::string_view name) {
     return name.substr(0, kProcessNameBytes) == process.name();
   };
-  return std::ranges::any_of(kDisplayServers, names_it) ||
-         std::ranges::any_of(tolerance.processes, names_it);
+  return std::ranges::any_of(tolerance.processes, names_it);
 }
 
 const watch::Process* FindOwnedBy(watch::Process::Owner owner, const watch::DeviceSample& sample) {
@@ -49,7 +44,10 @@ bool IsMemoryTaken(const v1::Device& device, const Tolerance& tolerance,
   if (!idle || !sample.reading().has_memory_used_mb()) return false;
   int64_t allowed = *idle;
   for (const watch::Process& process : sample.table().processes()) {
-    if (process.owner() != watch::Process::OWNER_TOLERATED) continue;
+    if (process.owner() != watch::Process::OWNER_TOLERATED &&
+        process.owner() != watch::Process::OWNER_DESKTOP) {
+      continue;
+    }
     if (!process.has_memory_mb()) return false;
     allowed += process.memory_mb();
   }
@@ -58,7 +56,8 @@ bool IsMemoryTaken(const v1::Device& device, const Tolerance& tolerance,
 
 std::optional<int64_t> IdleMemoryMb(const v1::Device& device) {
   const VendorDriver* driver = DriverOf(device);
-  if (driver == nullptr || driver->idle_memory_mb == nullptr) return std::nullopt;
+  if (driver == nullptr || driver->idle_memory_mb == nullptr || device.shares_memory())
+    return std::nullopt;
   return driver->idle_memory_mb(device);
 }
 
@@ -84,12 +83,15 @@ void DeviceOwners::JudgeOwners(const std::optional<Holder>& holder, const Tolera
   for (watch::Process& process : *sample.mutable_table()->mutable_processes()) {
     const int pid = process.pid();
     const auto stranger = strangers_.find(pid);
-    if (process.traced()) {
+    const bool tolerated = process.traced() && IsTolerated(process, tolerance);
+    if (process.only_draws() && process.tasks().empty() && !tolerated && !former_.contains(pid)) {
+      process.set_owner(watch::Process::OWNER_DESKTOP);
+    } else if (process.traced()) {
       const bool own = holder && std::ranges::count(process.tasks(), holder->folder) != 0;
       if (own) former.insert(pid);
-      process.set_owner(own                               ? watch::Process::OWNER_HOLDER
-                        : IsTolerated(process, tolerance) ? watch::Process::OWNER_TOLERATED
-                                                          : watch::Process::OWNER_FOREIGN);
+      process.set_owner(own         ? watch::Process::OWNER_HOLDER
+                        : tolerated ? watch::Process::OWNER_TOLERATED
+                                    : watch::Process::OWNER_FOREIGN);
     } else if (former_.contains(pid)) {
       former.insert(pid);
     } else if (stranger != strangers_.end()) {
@@ -110,7 +112,8 @@ void DeviceOwners::JudgeUntraced(watch::DeviceSample& sample) {
   if (!sample.has_table()) return;
   std::vector<watch::Process*> untraced;
   for (watch::Process& process : *sample.mutable_table()->mutable_processes()) {
-    if (!process.traced() && !former_.contains(process.pid())) untraced.push_back(&process);
+    if (!process.traced() && !process.only_draws() && !former_.contains(process.pid()))
+      untraced.push_back(&process);
   }
   const int ours = sample.table().could_be_ours();
   if (!sample.table().has_could_be_ours() || std::ssize(untraced) <= ours)

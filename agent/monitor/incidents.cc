@@ -38,6 +38,11 @@ void Incidents::AddProcesses(const watch::DeviceSample& sample) {
     if (process.owner() == watch::Process::OWNER_FOREIGN) {
       Note(v1::Disturbance::KIND_FOREIGN_PROCESS,
            absl::StrCat(ProcessName(process), " was on ", DeviceName(device_)));
+    } else if (process.owner() == watch::Process::OWNER_DESKTOP) {
+      // An X server keeps a few MiB on every GPU, also on those that have no screen.
+      if ((!process.has_memory_mb() || process.memory_mb() >= 16) && drawers_.size() < 50)
+        drawers_.insert(process.traced() ? process.name()
+                                         : absl::StrCat("process ", process.pid()));
     } else if (process.owner() == watch::Process::OWNER_UNKNOWN && !past_end_) {
       unknown.insert(process.pid());
       unknown_stayed_ |= unknown_.contains(process.pid());
@@ -60,7 +65,9 @@ void Incidents::Add(const watch::DeviceSample& sample, int64_t period_ns) {
   }
   if (command_ && timely && at >= command_->begin) {
     AddProcesses(sample);
-    if (sample.throttled()) NoteThrottling(sample.reading().throttle());
+    slowed_since_ = sample.slowed() ? slowed_since_.value_or(at) : std::optional<int64_t>();
+    if (sample.throttled() || (!past_end_ && at - slowed_since_.value_or(at) > period_ns / 2))
+      NoteThrottling(sample.reading().throttle());
   }
   if (sample.has_thermal_ns() && Rose(thermal_, {at, sample.thermal_ns()}, period_ns)) {
     NoteThrottling("thermal");

@@ -23,6 +23,9 @@ class Incidents {
   // The first of each kind.
   const std::map<v1::Disturbance::Kind, v1::Disturbance>& disturbances() const { return found_; }
 
+  // The names of the programs that drew on the device meanwhile.
+  const std::set<std::string>& drawers() const { return drawers_; }
+
   // Why somebody else's process may have gone unnoticed, or "".
   std::string BlindSpot() const;
 
@@ -43,6 +46,9 @@ class Incidents {
   std::map<v1::Disturbance::Kind, v1::Disturbance> found_;
   bool past_end_ = false;
   std::optional<Counter> thermal_, power_brake_;
+  // Since when every sample has found it slowed.
+  std::optional<int64_t> slowed_since_;
+  std::set<std::string> drawers_;
   bool answered_ = false;
   bool had_table_ = false;
   // In the last sample, and whether any was in two in a row.

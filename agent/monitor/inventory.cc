@@ -120,11 +120,9 @@ watch::Entry DeviceInventory::EntryFor(const std::string& folder,
       if (!kept.has_table()) continue;
       // Its own processes would be most of the journal, and tell nothing.
       auto& processes = *kept.mutable_table()->mutable_processes();
+      kept.mutable_table()->set_had_own(std::ranges::any_of(processes, is_its_own));
       processes.erase(std::remove_if(processes.begin(), processes.end(), is_its_own),
                       processes.end());
-    } else if (std::ranges::any_of(sample.table().processes(), is_its_own)) {
-      const v1::Device* device = FindDevice(listed_, sample.reading().device_id());
-      if (device != nullptr) entry.set_strayed_to(DeviceName(*device));
     }
   }
   for (const std::string& id : unseen) {
@@ -136,6 +134,23 @@ watch::Entry DeviceInventory::EntryFor(const std::string& folder,
     gone.set_fault(device == nullptr ? kNoLongerListed : device->problem());
   }
   return entry;
+}
+
+std::string DeviceInventory::StrayedTo(const std::string& folder,
+                                       const std::vector<std::string>& device_ids,
+                                       const watch::Sweep& sweep) const {
+  // A window of its own is drawn wherever the screen is.
+  const auto works_for_it = [&](const watch::Process& process) {
+    return !process.only_draws() && std::ranges::count(process.tasks(), folder) != 0;
+  };
+  for (const watch::DeviceSample& sample : sweep.devices()) {
+    const v1::Device* device = FindDevice(listed_, sample.reading().device_id());
+    if (device != nullptr && std::ranges::count(device_ids, device->id()) == 0 &&
+        std::ranges::any_of(sample.table().processes(), works_for_it)) {
+      return DeviceName(*device);
+    }
+  }
+  return "";
 }
 
 bool DeviceInventory::IsMemoryHeld(const watch::DeviceSample& sample) const {

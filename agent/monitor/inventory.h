@@ -32,6 +32,10 @@ class DeviceInventory {
   watch::Entry EntryFor(const std::string& folder, const std::vector<std::string>& device_ids,
                         const watch::Sweep& sweep) const;
 
+  // Names a device other than these on which a process of the task works, or is "".
+  std::string StrayedTo(const std::string& folder, const std::vector<std::string>& device_ids,
+                        const watch::Sweep& sweep) const;
+
   // It holds no live figure, so it changes only when a device does.
   const v1::Inventory& inventory() const { return inventory_; }
   // The ids of the devices that are not this agent's to offer.

@@ -73,6 +73,11 @@ void Monitor::Follow(const TaskFolder& task, std::vector<std::string> device_ids
   IsSlow() ? changed_.notify_all() : Hurry();
 }
 
+void Monitor::KeepOffDevices(const TaskFolder& task) {
+  const std::lock_guard lock(mutex_);
+  without_devices_.insert(task.path());
+}
+
 Monitor::Standing Monitor::Advance(const TaskFolder& task, Stage stage) {
   const std::lock_guard lock(mutex_);
   const auto followed = tasks_.find(task.path());
@@ -91,6 +96,7 @@ Monitor::Standing Monitor::Advance(const TaskFolder& task, Stage stage) {
 void Monitor::Drop(const TaskFolder& task) {
   const std::lock_guard lock(mutex_);
   tasks_.erase(task.path());
+  without_devices_.erase(task.path());
 }
 
 void Monitor::Hurry() {
@@ -163,6 +169,7 @@ void Monitor::Look(std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   absl::StatusOr<watch::Sweep> sweep = probe_.Ask(request, patience);
   lock.lock();
+  took_before_ = std::exchange(took_, sweep.ok() ? Monotonic() - looked_at_ : absl::ZeroDuration());
   if (sweep.ok()) {
     NoticeFaults(*sweep);
     Absorb(*std::move(sweep), before);
@@ -175,7 +182,11 @@ void Monitor::Look(std::unique_lock<std::mutex>& lock) {
     const auto then = known.find(task.first);
     return then != known.end() && then->second.stage == Stage::kEnded;
   };
-  for (auto& [folder, task] : tasks_) Record(folder, task);
+  for (auto& [folder, task] : tasks_) {
+    Record(folder, task);
+    MarkIfStrayed(folder, task.device_ids);
+  }
+  for (const std::string& folder : without_devices_) MarkIfStrayed(folder, {});
   if (std::erase_if(tasks_, is_closed) != 0) wake_();
   Publish();
   if (!inventory_.has_accelerators()) probe_.Stop();
@@ -236,10 +247,17 @@ void Monitor::Record(const std::string& folder, Followed& task) const {
   watch::Entry entry;
   entry.set_lapse(lapse_);
   if (latest_) entry = inventory_.EntryFor(folder, task.device_ids, *latest_);
-  entry.set_period_ns(absl::ToInt64Nanoseconds(Period()));
+  // With many chips every sweep may take longer than the period. One that hangs is still a gap.
+  entry.set_period_ns(absl::ToInt64Nanoseconds(std::max(Period(), std::min(took_, took_before_))));
   AppendToJournal(TaskFolder(folder), entry);
   task.faulted |= std::ranges::any_of(entry.sweep().devices(),
                                       [](const auto& sample) { return !sample.fault().empty(); });
+}
+
+void Monitor::MarkIfStrayed(const std::string& folder,
+                            const std::vector<std::string>& device_ids) const {
+  const std::string device = latest_ ? inventory_.StrayedTo(folder, device_ids, *latest_) : "";
+  if (!device.empty()) ReplaceFile(TaskFolder(folder).strayed(), device).IgnoreError();
 }
 
 void Monitor::Publish() {

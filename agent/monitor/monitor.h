@@ -55,6 +55,8 @@ class Monitor {
   // one that an earlier agent started.
   void Follow(const TaskFolder& task, std::vector<std::string> device_ids, bool profiled,
               bool resumed);
+  // For a task that has no device, and is watched only in case it takes one.
+  void KeepOffDevices(const TaskFolder& task);
   // Each new stage brings a sweep at once.
   Standing Advance(const TaskFolder& task, Stage stage);
   void Drop(const TaskFolder& task);
@@ -81,6 +83,7 @@ class Monitor {
   void Absorb(watch::Sweep sweep, const Tasks& before);
   void Lapse(const std::string& why);
   void Record(const std::string& folder, Followed& task) const;
+  void MarkIfStrayed(const std::string& folder, const std::vector<std::string>& device_ids) const;
   void Publish();
   void Hurry();
 
@@ -92,6 +95,7 @@ class Monitor {
   std::condition_variable changed_;
   DeviceInventory inventory_;
   Tasks tasks_;
+  std::set<std::string> without_devices_;
   std::shared_ptr<const View> view_;
   // Absent during a lapse.
   std::optional<watch::Sweep> latest_;
@@ -101,6 +105,8 @@ class Monitor {
   absl::Duration listed_at_ = -absl::InfiniteDuration();
   absl::Duration looked_at_;
   absl::Duration busy_at_;
+  // How long the last two sweeps took.
+  absl::Duration took_, took_before_;
   absl::Duration back_off_;
   bool urgent_ = false;
   bool watched_ = false;

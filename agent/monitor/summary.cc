@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "agent/monitor/labels.h"
 #include "lib/base/text.h"
 #include "lib/vendors/vendors.h"
 
@@ -29,7 +30,6 @@ Summary::Summary(TaskFacts task) : task_(std::move(task)), timeline_(kTimelineBy
 
 void Summary::Add(const watch::Entry& entry) {
   if (!entry.lapse().empty()) lapses_.insert(entry.lapse());
-  if (strayed_to_.empty()) strayed_to_ = entry.strayed_to();
   v1::Telemetry::Sample moment;
   for (const watch::DeviceSample& sample : entry.sweep().devices()) {
     const auto watched = std::ranges::find(watched_, sample.reading().device_id(),
@@ -37,6 +37,9 @@ void Summary::Add(const watch::Entry& entry) {
     if (watched == watched_.end()) continue;
     watched->usage.Add(sample, entry.period_ns());
     watched->incidents.Add(sample, entry.period_ns());
+    if (task_.command && task_.command->Holds(sample.at_ns()))
+      watched->presence.Add(
+          sample, /*shows_load=*/!IsIdleWhileProfiled(watched->device) || !task_.profiled);
     if (!sample.meter().empty()) {
       watched->meter = sample.meter();
       watched->chips_on_meter = sample.chips_on_meter();
@@ -88,9 +91,21 @@ void Summary::AddNotes(watch::Findings& findings) const {
   for (const std::string& spot : blind_spots) {
     findings.add_notes(spot + ", so somebody else's may have gone unnoticed");
   }
-  if (!strayed_to_.empty()) {
-    findings.add_notes(absl::StrCat("it used ", strayed_to_,
-                                    ", which it was not given, so it has no device figures"));
+  std::vector<Presence> lane;
+  for (const Watched& watched : watched_) {
+    lane.push_back(watched.presence);
+    if (watched.incidents.drawers().empty()) continue;
+    findings.add_notes(
+        absl::StrCat(DeviceName(watched.device), " also drew for ",
+                     Shorten(absl::StrJoin(watched.incidents.drawers(), ", "), 200)));
+  }
+  std::vector<std::string> idle;
+  for (const Watched& watched : watched_) {
+    if (watched.presence.WasIdle(lane)) idle.push_back(DeviceName(watched.device));
+  }
+  if (!idle.empty()) {
+    findings.add_notes(absl::StrCat("it left ", absl::StrJoin(idle, ", "), " idle, of the ",
+                                    Count(std::ssize(watched_), "device"), " that it was given"));
   }
 }
 
@@ -99,7 +114,7 @@ watch::Findings Summary::Finish() const {
   v1::Telemetry& telemetry = *findings.mutable_telemetry();
   telemetry.mutable_samples()->Assign(timeline_.samples().begin(), timeline_.samples().end());
   for (const Watched& watched : watched_) {
-    if (task_.command && strayed_to_.empty()) *telemetry.add_devices() = UseOf(watched);
+    if (task_.command) *telemetry.add_devices() = UseOf(watched);
     for (const auto& [kind, disturbance] : watched.incidents.disturbances()) {
       *telemetry.add_disturbances() = disturbance;
     }

@@ -8,6 +8,7 @@
 
 #include "agent/monitor/device_usage.h"
 #include "agent/monitor/incidents.h"
+#include "agent/monitor/presence.h"
 #include "agent/monitor/timeline.h"
 
 namespace benchlane::agent {
@@ -31,6 +32,7 @@ class Summary {
     v1::Device device;
     DeviceUsage usage;
     Incidents incidents;
+    Presence presence;
     std::string meter;
     int chips_on_meter = 1;
   };
@@ -42,7 +44,6 @@ class Summary {
   std::vector<Watched> watched_;
   Timeline timeline_;
   std::set<std::string> lapses_;
-  std::string strayed_to_;
 };
 
 }  // namespace benchlane::agent

@@ -52,7 +52,8 @@ std::vector<std::string> LinesOf(absl::string_view answer, absl::string_view kin
 // All that decides which packages this Python sees, but for what is in their folders.
 std::string KeyOfPython(const Words& python, const Environment& environment,
                         const disk::Launch& launch) {
-  std::string key = absl::StrCat(BENCHLANE_VERSION, "\n", absl::StrJoin(python, "\n"));
+  std::string key = absl::StrCat(BENCHLANE_VERSION, launch.spec().command().image_digest(), "\n",
+                                 absl::StrJoin(python, "\n"));
   for (const auto& [name, value] : environment) {
     if (absl::StartsWith(name, "PYTHON") || absl::StartsWith(name, "PYENV") || name == "HOME" ||
         name == "PATH" || name == "CONDA_PREFIX" || name == "VIRTUAL_ENV") {

@@ -117,7 +117,7 @@ void CostMeter::Report(const Cpus& cpus, v1::Outcome& outcome) const {
                          .spent = spent,
                          .tick = Tick()};
   SetLoad(record, cpus, *outcome.mutable_contention());
-  if (!record.seen.by_cpus.empty() && GetEnv("BENCHLANE_IGNORE_CONTENTION").empty()) {
+  if (!record.seen.by_cpus.empty()) {
     outcome.mutable_contention()->set_waited_seconds(absl::ToDoubleSeconds(DelayByOthers(record)));
   }
 }

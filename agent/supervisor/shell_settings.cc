@@ -6,17 +6,12 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
-
 namespace benchlane::agent {
 
 std::vector<std::string> AdoptShellSettings(const v1::ShellSettings& shell) {
-  std::vector<std::string> notes;
+  std::vector<std::string> unmet;
   const auto check = [&](bool adopted, const char* what) {
-    if (adopted) return;
-    notes.push_back(
-        absl::StrCat("it ran without its shell's ", what,
-                     ", which the private agent may not take; `benchlane local stop` mends that"));
+    if (!adopted) unmet.emplace_back(what);
   };
   const auto set_limit = [](auto resource, rlim_t soft) {
     rlimit limit = {};
@@ -33,7 +28,7 @@ std::vector<std::string> AdoptShellSettings(const v1::ShellSettings& shell) {
   check(set_limit(RLIMIT_STACK, shell.stack_bytes()), "stack limit");
   check(set_limit(RLIMIT_MEMLOCK, shell.locked_bytes()), "limit on locked memory");
   umask(shell.umask());
-  return notes;
+  return unmet;
 }
 
 }  // namespace benchlane::agent

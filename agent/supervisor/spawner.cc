@@ -8,48 +8,14 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstring>
 
 #include "agent/runtime/software.h"
+#include "agent/supervisor/descriptors.h"
 #include "agent/supervisor/supervisor.h"
 #include "lib/base/process.h"
 #include "lib/base/status.h"
 
 namespace benchlane::agent {
-namespace {
-
-// A task's path and its control pipe. The pipe travels open, so the task counts as supervised from
-// the moment it is sent, even for an agent that takes over just then.
-struct SpawnRequest {
-  explicit SpawnRequest(std::string& path) : text{path.data(), path.size()} {}
-
-  iovec text;
-  alignas(cmsghdr) char descriptor[CMSG_SPACE(sizeof(int))] = {};
-  msghdr header = {.msg_iov = &text,
-                   .msg_iovlen = 1,
-                   .msg_control = descriptor,
-                   .msg_controllen = sizeof descriptor};
-};
-
-bool SendSpawnRequest(const Fd& socket, std::string path, int control) {
-  SpawnRequest request(path);
-  cmsghdr* part = CMSG_FIRSTHDR(&request.header);
-  *part = {CMSG_LEN(sizeof control), SOL_SOCKET, SCM_RIGHTS};
-  std::memcpy(CMSG_DATA(part), &control, sizeof control);
-  return sendmsg(socket.get(), &request.header, MSG_NOSIGNAL) > 0;
-}
-
-// Not valid once the agent has gone.
-Fd ReceiveSpawnRequest(std::string& path) {
-  SpawnRequest request(path);
-  int control = -1;
-  if (recvmsg(kControlFd, &request.header, 0) > 0 && request.header.msg_controllen > 0) {
-    std::memcpy(&control, CMSG_DATA(CMSG_FIRSTHDR(&request.header)), sizeof control);
-  }
-  return Fd(control);
-}
-
-}  // namespace
 
 void Spawner::EndProcess() {
   if (pid_ == 0) return;
@@ -83,9 +49,11 @@ absl::Status Spawner::Start(const TaskFolder& folder) {
   ASSIGN_OR_RETURN(const Fd control, OpenFile(folder.control(), O_RDWR | O_NONBLOCK));
   last_used_ = Monotonic();
   const std::string path = folder.path();
-  if (!SendSpawnRequest(socket_, path, control.get())) {
+  // The pipe travels open, so the task counts as supervised from the moment it is sent, even for an
+  // agent that takes over just then.
+  if (!SendWithFiles(socket_.get(), path, {control.get()})) {
     RETURN_IF_ERROR(StartProcess(path.size()));
-    if (!SendSpawnRequest(socket_, path, control.get())) {
+    if (!SendWithFiles(socket_.get(), path, {control.get()})) {
       return ErrnoError("cannot start a supervisor");
     }
   }
@@ -101,8 +69,9 @@ int ServeSpawns(char* argument) {
   PrepareToFindSoftware();
   std::string path = argument;
   while (true) {
-    Fd control = ReceiveSpawnRequest(path);
-    if (!control.valid()) return 0;
+    std::vector<Fd> files = ReceiveWithFiles(kControlFd, path);
+    if (files.empty()) return 0;  // The agent has gone.
+    Fd& control = files[0];
     const pid_t pid = fork();
     const int error = pid < 0 ? errno : 0;
     if (pid == 0) {

@@ -35,6 +35,10 @@ class TaskFolder {
   // The agent's samples of its devices, and the watch::Findings that they came to.
   fs::path journal() const { return path_ / "journal"; }
   fs::path findings() const { return path_ / "findings"; }
+  // Names a device outside its lane that one of its processes worked on.
+  fs::path strayed() const { return path_ / "strayed"; }
+  // Where the supervisor in its container finds the one outside.
+  fs::path socket() const { return path_ / "socket"; }
   // A v1::Outcome, written once the log is whole.
   fs::path outcome() const { return path_ / "outcome"; }
   // Names the processes that could not be killed, while there are any.

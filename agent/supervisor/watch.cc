@@ -9,7 +9,6 @@
 #include <algorithm>
 
 #include "agent/supervisor/process_tree.h"
-#include "agent/supervisor/supervisor.h"
 #include "lib/base/process.h"
 #include "lib/base/text.h"
 
@@ -141,7 +140,7 @@ void Watch::Step(absl::Duration until) {
   pollfd events[] = {{signals_.get(), POLLIN, 0},
                      {child_.handshake.get(), POLLIN, 0},
                      {output_.pipe.get(), POLLIN, 0},
-                     {kControlFd, POLLIN, 0},
+                     {control_, POLLIN, 0},
                      {service_.pipe.get(), POLLIN, 0}};
   const timespec wait =
       absl::ToTimespec(std::clamp(until - Monotonic(), absl::ZeroDuration(),
@@ -151,10 +150,17 @@ void Watch::Step(absl::Duration until) {
   if (events[1].revents != 0 && child_.handshake.valid()) Shake();
   if (events[2].revents != 0) ReadOutput(output_);
   if (events[4].revents != 0) ReadOutput(service_);
-  if (char byte = 0; events[3].revents != 0 && read(kControlFd, &byte, 1) == 1) {
-    stop_asked_ = true;
-    End(v1::Outcome::ENDING_STOPPED);
-  }
+  if (events[3].revents != 0) ReadControl();
+}
+
+void Watch::ReadControl() {
+  char byte = 0;
+  const ssize_t got = read(control_, &byte, 1);
+  if (got < 0 && errno == EAGAIN) return;
+  stop_asked_ = true;
+  if (got == 1) return End(v1::Outcome::ENDING_STOPPED);
+  control_ = -1;  // Only in a container, whose supervisor outside has gone or is going.
+  End(v1::Outcome::ENDING_FAULT, kToldToEnd);
 }
 
 void Watch::ReadSignals() {
@@ -162,7 +168,7 @@ void Watch::ReadSignals() {
     if (info.ssi_signo == SIGCONT && !std::exchange(paused_, true)) {
       outcome_.add_notes("its supervisor was paused, so wall_time may be too long");
     } else if (info.ssi_signo != SIGCHLD && info.ssi_signo != SIGCONT) {
-      End(v1::Outcome::ENDING_FAULT, "its supervisor was told to end, as at a shutdown");
+      End(v1::Outcome::ENDING_FAULT, kToldToEnd);
     }
   }
   // Before it is reaped, while /proc still says how long it waited.

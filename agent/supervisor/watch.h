@@ -8,6 +8,7 @@
 #include "agent/supervisor/command.h"
 #include "agent/supervisor/cost_meter.h"
 #include "agent/supervisor/log_file.h"
+#include "agent/supervisor/supervisor.h"
 #include "agent/supervisor/turns.h"
 
 namespace benchlane::agent {
@@ -51,6 +52,7 @@ class Watch {
   // Handles what happens next, or nothing if `until` comes first.
   void Step(absl::Duration until);
   void ReadSignals();
+  void ReadControl();
   void Shake();
   void BeginCommand();
   absl::Duration Paused() const;
@@ -68,6 +70,7 @@ class Watch {
   CostMeter& meter_;
   TurnTaker* const turns_;
   const Fd signals_;
+  int control_ = kControlFd;
   const std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(kChunkBytes);
   // `setup` and the command each get the whole timeout.
   absl::Duration began_ = Monotonic();

@@ -13,6 +13,7 @@
 #include "lib/base/protocol.h"
 #include "lib/base/text.h"
 #include "lib/secrets/mask.h"
+#include "lib/spec/image.h"
 
 namespace benchlane::agent {
 namespace {
@@ -187,6 +188,19 @@ void AddTelemetry(const v1::TaskSpec& spec, const TaskFolder& task, v1::FinishRe
   }
 }
 
+// The agent itself stops such a run.
+void FailIfStrayed(const v1::TaskSpec& spec, const TaskFolder& task, v1::Outcome& outcome) {
+  const std::string device = ReadFile(task.strayed()).value_or("");
+  if (device.empty() || outcome.ending() == v1::Outcome::ENDING_FAULT) return;
+  outcome.set_ending(v1::Outcome::ENDING_FAILED);
+  outcome.set_reason(
+      absl::StrCat("it worked on ", device, ", which it was not given; ",
+                   UsesAccelerators(spec)
+                       ? "leave the choice of devices to benchlane's variables, which options "
+                         "such as deepspeed's --num_gpus override"
+                       : "ask for a device under `resources`"));
+}
+
 // A file or a process may be named after a secret.
 void MaskTexts(const secrets::Mask& mask, v1::FinishRequest& finish) {
   v1::Outcome& outcome = *finish.mutable_outcome();
@@ -221,6 +235,7 @@ absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspace
   ASSIGN_OR_RETURN(*finish.mutable_outcome(), ReadMessage<v1::Outcome>(task.outcome()));
   if (launch.has_source()) *finish.mutable_source() = launch.source();
   AddTelemetry(launch.spec(), task, finish);
+  FailIfStrayed(launch.spec(), task, *finish.mutable_outcome());
 
   int64_t room = kChunkBytes;
   const secrets::Mask mask(launch.spec().secrets());
@@ -234,6 +249,7 @@ absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspace
   RETURN_IF_ERROR(AddArtifacts(launch, task, state.account(), mask, uplink, finish, room));
   MaskTexts(mask, finish);
   if (launch.spec().kind() == v1::RUN_KIND_PREPARE &&
+      launch.spec().repeat() != spec::kPullPosition &&
       EndedWell(finish.outcome(), launch.spec().command())) {
     RETURN_IF_ERROR(workspaces.MarkStageDone(launch.spec()));
   }

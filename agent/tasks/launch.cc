@@ -5,13 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <random>
 
 #include "absl/strings/match.h"
-#include "absl/time/clock.h"
 #include "agent/devices/variables.h"
-#include "agent/supervisor/process_tree.h"
 #include "agent/supervisor/serving/blanks.h"
 #include "agent/tasks/artifacts.h"
 #include "agent/tasks/nodes.h"
@@ -22,6 +19,7 @@
 #include "lib/rpc/names.h"
 #include "lib/source/git.h"
 #include "lib/source/listing.h"
+#include "lib/spec/image.h"
 #include "lib/spec/substitute.h"
 
 namespace benchlane::agent {
@@ -46,19 +44,47 @@ Environment InheritedEnvironment(const v1::TaskSpec& spec, const std::optional<A
   return environment;
 }
 
-// Left empty if git cannot say: that is no reason to fail a run.
+// Left empty if git cannot say: that is no reason to fail a run. The repository may be another
+// user's, since the run executes its code anyway.
 // In the user's own folder, code anywhere in the repository may be what runs, tracked or not. A
 // workdir on a fleet is full of what its builds left.
 void NoteCommit(const std::optional<Account>& account, bool users_own, disk::Launch& launch) {
   std::error_code error;
   const fs::path folder = fs::weakly_canonical(launch.folder(), error);
-  absl::StatusOr<source::GitState> git =
-      source::ReadGitState(folder, /*list_ignored=*/false, LauncherFor(account));
+  absl::StatusOr<source::GitState> git = source::ReadGitState(
+      folder, /*list_ignored=*/false, LauncherFor(account), /*any_owner=*/true);
+  if (!git.ok())
+    launch.add_notes(ToUtf8(absl::StrCat("it has no commit: ", git.status().message())));
   if (git.ok() && !git->commit.empty() && !git->dirty && users_own && !account)
     git->dirty =
         source::IsRepositoryDirty(source::FindWorkTree(folder).value_or(folder)).value_or(true);
   launch.mutable_source()->set_commit(git.ok() ? git->commit : "");
   launch.mutable_source()->set_dirty(git.ok() && git->dirty);
+}
+
+absl::Status CompleteWords(const google::protobuf::RepeatedPtrField<std::string>& templates,
+                           const Environment& environment, disk::Launch& launch) {
+  for (const std::string& word : templates) {
+    const absl::StatusOr<std::string> complete = spec::CompleteTemplate(word, environment);
+    if (!complete.ok()) return Invalid("run: ", complete.status().message());
+    launch.add_argv(*complete);
+  }
+  return absl::OkStatus();
+}
+
+// Shell text then has a shell of its own, so all that `setup` defines is exported to it.
+absl::Status WrapInTool(const Environment& environment, disk::Launch& launch) {
+  v1::Command& command = *launch.mutable_spec()->mutable_command();
+  if (command.tool().empty()) return absl::OkStatus();
+  std::vector<std::string> wrapped(launch.argv().begin(), launch.argv().end());
+  if (wrapped.empty()) {
+    wrapped = {"bash", "--norc", "-eo", "pipefail", "-c", command.script()};
+    if (!command.setup().empty()) command.mutable_setup()->insert(0, "set -a; ");
+  }
+  launch.clear_argv();
+  RETURN_IF_ERROR(CompleteWords(command.tool(), environment, launch));
+  for (std::string& word : wrapped) launch.add_argv(std::move(word));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -130,66 +156,72 @@ absl::StatusOr<fs::path> EnterWorkspace(const v1::TaskSpec& spec, Workspaces& wo
   return workspaces.Enter(spec, fetch);
 }
 
-absl::Status StageTask(const std::string& token, const v1::TaskSpec& spec, int first_port,
-                       StateFolder& state, Workspaces& workspaces, const FetchBlobs& fetch) {
-  const TaskFolder task = state.Task(token);
-  ASSIGN_OR_RETURN(const fs::path tree, EnterWorkspace(spec, workspaces, fetch));
-  const fs::path folder = StartFolder(spec, tree);
-  RETURN_IF_ERROR(MakeFolders(task.path(), 0700));
-  if (state.account()) chmod(task.path().c_str(), 0711);
-  RETURN_IF_ERROR(state.MakeCommandFolder(task.out()));
-  RunPlaces places{folder, task.out(), workspaces.BuildFolder(spec), first_port};
+namespace {
+
+absl::Status StageCommand(const v1::TaskSpec& spec, const TaskFolder& task, const fs::path& tree,
+                          const fs::path& build, const StateFolder& state,
+                          const ContainerHost& host, disk::Launch& launch) {
+  RunPlaces places{launch.folder(), task.out(), build, launch.first_port()};
   if (const std::string table = RankTable(spec.rendezvous()); !table.empty()) {
     places.rank_table = task.rank_table();
     RETURN_IF_ERROR(ReplaceFile(places.rank_table, table));
     chmod(places.rank_table.c_str(), 0644);  // Whatever the agent's umask, and the command's user.
   }
-  ASSIGN_OR_RETURN(Environment environment,
-                   MakeEnvironment(spec, places, InheritedEnvironment(spec, state.account())));
-  disk::Launch launch;
-  *launch.mutable_spec() = spec;
-  launch.mutable_spec()->clear_environment();
-  launch.set_folder(folder);
-  launch.set_first_port(first_port);
+  Environment inherited = InheritedEnvironment(spec, state.account());
+  v1::TaskSpec as_seen = spec;
+  if (launch.has_container()) {
+    ASSIGN_OR_RETURN(inherited, EnterImage(host, state, build / "home", inherited, launch));
+    NumberAsInside(launch.container(), as_seen);
+  }
+  ASSIGN_OR_RETURN(Environment environment, MakeEnvironment(as_seen, places, std::move(inherited)));
   if (spec.has_duet()) {
     RETURN_IF_ERROR(MakeFolders(state.lanes() / spec.lane()));
     launch.set_roll_call(state.lanes() / spec.lane() / ("duet-" + spec.duet().id()));
   }
   launch.set_environments(state.python_facts());
-  for (const std::string& word : spec.command().argv()) {
-    const absl::StatusOr<std::string> complete = spec::CompleteTemplate(word, environment);
-    if (!complete.ok()) return Invalid("run: ", complete.status().message());
-    launch.add_argv(*complete);
-  }
-  if (state.account()) *launch.mutable_user() = state.account()->ids;
-  if (!spec.workdir().empty()) {
-    NoteCommit(state.account(), /*users_own=*/!spec.environment().empty(), launch);
-    RETURN_IF_ERROR(workspaces.CheckBuiltFrom(spec, launch.source().commit()));
-  }
+  RETURN_IF_ERROR(CompleteWords(spec.command().argv(), environment, launch));
   {
     const ActAs user(state.account());
     RETURN_IF_ERROR(KeepToTree(spec, tree, state, environment, launch));
     RETURN_IF_ERROR(UsePythonEnvironment(spec, places.build, state, environment));
     NoteFilesBefore(launch);
   }
+  RETURN_IF_ERROR(WrapInTool(environment, launch));
   for (std::string& variable : Assignments(environment))
     launch.add_environment(std::move(variable));
-  return ReplaceFile(task.launch(), launch.SerializeAsString(), Durability::kAtomic, 0600);
+  return launch.has_container() ? MountFolders(task, state, launch) : absl::OkStatus();
 }
 
-bool KillOrphans(const TaskFolder& task) {
-  std::vector<pid_t> orphans;
-  for (int round = 0; round < 50; ++round) {
-    orphans = ProcessesWith("BENCHLANE_OUT=" + task.out().native());
-    if (orphans.empty()) {
-      unlink(task.stuck().c_str());
-      return true;
-    }
-    for (const pid_t pid : orphans) kill(pid, SIGKILL);
-    absl::SleepFor(absl::Milliseconds(100));
+}  // namespace
+
+absl::Status StageTask(const std::string& token, const v1::TaskSpec& spec, int first_port,
+                       StateFolder& state, Workspaces& workspaces, const FetchBlobs& fetch,
+                       const ContainerHost& host) {
+  const TaskFolder task = state.Task(token);
+  const bool pulls = spec.repeat() == spec::kPullPosition;
+  fs::path tree;
+  if (!pulls) {
+    ASSIGN_OR_RETURN(tree, EnterWorkspace(spec, workspaces, fetch));
   }
-  ReplaceFile(task.stuck(), DescribeSurvivors(orphans)).IgnoreError();
-  return false;
+  RETURN_IF_ERROR(MakeFolders(task.path(), 0700));
+  if (state.account()) chmod(task.path().c_str(), 0711);
+  RETURN_IF_ERROR(state.MakeCommandFolder(task.out()));
+  disk::Launch launch;
+  *launch.mutable_spec() = spec;
+  launch.mutable_spec()->clear_environment();
+  launch.set_folder(pulls ? task.out() : StartFolder(spec, tree));
+  launch.set_first_port(first_port);
+  if (state.account()) *launch.mutable_user() = state.account()->ids;
+  if (pulls || !spec.command().image().empty()) RETURN_IF_ERROR(ChooseEngine(host, state, launch));
+  if (!pulls && !spec.workdir().empty()) {
+    NoteCommit(state.account(), /*users_own=*/!spec.environment().empty(), launch);
+    RETURN_IF_ERROR(workspaces.CheckBuiltFrom(spec, launch.source().commit()));
+  }
+  if (!pulls) {
+    RETURN_IF_ERROR(
+        StageCommand(spec, task, tree, workspaces.BuildFolder(spec), state, host, launch));
+  }
+  return ReplaceFile(task.launch(), launch.SerializeAsString(), Durability::kAtomic, 0600);
 }
 
 }  // namespace benchlane::agent

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "agent/tasks/container.h"
 #include "agent/tasks/workspaces.h"
 #include "lib/base/process.h"
 
@@ -36,10 +37,7 @@ absl::StatusOr<fs::path> EnterWorkspace(const v1::TaskSpec& spec, Workspaces& wo
 // Readies everything for a task, and ends by writing its launch file. Errors are as for
 // Workspaces::Enter.
 absl::Status StageTask(const std::string& token, const v1::TaskSpec& spec, int first_port,
-                       StateFolder& state, Workspaces& workspaces, const FetchBlobs& fetch);
-
-// Kills what is left of a task whose supervisor died, and updates the folder's `stuck` file. False
-// while any process survives.
-bool KillOrphans(const TaskFolder& task);
+                       StateFolder& state, Workspaces& workspaces, const FetchBlobs& fetch,
+                       const ContainerHost& host);
 
 }  // namespace benchlane::agent

@@ -161,6 +161,7 @@ absl::StatusOr<std::string> LendIgnoredFiles(const v1::TaskSpec& spec,
       continue;
     }
     if (source::IsEnvironmentFolder(from / path)) {
+      if (!spec.command().image().empty()) continue;  // It is of the host's Python.
       // Through a link the command would install into the user's own.
       if (own.mounted() || !words.InstallsPackages()) RETURN_IF_ERROR(MountOrLink(path, own));
       continue;

@@ -28,7 +28,8 @@ void SetNodeVariables(const v1::TaskSpec& spec, int master_port, Environment& en
   set({"MASTER_ADDR"}, addresses[0]);
   // torchrun reads only the second, and two runs on one machine would both take its default.
   set({"MASTER_PORT", "PET_MASTER_PORT"}, port);
-  if (!spec.has_rendezvous()) return;
+  // A stage meets no other node.
+  if (spec.nodes() > 1 && !spec.has_rendezvous()) return;
 
   set({"PET_NNODES", "PADDLE_NNODES"}, nodes);
   set({"PET_NODE_RANK", "PADDLE_RANK", "NODE_RANK"}, rank);

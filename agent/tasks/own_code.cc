@@ -59,7 +59,7 @@ absl::StatusOr<disk::OwnCode> PlanOwnCode(const v1::TaskSpec& spec, const fs::pa
   RETURN_IF_ERROR(RemoveTree(scratch));
   RETURN_IF_ERROR(MakeFolders(scratch));
   if (lends) {
-    own.set_mounted(MayMount(own.checkout(), words, state));
+    own.set_mounted(spec.command().image().empty() && MayMount(own.checkout(), words, state));
     ASSIGN_OR_RETURN(const std::string unlent, LendIgnoredFiles(spec, words, own));
     RETURN_IF_ERROR(ReplaceFile(UnlentNote(own), unlent));
   }
@@ -153,7 +153,7 @@ absl::Status KeepToTree(const v1::TaskSpec& spec, const fs::path& tree, const St
   const disk::OwnCode& own = launch.own_code();
   RETURN_IF_ERROR(RemoveTree(ImportReport(own)));
 
-  const bool may_use_users = !own.checkout().empty() && !own.mounted() &&
+  const bool may_use_users = !own.checkout().empty() && !own.mounted() && !launch.has_container() &&
                              !words.InstallsPackages() && !words.MakesEnvironment();
   if (may_use_users && words.Names({"poetry"}))
     ActivatePoetrysEnvironment(own, launch.folder(), environment);
@@ -198,6 +198,7 @@ absl::Status UsePythonEnvironment(const v1::TaskSpec& spec, const fs::path& buil
     return absl::OkStatus();
   }
   environment["BENCHLANE_PYTHON_CACHE"] = state.python_packages();
+  environment["BENCHLANE_PYTHON_IMAGE"] = spec.command().image_digest();
   RETURN_IF_ERROR(ReplaceFile(build / "requirements.py", PythonScript("requirements")));
   return ReplaceFile(build / spec::kPythonInstaller, PythonScript("install"));
 }

@@ -16,7 +16,7 @@ namespace benchlane::agent {
 //   workspaces/KEY/            tree/, its seal, build/ and the count of stages done
 //   lanes/LANE/KEY/            a lane's own copy of a tree
 //   python-packages/           the environments that `python.install` shares between workspaces
-//   python-facts/              what is known of each Python that runs have used
+//   python-facts/              what is known of each Python and image file that runs have used
 //   trash/                     being removed
 // Only the identity and prepared workspaces are flushed to disk, so that the agent's writes do not
 // disturb a measurement. After a reboot the rest is thrown away.

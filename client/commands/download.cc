@@ -20,6 +20,7 @@ Json CommandJson(const v1::Command& command) {
                                          : Json(std::vector<std::string>(command.argv().begin(),
                                                                          command.argv().end()))},
           {"setup", TextJson(command.setup())},
+          {"image", TextJson(command.image())},
           {"env", env}};
 }
 

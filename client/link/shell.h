@@ -5,11 +5,10 @@
 #include "lib/base/hash.h"
 #include "lib/base/process.h"
 #include "lib/spec/secrets.h"
+#include "lib/spec/shell_settings.h"
 
 // What a job takes from the shell that submits it.
 namespace benchlane::client {
-
-v1::ShellSettings ReadShellSettings();
 
 // The values of those that are set.
 spec::SecretValues ReadSecrets(const spec::SecretNames& names);
@@ -19,7 +18,7 @@ template <typename Request>
 void StartRequest(const Session& session, Request& request) {
   request.set_request_id(RandomHex(16));
   if (!session.is_private()) return;
-  *request.mutable_shell() = ReadShellSettings();
+  *request.mutable_shell() = spec::ReadShellSettings();
   Environment environment = CurrentEnvironment();
   for (const v1::Binding& secret : request.secrets()) environment.erase(secret.name());
   for (const auto& [name, value] : environment) {

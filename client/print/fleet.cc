@@ -52,6 +52,7 @@ Json AgentJson(const v1::Agent& agent) {
           {"kernel", machine.host().kernel()},
           {"version", machine.host().agent_version()},
           {"labels", ParamsJson(machine.labels())},
+          {"engines", TextsJson(machine.engines())},
           {"devices", devices},
           {"notes", TextsJson(machine.inventory().notes())}};
 }

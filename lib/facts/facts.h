@@ -37,7 +37,8 @@ v1::Facts ToMessage(const Facts& facts);
 // An agent that records the software around a run always gives this fact, if only as "none".
 inline constexpr char kPython[] = "python";
 
-// Whether the fact is about that software: Python, a package, a toolkit or an inherited variable.
+// Whether the fact is about that software: Python, a package, a toolkit, an image or an inherited
+// variable.
 bool IsSoftware(absl::string_view name);
 
 // "numpy" for "python.numpy", and "OMP_NUM_THREADS" for "env.OMP_NUM_THREADS".

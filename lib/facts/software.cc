@@ -25,10 +25,13 @@ int RankOfChange(const v1::FactChange& change) {
 
 bool IsSoftware(absl::string_view name) {
   const absl::string_view group = name.substr(0, name.find('.'));
-  return group == kPython || group == "conda" || group == "toolkit" || group == "env";
+  return group == kPython || group == "conda" || group == "toolkit" || group == "env" ||
+         group == "image";
 }
 
-absl::string_view SoftwareName(absl::string_view name) { return name.substr(name.find('.') + 1); }
+absl::string_view SoftwareName(absl::string_view name) {
+  return name == "image.digest" ? "image" : name.substr(name.find('.') + 1);
+}
 
 std::vector<std::string> DescribeSoftware(const std::vector<v1::FactChange>& changes) {
   std::multimap<int, const v1::FactChange*> ranked;
@@ -44,7 +47,9 @@ std::vector<std::string> DescribeSoftware(const std::vector<v1::FactChange>& cha
       break;
     }
     const char* absent = absl::StartsWith(change->name(), "env.") ? "unset" : "none";
-    const auto word = [&](const std::string& value) { return value.empty() ? absent : value; };
+    const auto word = [&](const std::string& value) {
+      return value.empty() ? absent : value.starts_with("sha256:") ? value.substr(7, 12) : value;
+    };
     lines.push_back(absl::StrCat(SoftwareName(change->name()), " ", word(change->before()), " to ",
                                  word(change->after())));
   }

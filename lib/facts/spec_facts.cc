@@ -44,6 +44,7 @@ absl::string_view KeyOf(const FieldDescriptor& field) {
       {"VariantSpec.source", kLeftOut},
       {"GitSource.ref", kLeftOut},
       {"AutoRepeat.max", kLeftOut},
+      {"Command.image_digest", kLeftOut},
 
       {"CaseSpec.auto_repeat", "repeat"},
       {"MetricRule.auto_skip", "skip.auto"},
@@ -51,6 +52,7 @@ absl::string_view KeyOf(const FieldDescriptor& field) {
       {"MetricRule.across_percentile", "across.percentile"},
       {"CaseSpec.profile_repeat", "profile.repeat"},
       {"CaseSpec.communication_kernels", "profile.communication"},
+      {"CaseSpec.profile_step", "profile.step"},
       {"CaseSpec.record_interference", "on_interference.record"},
       {"VariantSpec.command", kMerged},
       {"VariantSpec.git", "source"},

@@ -95,10 +95,11 @@ std::optional<fs::path> FindWorkTree(const fs::path& folder) {
 }
 
 absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored,
-                                      std::vector<std::string> launcher) {
+                                      std::vector<std::string> launcher, bool any_owner) {
   const std::optional<fs::path> top = FindWorkTree(folder);
   if (!top) return GitState{};
-  const GitRunner git(folder, absl::Minutes(5), std::move(launcher));
+  GitRunner git(folder, absl::Minutes(5), std::move(launcher));
+  if (any_owner) git.SetConfig("safe.directory=*");
   const absl::StatusOr<std::string> status =
       git.Run({"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
                "--ignore-submodules=untracked", list_ignored ? "-unormal" : "-uno",

@@ -62,9 +62,11 @@ struct GitState {
 };
 
 // Asks git about `folder`. Outside a work tree the state is empty and git is not run.
-// `launcher` goes before git's own words, to run it as another user.
+// `launcher` goes before git's own words, to run it as another user. Only with `any_owner` does git
+// read a repository of somebody else, whose configuration can run programs.
 absl::StatusOr<GitState> ReadGitState(const fs::path& folder, bool list_ignored,
-                                      std::vector<std::string> launcher = {});
+                                      std::vector<std::string> launcher = {},
+                                      bool any_owner = false);
 
 // The paths in what a command printed under `-z`.
 std::vector<std::string> SplitPaths(absl::string_view printed);

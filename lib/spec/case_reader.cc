@@ -97,6 +97,10 @@ absl::Status CaseReader::Read(Scope& scope, v1::CaseSpec& spec) {
     if (spec.profile_repeat() == 0) continue;
     ASSIGN_OR_RETURN(const v1::Command* profile,
                      parts.profile.Get(scope, [&] { return ReadProfileCommand(job_, scope); }));
+    if (profile->image() != variant.command().image()) {
+      return job_.Find("profile")->where.Error(
+          "a profile run has the image of the runs that it explains; leave that parameter out");
+    }
     *variant.mutable_profile() = *profile;
   }
   scope.set_variant(nullptr);
@@ -110,7 +114,7 @@ absl::Status CaseReader::ReadCounts(Scope& scope, v1::CaseSpec& spec) const {
   }
   ASSIGN_OR_RETURN(const int profile_repeat, ReadProfileRepeat(job_, scope));
   spec.set_profile_repeat(profile_repeat);
-  if (profile_repeat > 0) RETURN_IF_ERROR(ReadCommunicationKernels(job_, spec));
+  if (profile_repeat > 0) RETURN_IF_ERROR(ReadTraceOptions(job_, scope, spec));
   spec.set_repeat(1);
   const Node* repeat = job_.Find("repeat");
   if (repeat == nullptr) {

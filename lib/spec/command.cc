@@ -13,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/spec/image.h"
 #include "lib/spec/limits.h"
 #include "lib/spec/load.h"
 #include "lib/spec/python.h"
@@ -148,6 +149,7 @@ absl::Status ReadSurroundings(const Node& job, Receives receives, Scope& scope,
   if (const Node* setup = job.Find("setup")) {
     ASSIGN_OR_RETURN(*command.mutable_setup(), ReadScript(*setup));
   }
+  RETURN_IF_ERROR(ReadImage(job, scope, command));
   RETURN_IF_ERROR(ReadPython(job, scope, command));
   const auto available = [&](absl::string_view text) {
     return absl::c_all_of(MentionedNames(text), [&](absl::string_view name) {

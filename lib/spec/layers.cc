@@ -49,11 +49,13 @@ constexpr auto kJobKeys = std::to_array<absl::string_view>({"name",
                                                             "load",
                                                             "slo",
                                                             "saturation",
-                                                            "allow_failures"});
+                                                            "allow_failures",
+                                                            "image"});
 constexpr auto kCaseKeys = std::to_array<absl::string_view>(
-    {"params", "run", "env", "timeout", "on_timeout", "silence", "resources", "profile"});
-constexpr auto kProfileKeys = std::to_array<absl::string_view>(
-    {"params", "run", "env", "timeout", "on_timeout", "silence", "repeat", "communication"});
+    {"params", "run", "env", "timeout", "on_timeout", "silence", "resources", "profile", "image"});
+constexpr auto kProfileKeys =
+    std::to_array<absl::string_view>({"params", "run", "env", "timeout", "on_timeout", "silence",
+                                      "repeat", "communication", "tool", "step"});
 constexpr auto kMergedKeys = std::to_array<absl::string_view>(
     {"params", "env", "resources", "metrics", "links", "prepare", "matrix", "compare", "parity",
      "python", "formats", "service", "load", "slo"});

@@ -7,6 +7,7 @@
 #include "db/results.h"
 #include "db/runs.h"
 #include "lib/spec/lane.h"
+#include "server/coordinator/images.h"
 
 namespace benchlane::server {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 bool IsWorkspaceBusy(const AgentState& agent, const std::string& key, bool ready) {
   return std::ranges::any_of(agent.lanes, [&](const auto& entry) {
     const Lane& other = *entry.second;
+    if (other.Pulls()) return false;
     if (other.Prepares()) return other.workspaces[other.attempts[0].slot.variant] == key;
     // Word that a workspace is missing can come after another lane has prepared it anew. Starting
     // over would take the build from under that lane's measurements.
@@ -34,7 +36,7 @@ int NextStage(Transaction& txn, const Lane& lane, const std::string& agent_id,
 // A stage that did not finish leaves the tree in no known state, so unless a user asks to resume,
 // all stages run again.
 void NoteStage(Transaction& txn, const Lane& lane, int node_rank, bool succeeded) {
-  if (!lane.Prepares()) return;
+  if (!lane.Prepares() || lane.Pulls()) return;
   const db::RunSlot& slot = lane.attempts[0].slot;
   const v1::VariantSpec& variant = lane.spec.variants(slot.variant);
   const std::string& key = lane.workspaces[slot.variant];
@@ -77,8 +79,10 @@ WorkspaceState WorkspaceOf(Transaction& txn, const Lane& lane, int variant) {
 
 void StartAttempt(Transaction& txn, Lane& lane, const db::RunSlot& slot) {
   const v1::VariantSpec& variant = lane.spec.variants(slot.variant);
-  const std::string& key = lane.workspaces[slot.variant];
-  const bool prepares = slot.kind == v1::RUN_KIND_PREPARE;
+  const bool pulls = slot.repeat == spec::kPullPosition;
+  const std::string key =
+      pulls ? PullKey(variant.command().image()) : lane.workspaces[slot.variant];
+  const bool prepares = slot.kind == v1::RUN_KIND_PREPARE && !pulls;
   std::map<int, std::string> tokens;
   for (int rank = 0; rank < std::ssize(lane.record.nodes); ++rank) {
     const std::string& agent_id = lane.record.nodes[rank].agent_id;
@@ -88,7 +92,9 @@ void StartAttempt(Transaction& txn, Lane& lane, const db::RunSlot& slot) {
     }
     tokens[rank] = txn.settings.new_token();
   }
-  const std::string stage = prepares ? variant.prepare(slot.repeat).name() : "";
+  const std::string stage = pulls      ? spec::kPullName
+                            : prepares ? variant.prepare(slot.repeat).name()
+                                       : "";
   v1::Command command = lane.CommandOf(slot);
   if (slot.kind == v1::RUN_KIND_WARMUP || slot.kind == v1::RUN_KIND_MEASURE)
     *command.mutable_benchmarks() = lane.sequence.benchmarks;

@@ -33,6 +33,7 @@ struct ActiveTask {
   Benchmarks benchmarks;
   int repeat = 0;
   double allow_failures = 0;
+  std::string profile_step;
 };
 
 // The one owner of jobs, lanes and agents. It has no threads, sockets or clock of its own, and is

@@ -157,7 +157,8 @@ absl::StatusOr<ActiveTask> Coordinator::FindTask(const std::string& agent_id,
       {lane->spec.formats().begin(), lane->spec.formats().end()},
       running.attempt.benchmarks,
       slot.repeat,
-      lane->spec.allow_failures()};
+      lane->spec.allow_failures(),
+      lane->spec.profile_step()};
 }
 
 absl::Status Coordinator::Finish(const std::string& agent_id, const std::string& token,

@@ -10,6 +10,7 @@
 #include "lib/base/text.h"
 #include "lib/verdict/duet.h"
 #include "server/coordinator/built_in_metrics.h"
+#include "server/coordinator/images.h"
 #include "server/coordinator/lane_results.h"
 
 namespace benchlane::server {
@@ -113,14 +114,19 @@ std::string WhyUnfit(const Lane& lane) {
   return "";
 }
 
-// True if that ends the lane.
-bool Advance(Transaction& txn, Lane& lane) {
+Plan PlanLane(Transaction& txn, Lane& lane) {
+  if (std::optional<Plan> pull = PlanPull(txn, lane)) return *std::move(pull);
   std::vector<WorkspaceState> workspaces;
   workspaces.reserve(lane.spec.variants_size());
   for (int variant = 0; variant < lane.spec.variants_size(); ++variant) {
     workspaces.push_back(WorkspaceOf(txn, lane, variant));
   }
-  const Plan plan = PlanNext(lane.spec, lane.runs, workspaces, lane.record.token, &lane.sequence);
+  return PlanNext(lane.spec, lane.runs, workspaces, lane.record.token, &lane.sequence);
+}
+
+// True if that ends the lane.
+bool Advance(Transaction& txn, Lane& lane) {
+  const Plan plan = PlanLane(txn, lane);
   if (const auto* end = std::get_if<db::CaseEnd>(&plan); end != nullptr || lane.job.cancelling()) {
     EndCase(txn, lane, end != nullptr ? *end : db::CaseEnd{v1::STATE_CANCELLED});
     return true;

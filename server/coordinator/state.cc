@@ -11,6 +11,7 @@
 #include "lib/base/status.h"
 #include "lib/verdict/duet.h"
 #include "re2/re2.h"
+#include "server/coordinator/images.h"
 #include "server/verdicts/stored_jobs.h"
 
 namespace benchlane::server {
@@ -34,6 +35,7 @@ std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant) {
   add(snapshot.empty() ? absl::StrCat(lane.job.id(), " ", lane.job.created_at_ms()) : snapshot);
   add(variant.workdir());
   add(variant.command().setup());
+  if (!variant.command().image().empty()) add(variant.command().image_digest());
   for (const v1::Stage& stage : variant.prepare()) add(stage.SerializeAsString());
   if (!variant.prepare().empty() && lane.DeviceCount() > 0) {
     add(lane.record.nodes[0].devices.devices(0).model());  // Builds look at the device.
@@ -45,7 +47,17 @@ std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant) {
   return hash.Finish().substr(0, 32);
 }
 
+void ChooseWorkspaces(db::Connection& db, Lane& lane) {
+  lane.workspaces.clear();
+  if (!lane.spec.from_stage().empty())
+    lane.workspaces = db::ResumedWorkspaces(db, lane.record.case_id);
+  if (!lane.workspaces.empty()) return;
+  for (const v1::VariantSpec& variant : lane.spec.variants())
+    lane.workspaces.push_back(WorkspaceKey(lane, variant));
+}
+
 const v1::Command& Lane::CommandOf(const db::RunSlot& slot) const {
+  if (slot.repeat == spec::kPullPosition) return pulls[slot.variant];
   const v1::VariantSpec& variant = spec.variants(slot.variant);
   if (slot.kind == v1::RUN_KIND_PREPARE) return variant.prepare(slot.repeat).command();
   return slot.kind == v1::RUN_KIND_PROFILE ? variant.profile() : variant.command();
@@ -170,12 +182,8 @@ std::shared_ptr<Lane> LoadLane(db::Connection& db, const Settings& settings,
   if (settings.is_private || !lane.job.secrets().empty()) {
     lane.environment = settings.vault.Read(Vault::Of(lane.job));
   }
-  if (!lane.spec.from_stage().empty()) lane.workspaces = db::ResumedWorkspaces(db, record.case_id);
-  if (lane.workspaces.empty()) {
-    for (const v1::VariantSpec& variant : lane.spec.variants()) {
-      lane.workspaces.push_back(WorkspaceKey(lane, variant));
-    }
-  }
+  PinImages(db, lane);
+  ChooseWorkspaces(db, lane);
   for (const db::AttemptRecord& attempt : db::AttemptsOfLane(db, record.id)) {
     if (attempt.state == v1::STATE_RUNNING) {
       lane.attempts.push_back(attempt);

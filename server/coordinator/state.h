@@ -11,6 +11,7 @@
 #include "absl/time/time.h"
 #include "db/agents.h"
 #include "db/lanes.h"
+#include "lib/spec/image.h"
 #include "server/coordinator/vault.h"
 #include "server/scheduling/planner.h"
 #include "server/scheduling/scheduler.h"
@@ -53,6 +54,8 @@ struct Lane {
   // Those under way: one, or in a duet one for each variant.
   std::vector<db::AttemptRecord> attempts;
   Sequence sequence;
+  // For each variant, the command that pulls its image.
+  std::vector<v1::Command> pulls;
 
   const v1::Command& CommandOf(const db::RunSlot& slot) const;
   const v1::Source& SourceOf(const v1::VariantSpec& variant) const;
@@ -66,6 +69,7 @@ struct Lane {
   bool Prepares() const {
     return !attempts.empty() && attempts[0].slot.kind == v1::RUN_KIND_PREPARE;
   }
+  bool Pulls() const { return Prepares() && attempts[0].slot.repeat == spec::kPullPosition; }
   // Whether this run is one of a block that runs at once.
   bool PlaysDuet(const db::RunSlot& slot) const;
   // A side of its duet has failed, so the others are to stop.
@@ -122,6 +126,9 @@ std::string WorkdirOf(const v1::VariantSpec& variant);
 // Names the workspace that the variant's stages build in. A case that resumes uses an earlier
 // job's instead, which Lane::workspaces then holds.
 std::string WorkspaceKey(const Lane& lane, const v1::VariantSpec& variant);
+
+// Sets the lane's `workspaces`.
+void ChooseWorkspaces(db::Connection& db, Lane& lane);
 
 // Refuses an environment unless the server is private, and otherwise is Vault::Keep.
 absl::Status KeepVariables(const Settings& settings, const Vault::Owner& owner,

@@ -145,6 +145,11 @@ absl::Status AddCase(Submission& submission, int64_t number, const v1::CaseSpec&
   *demand.mutable_resources() = spec.resources();
   demand.set_longest_ms(absl::ToInt64Milliseconds(LongestLane(spec)));
   RETURN_IF_ERROR(ClaimWorkdirs(submission, spec, demand));
+  for (const v1::VariantSpec& variant : spec.variants()) {
+    const std::string& image = variant.command().image();
+    if (image.empty()) continue;
+    spec::IsImageFile(image) ? demand.set_has_image_files(true) : demand.set_has_named_images(true);
+  }
   for (const v1::Binding& variable : submission.environment.variables()) {
     if (vendors::IsVisibilityVariable(variable.name())) *demand.add_visibility() = variable;
   }

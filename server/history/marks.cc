@@ -50,6 +50,7 @@ void KeepWhatBearsOn(const std::string& metric, v1::CaseSpec& spec) {
   if (metrics::IsProfileMetric(metric)) return;
   spec.clear_profile_repeat();
   spec.clear_communication_kernels();
+  spec.clear_profile_step();
   for (v1::VariantSpec& variant : *spec.mutable_variants()) variant.clear_profile();
 }
 

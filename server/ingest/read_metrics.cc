@@ -32,7 +32,8 @@ absl::Status AddTraces(const ActiveTask& task, const v1::Outcome& outcome,
   // Often only the first node profiles, so the metrics are its alone.
   ASSIGN_OR_RETURN(trace::RunProfiles traces,
                    trace::ReadRunProfiles(output.files, left_out,
-                                          /*give_metrics=*/task.node_rank == 0, *collectives));
+                                          /*give_metrics=*/task.node_rank == 0,
+                                          {*collectives, task.profile_step}));
   std::erase_if(result.metrics, [](const metrics::MetricValue& metric) {
     return metrics::IsProfileMetric(metric.name);
   });

@@ -35,6 +35,18 @@ bool HasTimeFor(const disk::Demand& demand, const Offer& offer) {
   return !offer.remaining_ms || demand.longest_ms() <= *offer.remaining_ms;
 }
 
+// Empty if the agent can run the demand's images. A pool's agents are not known before they start.
+std::string MissingEngine(const disk::Demand& demand, const Offer& offer) {
+  const auto has = [&](const char* engine) {
+    return offer.name.empty() || absl::c_linear_search(offer.machine.engines(), engine);
+  };
+  if (demand.has_image_files() && !has("apptainer")) return "no Apptainer to run a .sif file with";
+  if (!demand.has_named_images() || has("docker") || has("podman")) return "";
+  return has("apptainer")
+             ? "only Apptainer; make a .sif file with `apptainer pull`, and give its path"
+             : "no Podman or Docker to run its image with";
+}
+
 std::string DescribeLackOfTime(const disk::Demand& demand, const Offer& offer) {
   return absl::StrCat("the timeouts of its runs add up to ",
                       FormatSpan(absl::Milliseconds(demand.longest_ms())), " and agent ",
@@ -170,7 +182,7 @@ std::vector<DeviceList> SuitableDevices(const disk::Demand& demand, const std::s
                                         const Offer& offer) {
   // Its peers could not be told where it is.
   if (demand.resources().nodes() > 1 && offer.machine.host().address().empty()) return {};
-  if (!HasTimeFor(demand, offer)) return {};
+  if (!HasTimeFor(demand, offer) || !MissingEngine(demand, offer).empty()) return {};
   std::map<absl::string_view, DeviceList> by_model;
   for (const v1::Device* device : DevicesOfKind(demand, vendor, offer)) {
     if (device->problem().empty()) by_model[device->model()].push_back(device);
@@ -208,7 +220,10 @@ std::string ExplainWait(const disk::Demand& demand, const Offers& offers) {
     for (const std::string& vendor : vendors) {
       const DeviceList all = DevicesOfKind(demand, vendor, offer);
       const auto sick = std::ranges::find_if(all, [](auto* d) { return !d->problem().empty(); });
-      if (!HasTimeFor(demand, offer) && std::ssize(all) >= resources.devices()) {
+      const std::string lack = MissingEngine(demand, offer);
+      if (!lack.empty() && std::ssize(all) >= resources.devices()) {
+        if (obstacle.empty()) obstacle = absl::StrCat("agent ", offer.name, " has ", lack);
+      } else if (!HasTimeFor(demand, offer) && std::ssize(all) >= resources.devices()) {
         obstacle =
             offer.unavailable.empty() ? DescribeLackOfTime(demand, offer) : DescribeAbsence(offer);
       } else if (SuitableDevices(demand, vendor, offer).empty()) {

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from engine import Engine
 from harness import ROOT, Fleet
 from project import Project
 from proxy import Proxy
@@ -89,3 +90,11 @@ def plain(box):
     project = Project(box)
     project.activate()
     return project
+
+
+@pytest.fixture
+def engine(server):
+    """Agents that start from now on run their images with it."""
+    own = Engine(server)
+    yield own
+    own.close()

@@ -55,6 +55,8 @@ class Sandbox:
             "E2E_SANDBOX": str(root),
             # Other tests share the machine. Those of contention unset this.
             "BENCHLANE_IGNORE_CONTENTION": "1",
+            # Only the tests of containers have an engine, and it is their own.
+            "BENCHLANE_CONTAINERS": "none",
             **NO_ACCELERATORS,
         }
         self.children = []

@@ -39,7 +39,7 @@ def wait_out_a_pause():
 def test_a_run_brings_its_figures_and_a_timeline(server, gpm):
     rig = Rig(server, FAKE_NVML_GPM=gpm, FAKE_NVML_REASONS="0x4")
     gate = Gate(server, f"{OWN_DEVICE}\n            resources: {{devices: 2}}").submit()
-    rig.set("FAKE_NVML_PROCESSES", f"1:{gate.pids()[0]}:2000")
+    rig.set("FAKE_NVML_PROCESSES", f"0:{gate.pids()[0]}:1,1:{gate.pids()[0]}:2000")
     rig.wait_for_sweeps(3)
     rig.set("FAKE_NVML_PROCESSES", "")
     rig.wait_for_sweeps(20)
@@ -140,13 +140,13 @@ def test_a_runs_process_on_another_runs_device_is_foreign_there(server):
     gate.wait_for_starts(2)
     stray = gate.pids()[0]
     rig.set("FAKE_NVML_PROCESSES", f"0:{stray}:1,1:{stray}:1")
-    rig.wait_for_sweeps(2)
+    wait_for(lambda: not is_alive(stray))
     gate.open()
-    server.cli("wait", "last")
+    server.cli("wait", "last", code=1)
     guilty, victim = sorted(server.status()["runs"], key=lambda run: run["disturbances"])
     assert f"process {stray} (bash) of another run" in victim["disturbances"][0]
     assert guilty["disturbances"] == []
-    assert "which it was not given" in guilty["notes"][0]
+    assert "which it was not given" in guilty["attempts"][0]["reason"]
 
 
 def test_a_process_that_cannot_be_traced_is_only_noted(server):

@@ -78,7 +78,7 @@ int PcieInfo(const char* function, int id, void* info) {
 
 int DieId(const char* function, int id, int die, uint32_t* words) {
   if (const int code = Fail(function, id)) return code;
-  if (die != 0 && die != 1) return kBadParameter;
+  if (std::string(function).starts_with("dcmiv2") ? die != 2 : die > 1) return kBadParameter;
   std::fill_n(words, 5, 0);
   const std::string kind = Setting("FAKE_DCMI_DIE");
   if (kind == "zero") return 0;

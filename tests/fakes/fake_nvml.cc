@@ -5,7 +5,6 @@
 //   FAKE_NVML_COUNT         GPUs (8)
 //   FAKE_NVML_MODELS        names, cycled (NVIDIA A100-SXM4-80GB)
 //   FAKE_NVML_SERIAL        any text; GPU i is GPU-0000000i-fa4e-4000-8000-0000<its hash>
-//   FAKE_NVML_DRIVER        the version (550.54.15)
 //   FAKE_NVML_MIG           MIG modes, cycled (0); 1 is on
 //   FAKE_NVML_COMPUTE_MODE  compute modes, cycled (0); 2 is prohibited
 //   FAKE_NVML_FAIL          FUNCTION[@INDEX]=CODE,...
@@ -22,6 +21,9 @@
 //   FAKE_NVML_REMAP         cycled (0): 1 a remap is pending, 2 one failed
 //   FAKE_NVML_RECOVERY      the recovery action, cycled (0)
 //   FAKE_NVML_GPM           if set, GPM works: metric N is 3 * N %, but FP64 is NaN
+//   FAKE_NVML_NUMA          if set, each GPU's memory is a NUMA node
+//   FAKE_NVML_IDLE          GPUs that are 0% busy
+//   FAKE_NVML_SWEEP_MS      how long a reading of the utilisation takes (0)
 //   FAKE_NVML_UNTUNED       if set, persistence and ECC are off, and power and clocks are lowered
 
 #include <chrono>
@@ -118,7 +120,8 @@ int ListProcesses(const char* function, uintptr_t handle, char kind, unsigned* c
 // False if this driver has no such field.
 bool FieldValue(uintptr_t handle, uint32_t id, int64_t& value) {
   const int major = std::stoi(DriverVersion());
-  const uint32_t thermal = major >= 580 ? 269 : major >= 575 ? 251 : 75;
+  const bool moved = major > 580 || (major == 580 && std::stoi(DriverVersion().substr(4)) >= 82);
+  const uint32_t thermal = moved ? 269 : major >= 575 ? 251 : 75;
   value = 0;
   if (id == 230) value = Of(handle, "FAKE_NVML_RECOVERY");
   if (id == thermal) value = Of(handle, "FAKE_NVML_THERMAL_NS");
@@ -207,8 +210,10 @@ int nvmlDeviceGetComputeMode(uintptr_t handle, int* mode) {
 }
 
 int nvmlDeviceGetUtilizationRates(uintptr_t handle, unsigned* rates) {
+  usleep(1000 * Number("FAKE_NVML_SWEEP_MS", "0"));
   rates[1] = 7;
-  return Give(__func__, handle, rates, 60 + Index(Gpu{handle}));
+  return Give(__func__, handle, rates,
+              Lists("FAKE_NVML_IDLE", Index(Gpu{handle})) ? 0 : 60 + Index(Gpu{handle}));
 }
 
 int nvmlDeviceGetPowerUsage(uintptr_t handle, unsigned* milliwatts) {
@@ -360,6 +365,10 @@ int nvmlGpmMetricsGet(char* query) {
 
 #endif
 #if FAKE_RELEASE > 535
+
+int nvmlDeviceGetNumaNodeId(uintptr_t handle, unsigned* node) {
+  return Setting("FAKE_NVML_NUMA").empty() ? kNotSupported : Give(__func__, handle, node, 1);
+}
 
 int nvmlDeviceGetRunningProcessDetailList() { return kNotSupported; }
 

@@ -53,7 +53,8 @@ std::optional<int> ReadPhysicalId(const ChipQueries& queries, int logic_id) {
 }
 
 std::string ReadDieId(const ChipQueries& queries) {
-  for (const int die : {dcmi::kVDie, dcmi::kNDie}) {
+  for (const int die : {dcmi::kDDie, dcmi::kVDie, dcmi::kNDie}) {
+    if (die == dcmi::kDDie && !queries.flat) continue;
     Padded<dcmi::DieId> id;
     const auto blank = [](uint32_t word) { return word == 0 || word == UINT32_MAX; };
     if (!queries.Read(dcmi::kDieId, die, &id.value) || std::ranges::all_of(id.value, blank)) {

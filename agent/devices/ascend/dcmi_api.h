@@ -29,6 +29,8 @@ inline constexpr int kMaxIds = 64;
 inline constexpr int kTypeNpu = 0;
 inline constexpr int kNDie = 0;
 inline constexpr int kVDie = 1;
+// The Ascend 950's, which only the `dcmiv2` calls take.
+inline constexpr int kDDie = 2;
 inline constexpr int kAiCoreUse = 2;
 inline constexpr int kDdrClock = 1;
 inline constexpr int kHbmClock = 6;

@@ -29,6 +29,10 @@ void ReadGpu(GpuQueries gpu, v1::Device& device) {
   const MemoryUsage memory = gpu.ReadMemoryMb();
   if (memory.total) device.set_memory_total_mb(*memory.total);
   if (memory.used) device.set_memory_used_mb(*memory.used);
+  // Drivers before 550 lack the call.
+  unsigned node = 0;
+  device.set_shares_memory(gpu.Read(nvml::kOwnNumaNode, &node) ||
+                           absl::StrContains(device.model(), "GH200"));
   unsigned mig = 0;
   unsigned pending = 0;
   const bool partitioned = gpu.Read(nvml::kMigMode, &mig, &pending) && mig == nvml::kMigEnabled;

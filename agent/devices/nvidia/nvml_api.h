@@ -56,7 +56,7 @@ struct ThrottleFields {
 };
 inline constexpr ThrottleFields kThrottleFieldsBefore575{75, 0, 0};
 inline constexpr ThrottleFields kThrottleFieldsOf575{251, 252, 253};
-inline constexpr ThrottleFields kThrottleFieldsFrom580{269, 270, 271};
+inline constexpr ThrottleFields kThrottleFieldsOfLater{269, 270, 271};
 inline constexpr uint32_t kRecoveryField = 230;
 
 enum ValueType : int { kUint32 = 1, kUlong = 2, kUint64 = 3, kInt64 = 4, kInt32 = 5 };
@@ -152,6 +152,8 @@ inline constexpr DriverFunction<Gpu, unsigned*, unsigned*> kMigMode{"nvmlDeviceG
 template <typename... Parameters>
 using GpuFunction = DriverFunction<Gpu, Parameters...>;
 
+// It succeeds only where a GPU's memory is a NUMA node of the host.
+inline constexpr GpuFunction<unsigned*> kOwnNumaNode{"nvmlDeviceGetNumaNodeId"};
 inline constexpr GpuFunction<Utilisation*> kUtilisation{"nvmlDeviceGetUtilizationRates"};
 // Milliwatts, as are the limits, and millijoules.
 inline constexpr GpuFunction<unsigned*> kPower{"nvmlDeviceGetPowerUsage"};

@@ -10,6 +10,10 @@ namespace {
 constexpr size_t kWideRecordBytes = 32;
 constexpr unsigned kMostGpuProcesses = 1 << 16;
 
+// A desktop's programs that also have a context to compute with, as a browser has to decode video,
+// stay under this.
+constexpr uint64_t kMostDesktopBytes = uint64_t{1} << 30;
+
 using BytesByPid = std::map<uint32_t, uint64_t>;
 
 bool ReadProcessList(GpuQueries& gpu, nvml::ProcessList function, size_t stride,
@@ -38,19 +42,24 @@ bool ReadProcessList(GpuQueries& gpu, nvml::ProcessList function, size_t stride,
 void ReadGpuProcesses(GpuQueries& gpu, watch::DeviceSample& sample) {
   const bool wide =
       gpu.library().Has(nvml::kWideRecordsSince) && !gpu.library().Has(nvml::kWideRecordsUntil);
-  BytesByPid found;
-  const auto read = [&](nvml::ProcessList newer, nvml::ProcessList older) {
+  const auto read = [&](nvml::ProcessList newer, nvml::ProcessList older, BytesByPid& found) {
     return ReadProcessList(gpu, newer, wide ? kWideRecordBytes : sizeof(nvml::ProcessInfo),
                            found) ||
            ReadProcessList(gpu, older, sizeof(nvml::ProcessInfo), found);
   };
-  if (!read(nvml::kComputeList, nvml::kOlderComputeList)) return;
-  read(nvml::kGraphicsList, nvml::kOlderGraphicsList);
-  read(nvml::kMpsList, nvml::kOlderMpsList);
+  BytesByPid computing, drawing;
+  if (!read(nvml::kComputeList, nvml::kOlderComputeList, computing)) return;
+  read(nvml::kMpsList, nvml::kOlderMpsList, computing);
+  read(nvml::kGraphicsList, nvml::kOlderGraphicsList, drawing);
+  BytesByPid found = computing;
+  found.insert(drawing.begin(), drawing.end());
   watch::ProcessTable& table = *sample.mutable_table();
   for (const auto& [pid, bytes] : found) {
     watch::Process& process = *table.add_processes();
     process.set_pid(static_cast<int32_t>(pid));
+    process.set_only_draws(
+        drawing.contains(pid) &&
+        (!computing.contains(pid) || bytes == UINT64_MAX || bytes < kMostDesktopBytes));
     if (bytes != UINT64_MAX) process.set_memory_mb(static_cast<int64_t>(bytes >> 20));
   }
 }

@@ -4,29 +4,30 @@
 #include <optional>
 #include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "agent/devices/nvidia/activity.h"
 #include "agent/devices/nvidia/processes.h"
+#include "re2/re2.h"
 
 namespace benchlane::agent {
 namespace {
+
+nvml::ThrottleFields ThrottleFieldsOf(const std::string& driver) {
+  std::pair<int, int> version;
+  RE2::PartialMatch(driver, R"(^(\d+)\.(\d+))", &version.first, &version.second);
+  if (version.first < 575) return nvml::kThrottleFieldsBefore575;
+  // They moved with CUDA 13.0 Update 1, whose driver is 580.82.
+  return version < std::pair(580, 82) ? nvml::kThrottleFieldsOf575 : nvml::kThrottleFieldsOfLater;
+}
 
 struct SampledGpu {
   SampledGpu(const Nvml& nvml, v1::Device listed) : device(std::move(listed)), activity(nvml) {}
 
   v1::Device device;
+  nvml::ThrottleFields throttle_fields = ThrottleFieldsOf(device.driver());
   nvml::Gpu handle = nullptr;
   GpuActivity activity;
 };
-
-nvml::ThrottleFields ThrottleFieldsOf(const std::string& driver) {
-  int major = 0;
-  if (!absl::SimpleAtoi(driver.substr(0, driver.find('.')), &major) || major < 575) {
-    return nvml::kThrottleFieldsBefore575;
-  }
-  return major < 580 ? nvml::kThrottleFieldsOf575 : nvml::kThrottleFieldsFrom580;
-}
 
 std::optional<uint64_t> FieldValue(const std::vector<nvml::Field>& fields, uint32_t id) {
   const auto field = std::ranges::find(fields, id, &nvml::Field::id);
@@ -91,8 +92,9 @@ void ReadGpuThrottle(GpuQueries& gpu, watch::DeviceSample& sample) {
   std::vector<const char*> reasons;
   if ((bits & (nvml::kSoftwareThermal | nvml::kHardwareThermal)) != 0) reasons.push_back("thermal");
   if ((bits & nvml::kPowerBrake) != 0) reasons.push_back("power brake");
-  if ((bits & nvml::kHardwareSlowdown) != 0) reasons.push_back("hardware slowdown");
   sample.set_throttled(!reasons.empty());
+  sample.set_slowed((bits & nvml::kHardwareSlowdown) != 0);
+  if (sample.slowed()) reasons.push_back("hardware slowdown");
   if ((bits & nvml::kPowerCap) != 0) reasons.push_back("power cap");
   sample.mutable_reading()->set_throttle(absl::StrJoin(reasons, ", "));
 }
@@ -135,7 +137,7 @@ int SampleGpu(const DriverLibrary& library, const watch::Request& request, Sampl
   const MemoryUsage memory = gpu.ReadMemoryMb();
   if (gpu.code() == nvml::kUnknownError || gpu.code() == nvml::kOperatingSystem) return gpu.code();
   if (memory.used) sample.mutable_reading()->set_memory_used_mb(*memory.used);
-  ReadGpuCounters(gpu, ThrottleFieldsOf(sampled.device.driver()), sample);
+  ReadGpuCounters(gpu, sampled.throttle_fields, sample);
   if (IsListed(request.activity(), sampled.device.id())) {
     sampled.activity.Read(gpu, sample);
   } else {

@@ -75,7 +75,8 @@ class Installer:
         wanted = self.wanted
         asked = [requirements, wanted.constraints, wanted.options, wanted.contents]
         outer = [(folder, sorted(os.listdir(folder))) for folder in self.outer]
-        key = digest([sys.version, sys.base_prefix, outer, requirements and asked])
+        place = os.environ.get("BENCHLANE_PYTHON_IMAGE", "") + sys.base_prefix
+        key = digest([sys.version, place, outer, requirements and asked])
         shared = self.cache / key
         with open(self.cache / f"{key}.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)

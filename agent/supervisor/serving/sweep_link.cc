@@ -1,6 +1,5 @@
 #include "agent/supervisor/serving/sweep_link.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -11,15 +10,14 @@
 
 namespace benchlane::agent {
 
-absl::Status SweepLink::Open(const TaskFolder& folder, const disk::Launch& launch) {
+absl::Status SweepLink::Open(const disk::Launch& launch, Fd service_log) {
   report_ = Fd(memfd_create("sweep", MFD_CLOEXEC));
   if (!report_.valid()) return ErrnoError("cannot start the command");
   const v1::TaskSpec& spec = launch.spec();
   if (!spec.command().has_service()) return absl::OkStatus();
   ASSIGN_OR_RETURN(service_pipe_, MakeOutputPipe(launch));
-  ASSIGN_OR_RETURN(Fd file, OpenFile(folder.service_log(), O_WRONLY | O_CREAT | O_EXCL, 0600));
   // It counts among the artifacts, and must leave them room.
-  service_log_.emplace(std::move(file),
+  service_log_.emplace(std::move(service_log),
                        std::min(spec.max_log_bytes(), spec.max_artifact_bytes() / 2));
   return absl::OkStatus();
 }

@@ -11,7 +11,8 @@ namespace benchlane::agent {
 // The supervisor's side of a command that has a service or a load. Unopened, it does nothing.
 class SweepLink {
  public:
-  absl::Status Open(const TaskFolder& folder, const disk::Launch& launch);
+  // `service_log` is not valid without a service.
+  absl::Status Open(const disk::Launch& launch, Fd service_log);
   // Starts the conductor. `variables` is as for StartChild.
   absl::StatusOr<Child> Start(const disk::Launch& launch, int variables);
 

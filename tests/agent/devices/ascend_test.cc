@@ -37,7 +37,7 @@ TEST_F(AscendTest, ReadsThe950ThroughVersion2) {
   const v1::Inventory found = ThroughDcmi();
   ASSERT_EQ(found.devices_size(), 8);
   EXPECT_EQ(found.devices(5).ShortDebugString(),
-            R"(id: "350CA8AF-0000D1E1-00000000-00000000-00000005" vendor: "ascend" index: 5 )"
+            R"(id: "350CA8AF-0000D1E2-00000000-00000000-00000005" vendor: "ascend" index: 5 )"
             R"(model: "Ascend 950PR" memory_total_mb: 65536 memory_used_mb: 3005 health: "ok" )"
             R"(bus_id: "0000:c6:00.0" card: 5 physical_id: 13)");
 }

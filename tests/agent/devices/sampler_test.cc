@@ -54,13 +54,15 @@ TEST_F(GpuSamplerTest, WhatAGpuDoesNotGiveIsAbsent) {
 TEST_F(GpuSamplerTest, OnlyHeatAndHardwareSpoilAMeasurement) {
   for (int bit = 1; bit <= 0x100; bit *= 2) {
     Set("FAKE_NVML_REASONS", std::to_string(bit));
-    EXPECT_EQ(GpuSample().throttled(), (bit & 0xE8) != 0) << bit;
+    EXPECT_EQ(GpuSample().throttled(), (bit & 0xE0) != 0) << bit;
+    EXPECT_EQ(GpuSample().slowed(), bit == 0x8) << bit;
   }
 }
 
 TEST_F(GpuSamplerTest, ThrottledTimeIsReadByTheIdsOfTheDriversRelease) {
   Set("FAKE_NVML_THERMAL_NS", "77");
-  for (const char* driver : {"550.54.15", "575.57.08", "580.65.06"}) {
+  for (const char* driver :
+       {"550.54.15", "575.57.08", "580.65.06", "580.82.07", "580.105.08", "590.44.01"}) {
     Set("FAKE_NVML_DRIVER", driver);
     EXPECT_EQ(GpuSample().thermal_ns(), 77) << driver;
     EXPECT_EQ(GpuSample().power_brake_ns(), 0) << driver;
@@ -69,9 +71,10 @@ TEST_F(GpuSamplerTest, ThrottledTimeIsReadByTheIdsOfTheDriversRelease) {
 
 TEST_F(GpuSamplerTest, ListsEachProcessOnceHoweverManyThereAre) {
   Set("FAKE_NVML_PROCESSES", "0:7:10,0:7:10:g,0:8:-1:g,0:9:5:m,1:6:1");
-  EXPECT_EQ(GpuSample().table().ShortDebugString(),
-            "processes { pid: 7 memory_mb: 10 } processes { pid: 8 } "
-            "processes { pid: 9 memory_mb: 5 }");
+  EXPECT_EQ(
+      GpuSample().table().ShortDebugString(),
+      "processes { pid: 7 memory_mb: 10 only_draws: true } processes { pid: 8 only_draws: true } "
+      "processes { pid: 9 memory_mb: 5 }");
   std::string many;
   for (int pid = 1; pid <= 200; ++pid) absl::StrAppend(&many, "0:", pid, ":1,");
   Set("FAKE_NVML_PROCESSES", many);

@@ -64,8 +64,14 @@ TEST_F(OccupancyTest, MoreUntracedProcessesThanCouldBeOursAreAnIntruder) {
             "in use by process 8 of an unknown owner");
 }
 
-TEST_F(OccupancyTest, ADisplayServerMayStay) {
-  EXPECT_EQ(Judge(1, "table { processes { pid: 7 traced: true name: 'Xorg' } }"), "");
+TEST_F(OccupancyTest, WhatOnlyDrawsMayStayUnlessItIsAnotherRuns) {
+  EXPECT_EQ(Judge(1, "table { processes { pid: 7 traced: true only_draws: true } }"), "");
+  for (const double at : {2, 100}) {
+    EXPECT_EQ(Judge(at, "table { could_be_ours: 0 processes { pid: 8 only_draws: true } }"), "");
+    EXPECT_EQ(Owner(), watch::Process::OWNER_DESKTOP);
+  }
+  EXPECT_THAT(Judge(101, "table { processes { pid: 9 traced: true only_draws: true tasks: 't' } }"),
+              HasSubstr("another run"));
 }
 
 TEST_F(OccupancyTest, AnEndedProcessOfOursThatStaysListedDisturbsNothing) {
@@ -158,8 +164,11 @@ TEST_F(RosterTest, ATasksProcessOnAnotherDeviceIsNoted) {
   Relist(three_);
   watch::Sweep sweep;
   *sweep.add_devices() = SampleAt(1, "table { processes { traced: true tasks: 't' } }");
-  EXPECT_EQ(inventory_.EntryFor("t", {"b"}, sweep).strayed_to(), "GPU 0");
-  EXPECT_EQ(inventory_.EntryFor("t", {"a"}, sweep).strayed_to(), "");
+  EXPECT_EQ(inventory_.StrayedTo("t", {"b"}, sweep), "GPU 0");
+  EXPECT_EQ(inventory_.StrayedTo("t", {"a"}, sweep), "");
+  EXPECT_EQ(inventory_.StrayedTo("t", {}, sweep), "GPU 0");
+  sweep.mutable_devices(0)->mutable_table()->mutable_processes(0)->set_only_draws(true);
+  EXPECT_EQ(inventory_.StrayedTo("t", {"b"}, sweep), "");
 }
 
 class AncestryTest : public testing::Test {

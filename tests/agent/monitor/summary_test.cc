@@ -208,5 +208,30 @@ TEST(Journal, IsReadUpToATornEntryAndConcludedOnce) {
   EXPECT_EQ(conclude().SerializeAsString(), first.SerializeAsString());
 }
 
+TEST(Summary, AHardwareSlowdownCountsOnlyIfItLasts) {
+  const auto slowed = [](double at) {
+    return SampleAt(at, "slowed: true reading { throttle: 'hardware slowdown' }");
+  };
+  EXPECT_THAT(Disturbances(Summarise(
+                  102.5, {slowed(100), slowed(100.01), SampleAt(101), slowed(102), slowed(102.6)})),
+              IsEmpty());
+  EXPECT_THAT(Disturbances(Summarise(102.5, {SampleAt(100), slowed(101), slowed(102)})),
+              ElementsAre("GPU 3 was throttled (hardware slowdown)"));
+}
+
+TEST(Summary, ADeviceIsIdleOnlyWhereTheSamplesCanTell) {
+  const auto notes = [](int percent, const char* table, double end = 102.5) {
+    const auto all = Summarise(end, {Busy(100, percent, 0, table), Busy(101, percent, 0, table),
+                                     Busy(102, percent, 0, table)})
+                         .notes();
+    return std::vector<std::string>(all.begin(), all.end());
+  };
+  EXPECT_THAT(notes(0, "table {}"),
+              ElementsAre("it left GPU 3 idle, of the 1 device that it was given"));
+  EXPECT_THAT(notes(0, "table {}", 101.5), IsEmpty());
+  EXPECT_THAT(notes(50, "table {}"), IsEmpty());
+  EXPECT_THAT(notes(0, "table { had_own: true }"), IsEmpty());
+}
+
 }  // namespace
 }  // namespace benchlane::agent

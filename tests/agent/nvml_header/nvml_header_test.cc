@@ -99,8 +99,10 @@ VALUE(kFp16, NVML_GPM_METRIC_FP16_UTIL);
 
 VALUE(kRecoveryField, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION);
 VALUE(kThrottleFieldsBefore575.software_thermal, NVML_FI_DEV_PERF_POLICY_THERMAL);
-constexpr ThrottleFields kOfThisRelease =
-    NVML_API_VERSION < 13 ? kThrottleFieldsOf575 : kThrottleFieldsFrom580;
+// The first header of CUDA 13.0 still has the ids of 12.9, and nothing else in it says so.
+constexpr ThrottleFields kOfThisRelease = NVML_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN < 269
+                                              ? kThrottleFieldsOf575
+                                              : kThrottleFieldsOfLater;
 VALUE(kOfThisRelease.software_thermal, NVML_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN);
 VALUE(kOfThisRelease.hardware_thermal, NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN);
 VALUE(kOfThisRelease.power_brake, NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN);
@@ -200,6 +202,7 @@ FUNCTION(kOlderTemperature, nvmlDeviceGetTemperature);
 FUNCTION(kClock, nvmlDeviceGetClockInfo);
 FUNCTION(kReasons, nvmlDeviceGetCurrentClocksEventReasons);
 FUNCTION(kOlderReasons, nvmlDeviceGetCurrentClocksThrottleReasons);
+FUNCTION(kOwnNumaNode, nvmlDeviceGetNumaNodeId);
 FUNCTION(kFields, nvmlDeviceGetFieldValues);
 FUNCTION(kEccErrors, nvmlDeviceGetTotalEccErrors);
 FUNCTION(kRemappedRows, nvmlDeviceGetRemappedRows);

@@ -51,6 +51,14 @@ TEST(MakeEnvironment, PointsEachLauncherAtTheFirstNode) {
               testing::IsSupersetOf(expected));
 }
 
+TEST(MakeEnvironment, TellsLaunchersOfOneNodeToo) {
+  const Environment expected = {
+      {"PET_NNODES", "1"},    {"PET_NPROC_PER_NODE", "2"},    {"NODE_RANK", "0"},
+      {"MS_WORKER_NUM", "2"}, {"MS_SCHED_HOST", "127.0.0.1"}, {"MS_SCHED_PORT", "20001"}};
+  EXPECT_THAT(Must(EnvironmentOf("nodes: 1 devices {vendor: 'nvidia'} devices {index: 1}")),
+              testing::IsSupersetOf(expected));
+}
+
 TEST(RankTable, NumbersChipsInTheirVisibleOrderAndNeedsEveryAddress) {
   v1::Rendezvous rendezvous;
   ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(

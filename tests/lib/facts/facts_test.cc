@@ -106,8 +106,8 @@ TEST(Facts, EveryFieldOfASpecIsAFactButForThoseThatBearOnNoRun) {
               ElementsAre("AutoRepeat.budget_grows", "AutoRepeat.budget_ms", "AutoRepeat.max",
                           "CaseSpec.from_stage", "CaseSpec.gated_comparisons", "CaseSpec.positions",
                           "CaseSpec.strict_gate", "Checkout.natives_differ", "Checkout.path",
-                          "GitSource.ref", "MetricRule.headline", "MetricRule.hint",
-                          "MetricRule.tolerance", "VariantSpec.name"));
+                          "Command.image_digest", "GitSource.ref", "MetricRule.headline",
+                          "MetricRule.hint", "MetricRule.tolerance", "VariantSpec.name"));
 }
 
 TEST(Facts, NodesThatDifferAreJoined) {
