@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -26,6 +27,8 @@ struct Inspected {
   // Under which registries have it, the one that it was pulled by first.
   std::vector<std::string> digests;
   Environment variables;
+  std::string user;
+  std::vector<std::string> volumes;
 };
 
 std::vector<std::string> TextsAt(const nlohmann::json& object, const char* pointer) {
@@ -61,6 +64,10 @@ std::optional<Inspected> InspectImage(const std::string& engine, const std::stri
         absl::StrSplit(assignment, absl::MaxSplits('=', 1));
     image.variables[parts.first] = parts.second;
   }
+  for (const std::string& user : TextsAt(list, "/0/Config/User")) image.user = user;
+  if (const nlohmann::json::json_pointer at("/0/Config/Volumes"); list.contains(at)) {
+    for (const auto& volume : list.at(at).items()) image.volumes.push_back(volume.key());
+  }
   return image;
 }
 
@@ -72,7 +79,7 @@ absl::StatusOr<Image> Accept(const Inspected& found, const std::string& digest) 
   const std::string own = machine == "x86_64" ? "amd64" : machine == "aarch64" ? "arm64" : machine;
   if (!found.architecture.empty() && found.architecture != own)
     return Invalid("it is for ", Printable(found.architecture), ", and this agent is ", own);
-  return Image{found.id, digest, found.variables};
+  return Image{found.id, digest, found.variables, found.user, found.volumes};
 }
 
 absl::StatusOr<Image> ProvideByDigest(const std::string& engine, const std::string& name,
@@ -88,32 +95,53 @@ absl::StatusOr<Image> ProvideByDigest(const std::string& engine, const std::stri
   return Accept(*found, digest);
 }
 
+// Podman gives what is built here a digest under any name, just as what it pulls. A pull by the
+// name would take that name away from somebody's work, so the registry must know the image.
+absl::Status CheckIsRegistrys(const std::string& engine, const std::string& name,
+                              const Inspected& image, Puller pull) {
+  absl::Status status;
+  for (const std::string& digest : std::set(image.digests.begin(), image.digests.end())) {
+    status = pull({engine, "pull", absl::StrCat(spec::RepositoryOf(name), "@", digest)});
+    if (!absl::IsInvalidArgument(status)) break;
+  }
+  return status;
+}
+
 }  // namespace
 
-absl::StatusOr<Image> ProvideNamedImage(const std::string& engine, const v1::Command& command,
-                                        Puller pull) {
-  const std::string& name = command.image();
+absl::StatusOr<Image> ProvideNamedImage(const disk::Container& container,
+                                        const v1::Command& command, Puller pull) {
+  const std::string &engine = container.engine(), &name = command.image();
   if (!command.image_digest().empty())
     return ProvideByDigest(engine, name, command.image_digest(), pull);
   if (const size_t at = name.find('@'); at != std::string::npos)
     return ProvideByDigest(engine, name, name.substr(at + 1), pull);
 
   std::optional<Inspected> found = InspectImage(engine, name);
+  if (found && found->digests.empty()) return Accept(*found, found->id);
+  // A registry may forget what it once gave.
+  const fs::path memo = fs::path(container.pulled()) / Sha256Hex(name);
   absl::Status pulled;
-  if (!found || !found->digests.empty()) {
-    pulled = pull({engine, "pull", name});
-    if (!pulled.ok() && !(found && absl::IsInvalidArgument(pulled))) return pulled;
-    found = InspectImage(engine, name);
-  }
+  if (found && ReadFile(memo).value_or("") != found->id)
+    pulled = CheckIsRegistrys(engine, name, *found, pull);
+  const bool is_own = !pulled.ok();
+  if (pulled.ok()) pulled = pull({engine, "pull", name});
+  if (!pulled.ok() && !(found && absl::IsInvalidArgument(pulled))) return pulled;
+  found = InspectImage(engine, name);
   if (!found) return absl::InternalError(engine + " pulled the image and does not list it");
+  if (pulled.ok() && MakeFolders(container.pulled()).ok())
+    ReplaceFile(memo, found->id).IgnoreError();
   // Of one that has several names, only a digest under this name is of use to another agent.
   const auto digest = std::ranges::find_if(found->digests, [&](const std::string& each) {
     return InspectImage(engine, absl::StrCat(spec::RepositoryOf(name), "@", each)).has_value();
   });
   ASSIGN_OR_RETURN(Image image,
                    Accept(*found, digest == found->digests.end() ? found->id : *digest));
-  if (!pulled.ok())
-    image.caveat = absl::StrCat("the job uses the agent's copy of ", name, "; ", pulled.message());
+  if (!pulled.ok()) {
+    image.caveat =
+        absl::StrCat("the job uses the agent's copy of ", name,
+                     is_own ? ", which may have been built there; " : "; ", pulled.message());
+  }
   return image;
 }
 

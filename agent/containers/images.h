@@ -16,6 +16,8 @@ struct Image {
   std::string id;
   std::string digest;
   Environment variables;
+  std::string user;
+  std::vector<std::string> volumes;
   // Why it may not be the latest of its name. Empty as a rule.
   std::string caveat;
 };
@@ -25,8 +27,8 @@ using Puller = absl::FunctionRef<absl::Status(const std::vector<std::string>&)>;
 
 // The image with the command's digest, which is pulled only if it is not here. Without a digest,
 // what the registry has under the name now, unless an image of that name was built here.
-absl::StatusOr<Image> ProvideNamedImage(const std::string& engine, const v1::Command& command,
-                                        Puller pull);
+absl::StatusOr<Image> ProvideNamedImage(const disk::Container& container,
+                                        const v1::Command& command, Puller pull);
 
 // Reads a file only if it has changed since `memos` last noted its digest. Call it with the rights
 // of the run's user.

@@ -17,6 +17,11 @@ namespace {
 
 using Mounts = google::protobuf::RepeatedPtrField<disk::Container::Mount>;
 
+constexpr absl::string_view kSoftwareFolders[] = {
+    "/",        "/bin",       "/etc",       "/lib",           "/lib64",
+    "/opt",     "/opt/conda", "/sbin",      "/usr",           "/usr/bin",
+    "/usr/lib", "/usr/lib64", "/usr/local", "/usr/local/bin", "/usr/local/lib"};
+
 void PutMount(const fs::path& source, const fs::path& target, bool read_only, Mounts& mounts) {
   const auto same = std::ranges::find(mounts, target.native(), &disk::Container::Mount::target);
   if (same != mounts.end()) return same->set_read_only(same->read_only() && read_only);
@@ -50,6 +55,9 @@ absl::Status AddMount(const fs::path& path, bool read_only, std::optional<uid_t>
   std::error_code error;
   const fs::path real = fs::canonical(path, error);
   if (error) return Invalid(path.native(), ": ", error.message());
+  if (std::ranges::count(path, "..") != 0)
+    return Invalid(path.native(), R"( goes through "..", which a container may lack; give )",
+                   real.native());
   fs::path source = real;
   if (lesser_user) {
     ASSIGN_OR_RETURN(source, BeyondReachOf(*lesser_user, real));
@@ -61,8 +69,8 @@ absl::Status AddMount(const fs::path& path, bool read_only, std::optional<uid_t>
       return Invalid(Quoted(text), " cannot be mounted in a container, since it has a comma, a ",
                      "quote or a control character");
     }
-    if (text == "/" || LiesIn(text, kOwnFolder))
-      return Invalid(Quoted(text), " cannot be mounted in a container, where it would hide all");
+    if (std::ranges::count(kSoftwareFolders, text) != 0 || LiesIn(text, kOwnFolder))
+      return Invalid(Quoted(text), " would hide the image's own files; name a folder inside it");
   }
   PutMount(source, source, read_only, *container.mutable_mounts());
   if (named == real || LiesIn(named, source)) return absl::OkStatus();

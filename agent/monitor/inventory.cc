@@ -139,9 +139,11 @@ watch::Entry DeviceInventory::EntryFor(const std::string& folder,
 std::string DeviceInventory::StrayedTo(const std::string& folder,
                                        const std::vector<std::string>& device_ids,
                                        const watch::Sweep& sweep) const {
-  // A window of its own is drawn wherever the screen is.
+  // A window of its own is drawn wherever the screen is, but takes less memory than this.
+  constexpr int64_t kRenderingMb = 1024;
   const auto works_for_it = [&](const watch::Process& process) {
-    return !process.only_draws() && std::ranges::count(process.tasks(), folder) != 0;
+    return (!process.only_draws() || process.memory_mb() >= kRenderingMb) &&
+           std::ranges::count(process.tasks(), folder) != 0;
   };
   for (const watch::DeviceSample& sample : sweep.devices()) {
     const v1::Device* device = FindDevice(listed_, sample.reading().device_id());

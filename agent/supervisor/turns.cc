@@ -8,6 +8,7 @@
 #include <random>
 
 #include "lib/base/file.h"
+#include "lib/base/process.h"
 #include "lib/base/status.h"
 
 namespace benchlane::agent {

@@ -3,8 +3,11 @@
 #include "absl/strings/match.h"
 #include "agent/containers/images.h"
 #include "agent/containers/mounts.h"
+#include "agent/runtime/named_python.h"
 #include "agent/supervisor/command.h"
 #include "agent/supervisor/contained/inside.h"
+#include "agent/tasks/workspaces.h"
+#include "lib/base/hash.h"
 #include "lib/base/text.h"
 #include "lib/spec/image.h"
 
@@ -22,10 +25,27 @@ absl::Status PullQuietly(const std::vector<std::string>& words) {
 absl::StatusOr<Image> FindImage(const StateFolder& state, const disk::Launch& launch) {
   const v1::Command& command = launch.spec().command();
   if (launch.container().engine() != kApptainer)
-    return ProvideNamedImage(launch.container().engine(), command, PullQuietly);
+    return ProvideNamedImage(launch.container(), command, PullQuietly);
   ASSIGN_OR_RETURN(Environment variables,
                    VariablesOfImageFile(command.image(), LauncherFor(state.account())));
   return Image{command.image(), command.image_digest(), std::move(variables)};
+}
+
+// Stages share one, and each variant of a lane gets a copy of that, so that what one side installs
+// in its `setup` does not reach the other.
+absl::StatusOr<fs::path> MakeHome(const v1::TaskSpec& spec, const StateFolder& state,
+                                  const fs::path& build) {
+  const ActAs user(state.account());
+  const fs::path prepared = build / "home";
+  const fs::path own =
+      spec.kind() == v1::RUN_KIND_PREPARE
+          ? prepared
+          : state.lanes() / spec.lane() / ("home-" + Sha256Hex(spec.variant()).substr(0, 16));
+  RETURN_IF_ERROR(MakeFolders(own.parent_path()));
+  RETURN_IF_ERROR(MakeOnce(own, [&](const fs::path& draft) {
+    return PathExists(prepared) ? CopyTree(prepared, draft) : MakeFolders(draft);
+  }));
+  return own;
 }
 
 }  // namespace
@@ -43,6 +63,7 @@ absl::Status ChooseEngine(const ContainerHost& host, const StateFolder& state,
     return Precondition("the agent no longer has an engine for its image");
   launch.mutable_container()->set_engine(is_file ? kApptainer : host.engines.for_names);
   launch.mutable_container()->set_rootless(!is_file && host.engines.rootless);
+  launch.mutable_container()->set_pulled(state.pulled());
   if (!is_file) return absl::OkStatus();
   const ActAs user(state.account());
   ASSIGN_OR_RETURN(*command.mutable_image_digest(),
@@ -51,12 +72,16 @@ absl::Status ChooseEngine(const ContainerHost& host, const StateFolder& state,
 }
 
 absl::StatusOr<Environment> EnterImage(const ContainerHost& host, const StateFolder& state,
-                                       const fs::path& home, const Environment& outside,
+                                       const fs::path& build, const Environment& outside,
                                        disk::Launch& launch) {
   absl::StatusOr<Image> image = FindImage(state, launch);
   RETURN_IF_ERROR(Annotate(image.status(), "its image"));
   disk::Container& container = *launch.mutable_container();
   container.set_image(image->id);
+  container.set_image_user(image->user);
+  container.mutable_volumes()->Assign(image->volumes.begin(), image->volumes.end());
+  // Apptainer's is the host's.
+  if (container.engine() != kApptainer) container.set_image_home(ValueOf(image->variables, "HOME"));
   const auto& devices = launch.spec().devices();
   RETURN_IF_ERROR(AddDevices({devices.begin(), devices.end()}, host.root, container));
   Environment variables = std::move(image->variables);
@@ -67,9 +92,10 @@ absl::StatusOr<Environment> EnterImage(const ContainerHost& host, const StateFol
   }
   // Python asks for this first, and an image's list of users may lack ours.
   variables.try_emplace("USER", "benchlane");
-  variables["HOME"] = home;
-  const ActAs user(state.account());
-  RETURN_IF_ERROR(MakeFolders(home));
+  ASSIGN_OR_RETURN(*container.mutable_home(), MakeHome(launch.spec(), state, build));
+  variables["HOME"] = container.home();
+  // Where pip puts the programs that it cannot put into the image.
+  variables["PATH"].insert(0, container.home() + "/.local/bin:");
   return variables;
 }
 

@@ -17,10 +17,10 @@ struct ContainerHost {
 absl::Status ChooseEngine(const ContainerHost& host, const StateFolder& state,
                           disk::Launch& launch);
 
-// Gives the container its image and devices. Returns the variables that a command inherits there,
-// with `home` as its HOME. Of `outside` it keeps only the user's name and the proxies.
+// Gives the container its image, its devices and a HOME. Returns the variables that a command
+// inherits there. Of `outside` it keeps only the user's name and the proxies.
 absl::StatusOr<Environment> EnterImage(const ContainerHost& host, const StateFolder& state,
-                                       const fs::path& home, const Environment& outside,
+                                       const fs::path& build, const Environment& outside,
                                        disk::Launch& launch);
 
 // Gives the spec's devices the indices that they have in the container.

@@ -170,7 +170,7 @@ absl::Status StageCommand(const v1::TaskSpec& spec, const TaskFolder& task, cons
   Environment inherited = InheritedEnvironment(spec, state.account());
   v1::TaskSpec as_seen = spec;
   if (launch.has_container()) {
-    ASSIGN_OR_RETURN(inherited, EnterImage(host, state, build / "home", inherited, launch));
+    ASSIGN_OR_RETURN(inherited, EnterImage(host, state, build, inherited, launch));
     NumberAsInside(launch.container(), as_seen);
   }
   ASSIGN_OR_RETURN(Environment environment, MakeEnvironment(as_seen, places, std::move(inherited)));

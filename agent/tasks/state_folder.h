@@ -17,6 +17,7 @@ namespace benchlane::agent {
 //   lanes/LANE/KEY/            a lane's own copy of a tree
 //   python-packages/           the environments that `python.install` shares between workspaces
 //   python-facts/              what is known of each Python and image file that runs have used
+//   pulled/                    the id of the image that each name last brought
 //   trash/                     being removed
 // Only the identity and prepared workspaces are flushed to disk, so that the agent's writes do not
 // disturb a measurement. After a reboot the rest is thrown away.
@@ -34,6 +35,7 @@ class StateFolder {
   fs::path lanes() const { return root_ / "lanes"; }
   fs::path python_packages() const { return root_ / "python-packages"; }
   fs::path python_facts() const { return root_ / "python-facts"; }
+  fs::path pulled() const { return root_ / "pulled"; }
   TaskFolder Task(const std::string& token) const { return TaskFolder(tasks() / token); }
 
   const std::optional<Account>& account() const { return account_; }

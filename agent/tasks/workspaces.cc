@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "absl/functional/function_ref.h"
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
 #include "agent/tasks/tree_seal.h"
@@ -31,14 +30,18 @@ absl::Status MakeLinks(const v1::Command& command, const fs::path& folder, bool 
     if (symlink(link.value().c_str(), path.c_str()) != 0 && errno != EEXIST) {
       return Invalid(ErrnoError(where).message());
     }
-    if (!fs::equivalent(path, link.value(), error)) {
+    if (fs::read_symlink(path, error) != link.value() &&
+        !fs::equivalent(path, link.value(), error)) {
       return Invalid(where, ": the workdir already has something else there");
     }
   }
   return absl::OkStatus();
 }
 
-// Makes a folder that is not there by way of a draft, so that one that is there is whole.
+bool IsEmptyFolder(const fs::path& path) { return NamesIn(path).empty(); }
+
+}  // namespace
+
 absl::Status MakeOnce(const fs::path& folder,
                       absl::FunctionRef<absl::Status(const fs::path&)> make) {
   if (PathExists(folder)) return absl::OkStatus();
@@ -48,10 +51,6 @@ absl::Status MakeOnce(const fs::path& folder,
   return rename(draft.c_str(), folder.c_str()) == 0 ? absl::OkStatus()
                                                     : ErrnoError(folder.native());
 }
-
-bool IsEmptyFolder(const fs::path& path) { return NamesIn(path).empty(); }
-
-}  // namespace
 
 Workspaces::Workspaces(StateFolder& state) : state_(state), sources_(state) {
   const ActAs user(state_.account());

@@ -5,11 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
 #include "agent/tasks/source_cache.h"
 #include "agent/tasks/state_folder.h"
 
 namespace benchlane::agent {
+
+// Makes a folder that is not there by way of a draft, so that one that is there is whole.
+absl::Status MakeOnce(const fs::path& folder,
+                      absl::FunctionRef<absl::Status(const fs::path&)> make);
 
 struct Retention {
   // How many workspaces that no lane uses are kept, and for how long.

@@ -106,6 +106,11 @@ std::vector<std::string> PlannedCase(const v1::CaseSpec& spec, size_t number) {
   const std::string command = variant.command().argv().empty()
                                   ? argv.back().get<std::string>()
                                   : absl::StrJoin(argv.get<std::vector<std::string>>(), " ");
+  std::vector<std::string> images;
+  for (const v1::VariantSpec& each : spec.variants()) {
+    const std::string& image = each.command().image();
+    if (!image.empty() && std::ranges::count(images, image) == 0) images.push_back(image);
+  }
   const v1::Load& load = variant.command().load();
   const std::string kind = absl::StrCat(resources.vendor(), " ", resources.model());
   return {
@@ -121,6 +126,7 @@ std::vector<std::string> PlannedCase(const v1::CaseSpec& spec, size_t number) {
       spec.profile_repeat() == 0 ? "" : absl::StrCat(spec.profile_repeat()),
       absl::StrJoin(spec.variants(), ", ",
                     [](std::string* out, const v1::VariantSpec& each) { *out += each.name(); }),
+      Shorten(absl::StrJoin(images, ", "), 200),
       Shorten(variant.command().service().run(), 200),
       absl::StrJoin(load.axes(), " ",
                     [&](std::string* out, const v1::Load::Axis& axis) {
@@ -161,7 +167,7 @@ std::string CommandsOfCase(const v1::CaseSpec& spec, size_t number) {
 absl::StatusOr<std::string> RenderPlan(const v1::JobDefinition& definition, Format format,
                                        const std::function<void(v1::CaseSpec&)>& adjust) {
   Listing listing{.table = {{"case", "params", "devices", "nodes", "prepare", "warmup", "repeat",
-                             "profile", "variants", "service", "load", "run"}}};
+                             "profile", "variants", "image", "service", "load", "run"}}};
   std::set<std::string> stages_seen;
   std::string commands;
   const auto add_case = [&](const v1::CaseSpec& spec) {

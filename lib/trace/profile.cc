@@ -44,7 +44,8 @@ bool RecordsCopies(const v1::Profile& profile) {
 }
 
 bool MissesKernels(const v1::Profile& profile) {
-  return std::ranges::count(profile.warnings(), kMissingKernelsWarning) > 0;
+  return std::ranges::count(profile.warnings(), kMissingKernelsWarning) > 0 ||
+         std::ranges::count(profile.warnings(), kLostKernelsWarning) > 0;
 }
 
 bool HasWholeGraphs(const v1::Profile& profile) {
@@ -92,6 +93,8 @@ std::optional<std::string> WhyNotComparable(const v1::Profile& profile) {
   if (profile.cut_short()) return "the file is cut short";
   if (auto why = WhyNoResult(profile)) return why;
   if (profile.unknown_events() > 0) return NotUnderstood(profile);
+  if (std::ranges::count(profile.warnings(), kLostKernelsWarning) > 0)
+    return "the profiler lost some of its kernels";
   if (MissesKernels(profile)) return "most of its kernels are missing";
   const v1::Timeline& all = profile.all();
   const int64_t used = profile.has_all() ? all.compute_count() + all.communication_count() +

@@ -21,6 +21,11 @@ inline constexpr absl::string_view kMissingKernelsWarning =
     "most of the kernels that were launched are not in the trace; they were captured into a graph "
     "that did not run, or the profiler lost them";
 
+// That of one whose profiler admits a loss that shows in its counts.
+inline constexpr absl::string_view kLostKernelsWarning =
+    "the profiler lost kernels that were launched; let the program end by itself, or call "
+    "cudaProfilerStop before it ends";
+
 bool MissesKernels(const v1::Profile& profile);
 
 // The warning of a profile that has CUDA graphs as blocks of busy time, which pass for compute.

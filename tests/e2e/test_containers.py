@@ -144,6 +144,55 @@ def test_a_stage_cannot_leave_in_the_image_what_the_runs_would_lack(server, engi
     assert printed(server) == ["2\n"]
 
 
+def test_each_side_has_a_home_of_its_own_that_starts_as_the_stages_left_it(server, engine):
+    def add_user_packages(root):
+        users = "app:x:1000:1000::/home/app:/bin/sh"
+        write_tree(root, {"etc/passwd": users, "home/app/.local/lib/python3.9/site-packages/x": ""})
+
+    image = engine.build("mine:1", "1", ["USER app"], adjust=add_user_packages)
+    server.start_agent()
+    job = f"""
+        image: {image}
+        variants: {{a: {{}}, b: {{}}}}
+        links: {{nothing: /dev/null}}
+        prepare: {{tool: 'mkdir ~/.local/bin; ln -s /bin/echo ~/.local/bin/cat'}}
+        setup: touch ~/seen-$variant
+        run: |
+          cd; program=$(command -v cat); echo seen-* ${{program#$HOME}}
+          grep -ho /home.*s .local/lib/*/*/*.pth
+        repeat: 2
+        """
+    server.run(job)
+    found = "/.local/bin/cat\n/home/app/.local/lib/python3.9/site-packages\n"
+    assert sorted(printed(server)) == [f"seen-{side} {found}" for side in "aabb"]
+    assert image in server.run(job, "--dry-run").stdout
+
+
+def test_a_stage_that_writes_into_a_volume_fails(server, engine):
+    image = engine.build("mine:1", "1", ["VOLUME /etc"])
+    server.start_agent()
+    server.run(f"{{image: '{image}', prepare: {{a: touch x}}, run: 'true'}}")
+    server.run(
+        f"{{image: '{image}', prepare: {{a: sleep 0.1; touch /etc/x}}, run: 'true'}}", code=1
+    )
+    assert 'it wrote into "/etc", a volume of its image' in server.reason()
+
+
+def test_an_image_that_was_built_under_a_registrys_name_is_not_pulled_over(server, engine):
+    image = engine.publish("1", "theirs")
+    engine.build(image, "mine")
+    server.start_agent()
+    server.run(f"{{image: '{image}', run: cat /release}}")
+    assert printed(server) == ["mine\n"]
+    # One that somebody pulled earlier is brought up to date.
+    engine.call("pull", image)
+    engine.call("tag", image, "kept")
+    engine.publish("1", "newer")
+    engine.call("tag", "kept", image)
+    server.run(f"{{image: '{image}', run: cat /release}}")
+    assert printed(server) == ["newer\n"]
+
+
 def test_the_costs_are_the_commands_and_not_the_engines(server, engine):
     image = engine.build("mine:1", "1")
     cpu = max(os.sched_getaffinity(0))
@@ -213,7 +262,9 @@ def test_a_service_and_a_duet_run_in_an_image(server, engine):
     metrics = "metrics: {took: {after: took, better: lower}}"
     job = f"""
         image: {image}
-        service: {{run: 'echo up; exec httpd -f -p 127.0.0.1:$BENCHLANE_PORT -h /', ready: /release}}
+        service:
+          run: echo up; exec httpd -f -p 127.0.0.1:$BENCHLANE_PORT -h /
+          ready: /release
         load: {{users: [1, 2]}}
         run: wget -qO- 127.0.0.1:$BENCHLANE_PORT/release
         {metrics}
@@ -258,7 +309,7 @@ def test_an_image_gives_the_runs_user_no_more_rights(server, engine):
     vault.chmod(0o700)
     (shared / "way").symlink_to(vault / "open")
     odd = write_tree(server.root / "a,source=", {"x": ""})
-    for target in (vault / "open", shared / "way", odd, "/"):
+    for target in (vault / "open", shared / "way", odd, "/", "/usr/local", f"{shared}/../shared"):
         server.run(f"{{image: '{image}', links: {{x: '{target}'}}, run: cat x/key}}", code=1)
         assert server.reason().startswith('link "x": ')
     assert len(engine.runs()) == 1

@@ -14,6 +14,7 @@ TABLES = {
     "TARGET_INFO_SYSTEM_ENV": "name, value",
     "TARGET_INFO_GPU": "id, cuDevice, name",
     "TARGET_INFO_CUDA_DEVICE": "pid, cudaId, gpuId",
+    "DIAGNOSTIC_EVENT": "text",
     "NVTX_EVENTS": "start, end, globalTid, text, textId",
     "CUPTI_ACTIVITY_KIND_RUNTIME": "start, globalTid, correlationId, nameId",
     "CUPTI_ACTIVITY_KIND_KERNEL": f"{WORK}, demangledName",
@@ -53,6 +54,7 @@ def two_steps(path):
             (100, 200, ONE + 1, "step_1", None),
             (200, 300, ONE + 1, None, STEP_2),
             (0, 900, ONE + 1, "steps", None),
+            (0, 800, ONE + 1, "step", None),
             (50, None, ONE + 1, "step", None),
         ],
     )
@@ -70,7 +72,8 @@ def test_real_exports_give_their_figures(box):
             assert "no CUDA activity" in box.cli("profile", folder / file["file"], code=1).stderr
             continue
         (found,) = box.json("profile", folder / file["file"])
-        devices = zip(found["devices"], file["expected"].get("devices", {}).values())
+        expected = file["expected"].get("devices", {})
+        devices = [(device, expected[str(device["device"])]) for device in found["devices"]]
         for ours, theirs in [(found, file["expected"]), *devices]:
             assert [ours[f"{name}_ns"] for name in figures] == [theirs[f"{n}_ns"] for n in figures]
             kernels = [kernel for kernel in ours["kernels"] if kernel["kind"] != "memory"]
@@ -129,6 +132,19 @@ def test_time_in_graphs_is_busy_and_never_passes_for_compute_or_idle(fleet):
     assert "has nothing of them" in fleet.cli("profile", lost).stderr
 
 
+@pytest.mark.parametrize(("kernels", "bound"), [(100, "compute"), (90, None)])
+def test_a_loss_that_nsys_admits_and_the_counts_show_takes_the_bound_away(box, kernels, bound):
+    file = export(
+        box.work / "a.sqlite",
+        RUNTIME=[(n, ONE, n, LAUNCH) for n in range(100)],
+        KERNEL=[(n, n + 1, 0, ONE, n, GEMM) for n in range(kernels)],
+        DIAGNOSTIC_EVENT=[("Not all CUDA events might have been collected.",)],
+    )
+    assert box.json("profile", file)[0]["bound"] == bound
+    refusal = box.cli("profile", file, "--step", "x", code=2).stderr
+    assert "no NVTX range" in refusal
+
+
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
 KERNELS = "CUPTI_ACTIVITY_KIND_KERNEL"
 
@@ -146,7 +162,8 @@ KERNELS = "CUPTI_ACTIVITY_KIND_KERNEL"
         (
             # Without an index, each name is a scan of them all.
             f"DROP TABLE StringIds; CREATE TABLE StringIds AS SELECT i AS id, 'x' AS value FROM "
-            f"({ENDLESS} LIMIT 20000); INSERT INTO {KERNELS} SELECT 1, 2, 0, 0, 0, id FROM StringIds",
+            f"({ENDLESS} LIMIT 20000);"
+            f"INSERT INTO {KERNELS} SELECT 1, 2, 0, 0, 0, id FROM StringIds",
             "far longer",
         ),
         ("CREATE TABLE rocpd_metadata (tag, value)", "a file of rocprof"),

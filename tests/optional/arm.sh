@@ -6,10 +6,10 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 root=$PWD/build-aarch64/debian
 
-# Runs a script in that Debian, in this folder. Further arguments go to unshare.
+# Runs a script in that Debian, in this folder. Further arguments go before it.
 inside() {
   # shellcheck disable=SC2016
-  unshare --mount --fork --pid "${@:2}" bash -euc '
+  "${@:2}" unshare --mount --fork --pid bash -euc '
     mkdir -p "$1$PWD" && mount --bind . "$1$PWD"
     mount --rbind /dev "$1/dev" && mount -t proc proc "$1/proc"
     exec chroot "$1" env -i -C "$PWD" PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 \
@@ -32,10 +32,20 @@ for step in "$@"; do
       ;;
     test)
       # In a user namespace the rule for Arm programs is this script's alone, and not the machine's.
+      unshare --user sleep infinity &
+      holder=$!
+      trap 'kill "$holder"' EXIT
+      while [[ /proc/$holder/ns/user -ef /proc/$$/ns/user ]]; do sleep 0.1; done
+      for map in uid_map gid_map; do echo "0 0 65536" >"/proc/$holder/$map"; done
+      # qemu's vfork shares no memory, so posix_spawn cannot say that a program is missing.
+      left_out=RunProcess.TellsAMissingProgramFromOneThatHangs
+      left_out+=:DiscoverTest.SaysInALineForEachVendorWhyItHasNoDevices
       inside "mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
         grep '^:' /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
         tests/optional/arm_job.sh
-        ctest --test-dir build-aarch64 --parallel $(nproc) --output-on-failure" --map-root-user
+        export GTEST_FILTER=-$left_out
+        ctest --test-dir build-aarch64 --parallel $(nproc) --output-on-failure" \
+        nsenter --user --target "$holder"
       ;;
     *) echo "usage: tests/optional/arm.sh [install|build|test]..." >&2 && exit 2 ;;
   esac

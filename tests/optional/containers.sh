@@ -11,4 +11,4 @@ tests/unpack.sh build/docker docker.io containerd
 cmake --preset default >/dev/null
 cmake --build build --target programs fake_nvml fake_dcmi
 BENCHLANE_TEST_ENGINE=docker /usr/bin/python3 -m pytest tests/e2e/test_containers.py "$@"
-PYTHONPATH=tests/e2e /usr/bin/python3 -m pytest -p conftest tests/optional/test_unprivileged.py "$@"
+PYTHONPATH=tests/e2e /usr/bin/python3 -m pytest tests/optional/test_unprivileged.py "$@"

@@ -1,10 +1,12 @@
 """Engines that run as the job's user: Apptainer, and Podman without root."""
 
+# ruff: noqa: F811
 import os
 import pwd
 import subprocess
 
 import pytest
+from conftest import box, engine, server  # noqa: F401
 from engine import make_root, write
 from harness import BIN, BUILD, Daemon, is_alive, read_pid
 from test_containers import printed, shared_folder, start_waiting
@@ -37,6 +39,8 @@ def compare_and_cancel(server, old, new, uid_inside):
 
 def test_apptainer_runs_image_files_as_the_runs_user(server):
     server.env["PATH"] = f"{APPTAINER}:{server.env['PATH']}"
+    # Not every machine lets users mount with FUSE.
+    server.env["APPTAINER_UNSQUASH"] = "1"
 
     def build(name, release):
         root = make_root(server.root / f"root-{release}", release)
@@ -71,7 +75,12 @@ def rootless(server, engine):
     for file in (BIN / "benchlane-agent", server.agent_access):
         subprocess.run(["install", "-o", "nobody", file, home], check=True)
     ranges = write(server.root / "ranges", "nobody:200000:65536\n")
+    # Podman expects the /dev/mqueue that systemd mounts, so the agent gets a /dev that has one.
     script = f"""
+        cd {server.root}; mkdir dev; mount -t tmpfs -o mode=755 dev dev; cd dev
+        for node in null zero full random urandom tty ptmx fd; do cp -a /dev/$node .; done
+        mkdir pts shm mqueue; mount --bind /dev/pts pts; mount --bind /dev/shm shm
+        mount -t mqueue mqueue mqueue; mount --rbind . /dev; cd /
         mount --bind {ranges} /etc/subuid; mount --bind {ranges} /etc/subgid
         exec setpriv --reuid=nobody --regid=nogroup --clear-groups {home}/benchlane-agent \
           --access {home}/agent.access --state {home}/state --name box

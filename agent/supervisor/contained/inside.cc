@@ -7,10 +7,13 @@
 
 #include <cstring>
 
+#include "absl/time/clock.h"
+#include "agent/supervisor/contained/image_files.h"
 #include "agent/supervisor/descriptors.h"
 #include "agent/supervisor/shell_settings.h"
 #include "agent/supervisor/supervisor.h"
 #include "agent/supervisor/task_run.h"
+#include "lib/base/text.h"
 
 namespace benchlane::agent {
 namespace {
@@ -26,6 +29,16 @@ bool ConnectToOutside() {
 bool NeedsBash(const disk::Launch& launch) {
   const v1::Command& command = launch.spec().command();
   return !command.script().empty() || !command.setup().empty() || command.has_service();
+}
+
+void FailIfWorkIsLost(const disk::Launch& launch, absl::Time started, v1::Outcome& outcome) {
+  if (outcome.ending() != v1::Outcome::ENDING_EXITED || outcome.exit_code() != 0) return;
+  const std::string volume = FindChangedVolume(launch.container(), started);
+  if (volume.empty()) return;
+  outcome.set_ending(v1::Outcome::ENDING_FAILED);
+  outcome.set_reason(absl::StrCat("it wrote into ", Quoted(volume), ", a volume of its image that ",
+                                  "the runs get afresh; write to the workspace or to HOME, as ",
+                                  "`pip install --user` does"));
 }
 
 // Waits a moment for word from outside. False once there can be none.
@@ -51,12 +64,15 @@ int SuperviseInside() {
     return refusal.SerializeToFileDescriptor(files[1].get()) ? 0 : 1;
   }
   const std::vector<std::string> unmet = AdoptShellSettings(launch.spec().shell());
+  LeadToImagesUserPackages(launch.container());
+  const absl::Time started = absl::Now();
   TaskRun run(launch, {std::move(files[2]), std::move(files[3])});
   v1::Outcome outcome = run.Run(signals, [] {
     WriteAll(kControlFd, absl::StrCat(absl::ToInt64Nanoseconds(Monotonic()))).IgnoreError();
   });
   for (const std::string& setting : unmet)
     outcome.add_notes("its container could not take the agent's " + setting);
+  if (launch.spec().kind() == v1::RUN_KIND_PREPARE) FailIfWorkIsLost(launch, started, outcome);
   while (!run.FlushLogs()) {
     if (!OutsideListens()) return 1;
   }

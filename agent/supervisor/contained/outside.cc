@@ -7,6 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "agent/containers/engines.h"
 #include "agent/containers/run_words.h"
@@ -95,11 +96,16 @@ class ContainedTask {
     if (event == Event::kReadable)
       link_ = Fd(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (link_.valid()) return absl::OkStatus();
+    const std::string failure = launch_.container().engine() + " did not start its container";
+    if (event == Event::kLate)
+      return absl::InternalError(failure + " in " + FormatSpan(kTimeToStart));
+    const std::string why = LastWordsOf(ReadAt(said.get(), 0, kChunkBytes).value_or(""));
+    const bool lacks_toolkit = absl::StrContains(why, "CDI") || absl::StrContains(why, "[[gpu]]");
     return absl::InternalError(
-        absl::StrCat(launch_.container().engine(), " did not start its container",
-                     event == Event::kLate
-                         ? " within " + FormatSpan(kTimeToStart)
-                         : ": " + LastWordsOf(ReadAt(said.get(), 0, kChunkBytes).value_or(""))));
+        absl::StrCat(failure, ": ", why,
+                     lacks_toolkit ? "; the agent needs NVIDIA's Container Toolkit, and for Podman "
+                                     "`nvidia-ctk cdi generate`"
+                                   : ""));
   }
 
   absl::Status HandOver(const TaskLogs& logs) {

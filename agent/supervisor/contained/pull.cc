@@ -26,10 +26,9 @@ v1::Outcome PullImage(const TaskFolder& folder, const disk::Launch& launch, cons
                    " could not pull it: ", LastWordsOf(ReadFile(folder.log()).value_or("")));
   };
   // The digest of a file was taken with its user's rights, when the task was staged.
-  const absl::StatusOr<Image> image =
-      spec::IsImageFile(command.image())
-          ? Image{.digest = command.image_digest()}
-          : ProvideNamedImage(launch.container().engine(), command, pull);
+  const absl::StatusOr<Image> image = spec::IsImageFile(command.image())
+                                          ? Image{.digest = command.image_digest()}
+                                          : ProvideNamedImage(launch.container(), command, pull);
   if (!image.ok()) return FaultOf(image.status());
   WriteAll(log.get(), absl::StrCat(command.image(), " is ", image->digest, "\n")).IgnoreError();
   v1::Outcome outcome;

@@ -53,7 +53,11 @@ void StepWindows::Bounds::Add(int64_t value) {
 
 absl::Status StepWindows::Find(ForeignDatabase& db, const std::string& name) {
   if (name.empty()) return absl::OkStatus();
-  std::map<int64_t, StepTimes> steps;
+  if (!db.tables().contains("CUPTI_ACTIVITY_KIND_RUNTIME"))
+    return Invalid("it lacks the table CUPTI_ACTIVITY_KIND_RUNTIME, which ties work to steps");
+  // Those with just the name, and those with a number after it.
+  std::map<int64_t, StepTimes> plain, numbered;
+  size_t plain_count = 0;
   std::map<std::string, int64_t> others;
   size_t found = 0;
   RETURN_IF_ERROR(db.Scan(
@@ -63,13 +67,17 @@ absl::Status StepWindows::Find(ForeignDatabase& db, const std::string& name) {
         const absl::string_view label = row.Text(3).empty() ? db.String(row.Int(4)) : row.Text(3);
         const bool near = label.substr(0, name.size()) == name;
         if (near && (label == name || WithoutCounter(label) == name)) {
-          if (++found <= kMaxRanges) steps[ProcessOf(row.Int(2))].emplace_back(start, end);
+          plain_count += label == name ? 1 : 0;
+          if (++found <= kMaxRanges)
+            (label == name ? plain : numbered)[ProcessOf(row.Int(2))].emplace_back(start, end);
         } else if (found == 0 && others.size() < 1000) {
           int64_t& longest = others[WithoutCounter(label.substr(0, 200))];
           longest = std::max(longest, end - start);
         }
       }));
   if (found == 0) return NoSuchRange(name, others);
+  // Where there are both, the fewer stand around the steps, or for a warm-up.
+  std::map<int64_t, StepTimes>& steps = 2 * plain_count >= found ? plain : numbered;
   if (found > kMaxRanges || steps.size() > kMaxLanes)
     return Invalid("it has too many ranges ", Quoted(name), " for those to be steps");
   size_t fewest = kMaxRanges;

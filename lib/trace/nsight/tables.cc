@@ -50,6 +50,7 @@ class NsightTables {
     RETURN_IF_ERROR(ReadDevices());
     RETURN_IF_ERROR(ReadCalls());
     RETURN_IF_ERROR(ReadKernels());
+    RETURN_IF_ERROR(CheckForLoss(/*kernels=*/recording_.events));
     RETURN_IF_ERROR(ReadWork("MEMCPY", {"copyKind"}, [](const Row& row) {
       return Label{.name = NameOfCopy(row.Int(kOwn)), .work = Work::kCopy};
     }));
@@ -157,6 +158,19 @@ class NsightTables {
               .shared_bytes = SmallInt(row, kOwn + 5) + SmallInt(row, kOwn + 6)};
           return label;
         });
+  }
+
+  // nsys says so of many a sound capture, so kernels must be missing too. A launch that is captured
+  // into a graph has none.
+  absl::Status CheckForLoss(int64_t kernels) {
+    if (graph_launches_ > 0 || kernels >= recording_.launch_calls - recording_.launch_calls / 50)
+      return absl::OkStatus();
+    bool said = false;
+    RETURN_IF_ERROR(db_.Scan("DIAGNOSTIC_EVENT", {"text"}, 0, [&](const Row& row) {
+      said |= absl::StrContains(row.Text(0), "Not all CUDA events");
+    }));
+    if (said) recording_.warnings.emplace_back(kLostKernelsWarning);
+    return absl::OkStatus();
   }
 
   absl::Status ReadGraphs() {

@@ -169,6 +169,8 @@ TEST_F(RosterTest, ATasksProcessOnAnotherDeviceIsNoted) {
   EXPECT_EQ(inventory_.StrayedTo("t", {}, sweep), "GPU 0");
   sweep.mutable_devices(0)->mutable_table()->mutable_processes(0)->set_only_draws(true);
   EXPECT_EQ(inventory_.StrayedTo("t", {"b"}, sweep), "");
+  sweep.mutable_devices(0)->mutable_table()->mutable_processes(0)->set_memory_mb(5000);
+  EXPECT_EQ(inventory_.StrayedTo("t", {"b"}, sweep), "GPU 0");
 }
 
 class AncestryTest : public testing::Test {
