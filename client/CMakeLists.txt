@@ -11,8 +11,10 @@ benchlane_embed(report_style.inc ${CMAKE_CURRENT_SOURCE_DIR}/report/report.css)
 add_subdirectory(ui)
 benchlane_library(client_slurm slurm client_link pool_service)
 benchlane_embed(slurm_script.inc ${CMAKE_CURRENT_SOURCE_DIR}/slurm/allocation.sh)
+benchlane_library(client_forge forge client_compare http)
+benchlane_library(client_init init client_print)
 benchlane_library(client_commands commands client_tipc_output client_report client_slurm client_ui
-  CLI11::CLI11)
+  client_forge client_init CLI11::CLI11)
 benchlane_program(benchlane client_commands)
 if(NOT CMAKE_UNITY_BUILD)
   # CLI11's headers come on top of gRPC's here, and reading them is much of the cost of an edit.

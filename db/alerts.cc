@@ -4,18 +4,21 @@
 
 namespace benchlane::db {
 
-void PutWebhook(Connection& c, const std::string& name, const std::string& url) {
-  c.Exec("INSERT INTO webhooks VALUES (?, ?) ON CONFLICT DO UPDATE SET url = excluded.url", name,
-         url);
+void PutWebhook(Connection& c, const std::string& name, const WebhookTarget& target) {
+  c.Exec(
+      "INSERT INTO webhooks VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE "
+      "SET url = excluded.url, kind = excluded.kind, secret = excluded.secret",
+      name, target.url, target.kind, target.secret);
 }
 
 void DeleteWebhook(Connection& c, const std::string& name) {
   c.Exec("DELETE FROM webhooks WHERE name = ?", name);
 }
 
-std::string WebhookUrl(Connection& c, const std::string& name) {
-  Rows rows = c.Query("SELECT url FROM webhooks WHERE name = ?", name);
-  return rows.Next() ? rows.Text() : "";
+WebhookTarget GetWebhook(Connection& c, const std::string& name) {
+  Rows row = c.Query("SELECT url, kind, secret FROM webhooks WHERE name = ?", name);
+  if (!row.Next()) return {};
+  return {row.Text(), row.Text(), row.Text()};
 }
 
 std::vector<v1::Webhook> ListWebhooks(Connection& c) {
@@ -49,10 +52,11 @@ int QueueAlert(Connection& c, const google::protobuf::RepeatedPtrField<std::stri
 std::vector<Alert> WaitingAlerts(Connection& c) {
   std::vector<Alert> alerts;
   Rows row = c.Query(
-      "SELECT a.id, w.name, w.url, a.body, a.tries FROM alerts a JOIN webhooks w "
+      "SELECT a.id, w.name, w.url, w.kind, w.secret, a.body, a.tries FROM alerts a JOIN webhooks w "
       "ON w.name = a.webhook WHERE a.state = 'waiting' ORDER BY a.id");
   while (row.Next())
-    alerts.push_back({row.Int(), row.Text(), row.Text(), row.Text(), row.As<int>()});
+    alerts.push_back(
+        {row.Int(), row.Text(), {row.Text(), row.Text(), row.Text()}, row.Text(), row.As<int>()});
   return alerts;
 }
 

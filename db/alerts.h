@@ -8,11 +8,18 @@
 
 namespace benchlane::db {
 
-void PutWebhook(Connection& c, const std::string& name, const std::string& url);
+// As in ChangeWebhookRequest.
+struct WebhookTarget {
+  std::string url;
+  std::string kind;
+  std::string secret;
+};
+
+void PutWebhook(Connection& c, const std::string& name, const WebhookTarget& target);
 // Its alerts go with it.
 void DeleteWebhook(Connection& c, const std::string& name);
-// Empty if there is none of that name.
-std::string WebhookUrl(Connection& c, const std::string& name);
+// Its address is empty if there is none of that name.
+WebhookTarget GetWebhook(Connection& c, const std::string& name);
 // By name. Each `host` holds the whole address.
 std::vector<v1::Webhook> ListWebhooks(Connection& c);
 
@@ -23,7 +30,7 @@ int QueueAlert(Connection& c, const google::protobuf::RepeatedPtrField<std::stri
 struct Alert {
   int64_t id = 0;
   std::string webhook;
-  std::string url;
+  WebhookTarget target;
   std::string body;
   int tries = 0;
 };

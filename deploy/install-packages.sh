@@ -17,7 +17,8 @@ declare -A groups=(
   [test]="python3-pytest python3-grpcio python3-protobuf python3-torch python3-torchvision
     python3-openpyxl python3-pandas python3-pip python3-venv libfaketime chromium chromium-driver
     python3-selenium zstd libbenchmark-dev python3-pytest-benchmark podman runc
-    busybox-static git-lfs"
+    busybox-static git-lfs python3-nbclient python3-ipykernel python3-markdown-it"
+  [wheel]="python3-venv"
   [package]="dpkg-dev file"
   [install-test]="systemd man-db zsh fish python3-yaml curl"
   [package-test]="debootstrap systemd-container buildah clang"

@@ -5,8 +5,8 @@ set -euo pipefail
 output=$1
 shift
 
-# A line is "PACKAGE[:ARCH]: PATH".
-packages=$(realpath "$@" | xargs -d '\n' dpkg-query --search | cut -d: -f1 | sort -u)
+# A line is "PACKAGE[:ARCH]: PATH". A package may know a file of /usr/lib as one of /lib.
+packages=$(realpath "$@" | sed 's|^/usr/lib/|*/lib/|' | xargs -d '\n' dpkg-query --search | cut -d: -f1 | sort -u)
 notices=$(for package in $packages; do
   # shellcheck disable=SC2016
   dpkg-query --show --showformat='\n==== ${source:Package} ${source:Version} ====\n\n' "$package"

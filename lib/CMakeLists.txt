@@ -11,6 +11,9 @@ benchlane_library(import import base history_messages nlohmann_json::nlohmann_js
 benchlane_library(secrets secrets base spec_proto nlohmann_json::nlohmann_json)
 benchlane_library(source source secrets spec_proto source_messages)
 benchlane_library(format format base spec_proto nlohmann_json::nlohmann_json)
+benchlane_library(http http base)
+target_include_directories(http SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
+target_compile_definitions(http PRIVATE BENCHLANE_CURL="$<IF:$<PLATFORM_ID:Darwin>,libcurl.4.dylib,libcurl.so.4>")
 benchlane_library(rpc rpc base services nlohmann_json::nlohmann_json)
 
 benchlane_library(spec spec metrics secrets vendors spec_proto)

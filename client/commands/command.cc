@@ -1,16 +1,19 @@
 #include "client/commands/command.h"
 
-#include "absl/strings/str_join.h"
-#include "lib/spec/presets.h"
-
 #include <algorithm>
+#include <cstdio>
 
+#include "absl/strings/str_join.h"
+#include "lib/base/hash.h"
+#include "lib/spec/limits.h"
+#include "lib/spec/presets.h"
 #include "lib/vendors/vendors.h"
 
 namespace benchlane::client {
 namespace {
 
 constexpr char kFooter[] = R"(To begin:
+  benchlane init                                 write a job file for this project
   benchlane run --repeat 5 -- python train.py    time a command
   benchlane run job.yaml --against main          did my edits make it slower?
   benchlane COMMAND --help                       a command's flags
@@ -24,6 +27,12 @@ tell; 130 Ctrl-C, and the job goes on.)";
 
 }  // namespace
 
+void CommandLine::PutUnder(const std::string& heading) {
+  for (CLI::App* command : app_.get_subcommands({})) {
+    if (command->get_group() == app_.get_group()) command->group(heading);
+  }
+}
+
 bool CommandLine::Has(const std::string& command) const {
   return !app_.get_subcommands([&](const CLI::App* one) { return one->get_name() == command; })
               .empty();
@@ -32,8 +41,9 @@ bool CommandLine::Has(const std::string& command) const {
 int CommandLine::Run(int argc, char** argv) {
   const std::string name = argc > 1 ? argv[1] : "";
   char** const end = argv + argc;
-  char** const dashes =
-      name == "run" || name == "submit" ? std::find(argv, end, std::string("--")) : end;
+  char** const dashes = name == "run" || name == "submit" || name == "init"
+                            ? std::find(argv, end, std::string("--"))
+                            : end;
   if (dashes != end) argv_.assign(dashes + 1, end);
 
   // Only now, or every command would inherit it.
@@ -155,13 +165,24 @@ void AddJobOptions(CommandLine& line, CLI::App& command, JobRequest& request) {
     std::string& meant = request.against.empty() ? request.against : request.file;
     if (meant.empty()) meant = *tip;
     request.argv = line.argv();
+    // Two jobs must not share a history by chance.
+    if (request.file == "-" && request.text)
+      request.file = "stdin-" + Sha256Hex(*request.text).substr(0, 8);
     if (!keys->is_null())
       request.flags = keys->dump(-1, ' ', false, Json::error_handler_t::replace);
   });
 }
 
 void AddJobFlags(CommandLine& line, CLI::App& command, JobRequest& request) {
-  command.add_option("FILE", request.file, "The job file; or give a command after --")
+  command
+      .add_option("FILE", request.file,
+                  "The job file, or - for standard input; or give a command after --")
+      ->each([&request](const std::string& file) {
+        if (file != "-") return;
+        // One byte too many is enough to have it refused.
+        std::string& text = request.text.emplace(spec::kMaxJobFileBytes + 1, '\0');
+        text.resize(std::fread(text.data(), 1, text.size(), stdin));
+      })
       ->type_name("");
   AddJobOptions(line, command, request);
   command.allow_extras(false)->footer("A command goes after --, as in: benchlane " +
@@ -197,6 +218,16 @@ CLI::Option* AddGateFlag(CLI::App& command, v1::Gate& gate) {
       ->each([&gate](const std::string& kind) {
         gate = kind == "strict" ? v1::GATE_STRICT : v1::GATE_WORSE;
       });
+}
+
+void AddQuietFlag(CLI::App& command) {
+  command.add_flag("-q,--quiet", quiet, "Print only the results, and any warning");
+}
+
+CLI::Option* AddCommentFlag(CLI::App& command, bool& comment) {
+  return command.add_flag(
+      "--comment", comment,
+      "Keep a comment with the outcome on the pull request, and set its commit's status");
 }
 
 absl::StatusOr<int> PrintAndSucceed(absl::string_view data) {

@@ -55,6 +55,8 @@ class CommandLine {
         };
   }
 
+  // Puts the commands that have no heading in the help yet under this one.
+  void PutUnder(const std::string& heading);
   bool Has(const std::string& command) const;
   int Run(int argc, char** argv);
 
@@ -84,9 +86,13 @@ CLI::Option* AddReadingFlags(CLI::App& command, ReadingChoice& choice);
 // --gate and --gate=strict.
 CLI::Option* AddGateFlag(CLI::App& command, v1::Gate& gate);
 
+void AddQuietFlag(CLI::App& command);
+CLI::Option* AddCommentFlag(CLI::App& command, bool& comment);
+
 // Prints data, and is exit code 0.
 absl::StatusOr<int> PrintAndSucceed(absl::string_view data);
 
+void AddInit(CommandLine& line);
 void AddRun(CommandLine& line);
 void AddSubmit(CommandLine& line);
 void AddWait(CommandLine& line);

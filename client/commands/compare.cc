@@ -66,7 +66,7 @@ absl::StatusOr<int> PrintComparison(Session& session, const v1::GetVerdictReques
       return 1;
     }
     RETURN_IF_ERROR(PrintProfileDiffs(session, judgement, format));
-    return Conclude(judgement, gated);
+    return Conclude(judgement, gated, format);
   }
   bool whole = true;
   if (options.layout.empty()) {
@@ -86,8 +86,7 @@ absl::StatusOr<int> PrintComparison(Session& session, const v1::GetVerdictReques
     RETURN_IF_ERROR(PrintBeside(RenderParity(judgement, style), format));
   if (!judgement.rows(0).pairing().paired())
     RETURN_IF_ERROR(PrintBeside(RenderDifferences(judgement, style), format));
-  if (options.layout.empty()) RETURN_IF_ERROR(PrintAnswer(judgement, format));
-  return whole ? Conclude(judgement, gated) : 1;
+  return whole ? Conclude(judgement, gated, format) : 1;
 }
 
 absl::StatusOr<int> CompareCommand(const CompareOptions& options) {

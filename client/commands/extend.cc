@@ -30,7 +30,8 @@ absl::StatusOr<int> ExtendCommand(const ExtendOptions& options) {
   request.set_pairs(options.pairs);
   if (options.budget) request.set_budget_ms(absl::ToInt64Milliseconds(*budget));
   ASSIGN_OR_RETURN(const v1::Job job, session.Call(&Api::Extend, request));
-  Say("job ", job.id(), " adds pairs to ", Count(job.cases(), "case"), " of job ", job.parent_id());
+  Mention("job ", job.id(), " adds pairs to ", Count(job.cases(), "case"), " of job ",
+          job.parent_id());
   if (options.detach) return PrintAndSucceed(RenderJobId(job, options.follow.format));
   return FollowAndReport(session, job, options.follow, options.gate, /*heed_own_gate=*/true);
 }
@@ -49,7 +50,7 @@ void AddExtend(CommandLine& line) {
       ->type_name("DURATION")
       ->excludes(pairs);
   command.add_flag("--detach", options.detach, "Print the new job's id, and do not wait");
-  command.add_flag("-q,--quiet", options.follow.quiet, "Show no progress");
+  AddQuietFlag(command);
   AddGateFlag(command, options.gate);
   AddFormatFlag(command, options.follow.format);
 }

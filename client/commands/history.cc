@@ -32,6 +32,21 @@ void HideIncidental(std::vector<v1::Series>& all, Format format) {
   if (!hidden.empty() && IsForPeople(format)) Say("--all also shows ", absl::StrJoin(hidden, ", "));
 }
 
+absl::StatusOr<std::string> WhyNoPoints(Session& session, v1::ListSeriesRequest request) {
+  request.set_with_dirty(true);
+  request.set_last(1);
+  ASSIGN_OR_RETURN(const std::vector<v1::Series> dirty, FetchSeries(session, request));
+  if (!dirty.empty()) return "all its runs were from a dirty working tree; --dirty shows them";
+  v1::ListJobsRequest named;
+  named.set_name(request.name());
+  ASSIGN_OR_RETURN(const v1::ListJobsResponse newest, session.Call(&Api::ListJobs, named));
+  if (newest.jobs().empty() || !std::ranges::all_of(newest.jobs(), &v1::Job::has_baseline))
+    return "no points match";
+  return absl::StrCat("its jobs compare two commits, as --against does, and those enter no trend; ",
+                      "`benchlane compare ", newest.jobs(0).id(),
+                      "` has the latest verdict, and a run without --against adds a point");
+}
+
 absl::StatusOr<int> HistoryCommand(const HistoryOptions& options) {
   ASSIGN_OR_RETURN(auto request, RequestFor<v1::ListSeriesRequest>(options.selection));
   if (request.name().empty()) return Invalid("NAME is empty; `benchlane jobs` shows the names");
@@ -40,10 +55,8 @@ absl::StatusOr<int> HistoryCommand(const HistoryOptions& options) {
   ASSIGN_OR_RETURN(std::vector<v1::Series> all, FetchSeries(session, request));
   if (all.empty()) {
     RETURN_IF_ERROR(CheckNameIsKnown(session, request.name()));
-    request.set_with_dirty(true);
-    ASSIGN_OR_RETURN(const std::vector<v1::Series> dirty, FetchSeries(session, request));
-    Say(dirty.empty() ? "no points match"
-                      : "all its runs were from a dirty working tree; --dirty shows them");
+    ASSIGN_OR_RETURN(const std::string why, WhyNoPoints(session, request));
+    Say(why);
   }
   if (!options.all && request.metrics().empty()) HideIncidental(all, options.format);
   const size_t last = options.last.value_or(

@@ -19,16 +19,19 @@ struct JobsOptions {
 
 std::vector<std::string> JobRow(const v1::Job& job) {
   const bool stopping = job.cancelling() && job.finished_at_ms() == 0;
+  const bool imported = job.origin_kind() == v1::ORIGIN_IMPORT;
   return {absl::StrCat(job.id()),
           job.name(),
           absl::StrJoin(job.tags(), ","),
-          stopping ? "cancelling" : rpc::NameOf(job.state()),
-          absl::StrCat(job.cases_succeeded(), "/", job.cases()),
+          imported   ? "imported"
+          : stopping ? "cancelling"
+                     : rpc::NameOf(job.state()),
+          imported ? "" : absl::StrCat(job.cases_succeeded(), "/", job.cases()),
           job.cases_failed() == 0 ? "" : absl::StrCat(job.cases_failed()),
           job.user(),
           FormatCommit(job.source().commit(), job.source().dirty()),
           FormatTime(job.created_at_ms()),
-          FormatElapsed(job.started_at_ms(), job.finished_at_ms())};
+          imported ? "" : FormatElapsed(job.started_at_ms(), job.finished_at_ms())};
 }
 
 absl::StatusOr<int> JobsCommand(const JobsOptions& options) {

@@ -34,7 +34,7 @@ absl::StatusOr<int> RerunCommand(const RerunOptions& options) {
   ASSIGN_OR_RETURN(Session session, Session::Open());
   ASSIGN_OR_RETURN(const v1::Job original, session.FindJob(options.job, /*own=*/true));
   ASSIGN_OR_RETURN(const v1::Job job, session.Call(&Api::Rerun, RequestAgain(session, original)));
-  Say("job ", job.id(), " runs job ", original.id(), " again");
+  Mention("job ", job.id(), " runs job ", original.id(), " again");
   ASSIGN_OR_RETURN(const verdict::JobData data, FetchJudgedCases(session, job));
   if (const std::string& folder = data.cases()[0].spec().variants(0).workdir(); !folder.empty()) {
     Say("job ", original.id(), " ran in ", Printable(folder),
@@ -59,7 +59,7 @@ void AddRerun(CommandLine& line) {
                RerunCommand);
   AddJobArgument(command, options.job)->required();
   command.add_flag("--detach", options.detach, "Print the new job's id, and do not wait");
-  command.add_flag("-q,--quiet", options.follow.quiet, "Show no progress and no log");
+  AddQuietFlag(command);
   AddFormatFlag(command, options.follow.format);
 }
 

@@ -51,7 +51,11 @@ absl::StatusOr<std::string> RenderSamples(Session& session, const std::vector<v1
     record["repeat"] = sample.repeat();
     if (steps) record["step"] = step;
     record["value"] = JsonNumber(value);
-    if (!steps) record["unit"] = result.unit();
+    if (steps) return record;
+    record["unit"] = result.unit();
+    record["finished_at"] = TimeJson(result.finished_at_ms());
+    record["commit"] = TextJson(result.commit());
+    record["dirty"] = result.dirty();
     return record;
   };
   const ResultLabels labels(results);

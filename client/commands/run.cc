@@ -1,4 +1,5 @@
 #include "client/commands/command.h"
+#include "client/forge/herald.h"
 #include "client/link/submit.h"
 #include "client/print/compare/outcome.h"
 #include "client/print/dry_run.h"
@@ -12,6 +13,7 @@ struct RunOptions {
   FollowOptions follow{.single_log = true};
   bool dry_run = false;
   bool files = false;
+  bool comment = false;
   v1::Gate gate = v1::GATE_UNSPECIFIED;
 };
 
@@ -32,11 +34,13 @@ absl::StatusOr<int> DryRun(const RunOptions& options) {
 
 absl::StatusOr<int> RunCommand(const RunOptions& options) {
   if (options.dry_run) return DryRun(options);
+  ASSIGN_OR_RETURN(const auto pull, PullRequestToTell(options.comment));
   ASSIGN_OR_RETURN(auto submitted, SubmitJob(options.job, options.gate));
   const v1::Job& job = submitted.second;
-  if (!options.follow.quiet)
-    Say("job ", job.id(), " (", job.name(), "): ", Count(job.cases(), "case"));
-  return FollowAndReport(submitted.first, job, options.follow, options.gate);
+  Mention("job ", job.id(), " (", job.name(), "): ", Count(job.cases(), "case"));
+  return TellPullRequest(pull, submitted.first, job, options.gate, [&] {
+    return FollowAndReport(submitted.first, job, options.follow, options.gate);
+  });
 }
 
 }  // namespace
@@ -50,8 +54,9 @@ void AddRun(CommandLine& line) {
   command
       .add_flag("--files", options.files, "List instead what would travel, and what stays behind")
       ->needs(dry_run);
-  command.add_flag("-q,--quiet", options.follow.quiet, "Show no progress and no log");
+  AddQuietFlag(command);
   AddGateFlag(command, options.gate);
+  AddCommentFlag(command, options.comment);
   AddFormatFlag(command, options.follow.format);
 }
 

@@ -169,7 +169,7 @@ absl::StatusOr<int> UseTranslation(const TipcOptions& options, const TipcCall& c
   }
   ASSIGN_OR_RETURN(auto submitted, SubmitJob(request, options.gate));
   const v1::Job& job = submitted.second;
-  if (!options.follow.quiet) {
+  if (!quiet) {
     Say("job ", job.id(), " (", job.name(), "): ", Count(job.cases(), "case"),
         "; if you detach, the same command with --wait ", job.id(), " writes its files");
   }
@@ -248,7 +248,7 @@ void AddTipc(CommandLine& line) {
       .add_option("--wait", options.wait, "Follow this job, submitted earlier, and write its files")
       ->type_name("JOB")
       ->excludes("--dry-run", "--emit");
-  command.add_flag("-q,--quiet", options.follow.quiet, "Show no progress and no log");
+  AddQuietFlag(command);
   AddFormatFlag(command, options.follow.format);
   command.footer(
       "From a Paddle repository's root:\n"

@@ -5,6 +5,7 @@
 #include "client/commands/command.h"
 #include "client/print/labels.h"
 #include "client/print/model_json.h"
+#include "lib/base/process.h"
 
 namespace benchlane::client {
 namespace {
@@ -14,6 +15,8 @@ struct WebhookOptions {
   const char* done = "";
   std::string name;
   std::string url;
+  std::string kind;
+  std::string secret;
   Format format = Format::kTable;
 };
 
@@ -46,8 +49,14 @@ absl::StatusOr<int> WebhookListCommand(const WebhookOptions& options) {
 absl::StatusOr<int> WebhookChangeCommand(const WebhookOptions& options) {
   std::string url = options.url;
   if (url == "-") std::getline(std::cin, url);
+  const std::string secret = GetEnv(options.secret.c_str());
+  // The message does not repeat it, since it may be the secret itself.
+  if (!options.secret.empty() && secret.empty())
+    return Invalid("--secret takes the name of a variable that your shell exports");
   ASSIGN_OR_RETURN(Session session, Session::Open());
   v1::ChangeWebhookRequest request;
+  request.set_kind(options.kind);
+  request.set_secret(ToUtf8(absl::StripAsciiWhitespace(secret)));
   request.set_change(options.change);
   request.set_name(ToUtf8(options.name));
   request.set_url(ToUtf8(absl::StripAsciiWhitespace(url)));
@@ -75,6 +84,10 @@ void AddWebhook(CommandLine& line) {
   add.add_option("URL", options.url, "Its address, or - to read that from standard input")
       ->required()
       ->type_name("");
+  add.add_option("--kind", options.kind, "Whose messages it takes; by default its host decides")
+      ->check(CLI::IsMember({"slack", "feishu", "dingtalk", "wecom"}));
+  add.add_option("--secret", options.secret, "Sign messages with the secret in this variable")
+      ->type_name("NAME");
   add_change("remove", "Forget one (admin)", {Request::CHANGE_REMOVE, " was removed"});
   add_change("test", "Send it a message now (admin)", {Request::CHANGE_TEST, " took the message"});
 }

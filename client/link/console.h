@@ -23,4 +23,13 @@ void Say(const Parts&... parts) {
   WriteAll(STDERR_FILENO, Printable(absl::StrCat(parts...)) + "\n").IgnoreError();
 }
 
+// Set by --quiet, before any thread starts.
+inline bool quiet = false;
+
+// As Say, for what only tells how things go along. A warning is never that.
+template <typename... Parts>
+void Mention(const Parts&... parts) {
+  if (!quiet) Say(parts...);
+}
+
 }  // namespace benchlane::client

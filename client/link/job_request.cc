@@ -1,5 +1,6 @@
 #include "client/link/job_request.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "lib/base/hash.h"
 #include "lib/base/status.h"
@@ -34,7 +35,8 @@ std::string DefaultName(const JobRequest& request) {
   const std::string place = source::FindWorkTree(folder).value_or(folder).filename();
   const std::string what =
       request.argv.empty() ? file.stem().native() : absl::StrJoin(request.argv, " ");
-  const std::string name = Printable(absl::StrCat(place, place.empty() ? "" : "/", what));
+  const char* between = place.empty() ? "" : absl::StartsWith(what, "/") ? " " : "/";
+  const std::string name = Printable(absl::StrCat(place, between, what));
   return name.size() <= 80 ? name : absl::StrCat(Shorten(name, 70), Sha256Hex(name).substr(0, 8));
 }
 

@@ -137,8 +137,8 @@ absl::Status PrivateServer::StartMissing(const std::vector<std::string>& agent_f
     RETURN_IF_ERROR(StartDaemon(argv, folder_ / "agent.log", [&] { return AgentPid() != 0; }));
   }
   if (started) {
-    Say("started a private server and agent in ", folder_.native(),
-        "; `benchlane local stop` ends them");
+    Mention("started a private server and agent in ", folder_.native(),
+            "; `benchlane local stop` ends them");
   }
   return absl::OkStatus();
 }

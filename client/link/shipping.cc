@@ -117,7 +117,7 @@ absl::Status ShipSource(Session& session, source::Snapshot& snapshot, const std:
   const std::string load = absl::StrCat(Count(files, "new file"), " (", FormatBytes(bytes), ")");
   // Said afterwards where it is quick, since this very line may end up in one of the files.
   const bool slow = bytes > kSlowBytes;
-  if (slow) Say("sending ", load);
+  if (slow) Mention("sending ", load);
   absl::Status ours;
   RETURN_IF_ERROR(session.Persist([&](Api& api, grpc::ClientContext& context, bool&) {
     v1::PutBlobsResponse response;
@@ -130,7 +130,7 @@ absl::Status ShipSource(Session& session, source::Snapshot& snapshot, const std:
     const absl::Status ended = rpc::FromGrpc(stream->Finish());
     return ours.ok() ? ended : absl::OkStatus();
   }));
-  if (ours.ok() && !slow && files > 0) Say("sent ", load);
+  if (ours.ok() && !slow && files > 0) Mention("sent ", load);
   return ours;
 }
 

@@ -29,6 +29,14 @@ absl::StatusOr<v1::Judgement> FetchVerdict(Session& session, const v1::GetVerdic
   return FetchJudgement(session, &VerdictApi::GetVerdict, request);
 }
 
+absl::StatusOr<v1::Judgement> FetchOwnVerdict(Session& session, const v1::Job& job, v1::Gate gate) {
+  if (job.variants() < 2) return v1::Judgement();
+  v1::GetVerdictRequest request;
+  request.set_job_id(job.id());
+  request.set_gate(gate);
+  return FetchVerdict(session, request);
+}
+
 absl::StatusOr<v1::Judgement> FetchUnpaired(Session& session, const v1::Job& baseline,
                                             const v1::Job& job) {
   v1::GetVerdictRequest request;

@@ -8,6 +8,9 @@ namespace benchlane::client {
 
 // The server's whole answers.
 absl::StatusOr<v1::Judgement> FetchVerdict(Session& session, const v1::GetVerdictRequest& request);
+// That on its variants. Empty if it has none.
+absl::StatusOr<v1::Judgement> FetchOwnVerdict(Session& session, const v1::Job& job,
+                                              v1::Gate gate = v1::GATE_UNSPECIFIED);
 absl::StatusOr<v1::Judgement> FetchUnpaired(Session& session, const v1::Job& baseline,
                                             const v1::Job& job);
 absl::StatusOr<v1::Judgement> FetchParity(Session& session, const v1::GetParityRequest& request);

@@ -1,5 +1,6 @@
 #include "client/print/follow.h"
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -19,6 +20,8 @@ namespace benchlane::client {
 namespace {
 
 constexpr int kMostCasesWithInterims = 20;
+// Those of `prepare` come on top.
+constexpr int kMostRunsWithLogs = 2;
 
 // A signal handler can reach nothing but a global.
 char detach_message[200];
@@ -43,6 +46,12 @@ class Display {
     ticker_.reset();
     session_.AnnounceTo(nullptr);
     Draw({});
+  }
+
+  // Once no log is being written below them.
+  void StartBars() {
+    const std::lock_guard lock(mutex_);
+    bars_ = CanRedraw(STDERR_FILENO);
   }
 
   void Update(const v1::JobProgress& progress) {
@@ -105,9 +114,9 @@ class Display {
   }
 
   Session& session_;
-  const bool bars_;
   std::optional<Ticker> ticker_;
   std::mutex mutex_;  // Guards all below.
+  bool bars_;
   v1::JobProgress progress_;
   Pace pace_;
   absl::Duration received_;
@@ -123,10 +132,12 @@ absl::StatusOr<v1::Job> WatchWithLog(Session& session, int64_t job_id, bool& fai
   Display display(session, /*bars=*/false);
   // This thread is about to block on logs, so another looks for an agent that has gone quiet.
   Session twin = session.Twin();
+  std::atomic<bool> with_logs = true;
   const Ticker glance(absl::Seconds(2), [&] {
     const absl::StatusOr<std::vector<v1::Case>> cases =
         FetchCases(twin, job_id, /*unsuccessful=*/true);
-    if (!cases.ok() || cases->empty() || cases->front().state() != v1::STATE_RUNNING) return;
+    if (!with_logs || !cases.ok() || cases->empty() || cases->front().state() != v1::STATE_RUNNING)
+      return;
     v1::JobProgress progress;
     progress.mutable_job()->set_cases(1);
     *progress.add_running() = cases->front();
@@ -136,11 +147,16 @@ absl::StatusOr<v1::Job> WatchWithLog(Session& session, int64_t job_id, bool& fai
   const auto close_line = [&] {
     if (std::exchange(line_open, false)) ShowBytes("\n");
   };
-  bool with_logs = true;
-  std::set<int64_t> shown;
+  std::set<int64_t> shown, counted;
   LogFollower logs(session, job_id,
                    {[&](const v1::Run& run, const v1::Attempt& attempt) {
                       close_line();
+                      if (run.kind() != v1::RUN_KIND_PREPARE) counted.insert(run.id());
+                      if (counted.size() > kMostRunsWithLogs) {
+                        if (with_logs.exchange(false))
+                          Say("--- `benchlane logs ", job_id, "` has the logs of the further runs");
+                        return;
+                      }
                       const v1::Task& task = FirstTask(attempt);
                       Say("--- run ", run.id(), ": ", NameRunKind(run),
                           attempt.number() > 1 ? absl::StrCat(", attempt ", attempt.number()) : "",
@@ -148,22 +164,19 @@ absl::StatusOr<v1::Job> WatchWithLog(Session& session, int64_t job_id, bool& fai
                       if (attempt.tasks_size() == 1) shown.insert(run.id());
                     },
                     [&](absl::string_view bytes) {
+                      if (!with_logs) return absl::CancelledError();
                       line_open = bytes.back() != '\n';
                       ShowBytes(bytes);
                       return absl::OkStatus();
                     }});
   absl::StatusOr<v1::Job> job = WatchJob(session, job_id, [&](const v1::JobProgress& progress) {
-    // Hundreds of runs may follow, and the interval says more than their logs would.
-    if (!progress.running().empty() && progress.running(0).has_interim() &&
-        std::exchange(with_logs, false)) {
-      close_line();
-      Say("--- `benchlane logs ", job_id, "` has the logs of the further runs");
-    }
     display.Update(progress);
     absl::Status status = with_logs ? logs.CatchUp() : absl::OkStatus();
     for (const v1::Case& item : progress.finished())
       failure_shown = shown.contains(item.failed_run_id());
-    return status;
+    if (with_logs) return status;
+    display.StartBars();
+    return absl::OkStatus();
   });
   close_line();
   return job;
@@ -181,7 +194,8 @@ absl::Status SayNotes(Session& session, int64_t job_id) {
       }
       if (attempt.state() == v1::STATE_LOST) notes.push_back("an attempt " + DescribeLoss(attempt));
       for (const std::string& note : notes) {
-        if (said.size() < 10 && said.insert(note).second) Say("note: run ", run.id(), ": ", note);
+        if (said.size() < 10 && said.insert(note).second)
+          Mention("note: run ", run.id(), ": ", note);
       }
     }
   }
@@ -207,11 +221,11 @@ absl::StatusOr<Followed> FollowJob(Session& session, const v1::Job& job,
   session.NeverGiveUp();
   v1::Job ended;
   bool failure_shown = false;
-  if (options.single_log && !options.quiet && job.cases() == 1) {
+  if (options.single_log && !quiet && job.cases() == 1) {
     ASSIGN_OR_RETURN(ended, WatchWithLog(session, job.id(), failure_shown));
   } else {
     std::optional<Display> display;
-    if (!options.quiet) display.emplace(session, /*bars=*/true);
+    if (!quiet) display.emplace(session, /*bars=*/true);
     ASSIGN_OR_RETURN(ended, WatchJob(session, job.id(), [&](const v1::JobProgress& progress) {
                        if (display) display->Update(progress);
                        return absl::OkStatus();

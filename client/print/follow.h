@@ -7,8 +7,7 @@ namespace benchlane::client {
 
 struct FollowOptions {
   Format format = Format::kTable;
-  bool quiet = false;
-  // For a job of one case, show its log in place of bars.
+  // For a job of one case, show the logs of its first runs before the bars.
   bool single_log = false;
 };
 

@@ -20,12 +20,6 @@ int64_t EndedCases(const v1::Job& job) {
   return job.cases_succeeded() + job.cases_failed() + job.cases_cancelled();
 }
 
-double FractionDone(const v1::JobProgress& progress) {
-  auto done = static_cast<double>(EndedCases(progress.job()));
-  for (const v1::Case& item : progress.running()) done += FractionOf(item);
-  return done / static_cast<double>(std::max<int64_t>(1, progress.job().cases()));
-}
-
 absl::Duration Since(int64_t ms, const v1::JobProgress& progress, absl::Duration age) {
   return absl::Floor(
       std::max(absl::Milliseconds(progress.now_ms() - ms), absl::ZeroDuration()) + age,
@@ -37,6 +31,12 @@ std::string Seconds(absl::Duration span) {
 }
 
 }  // namespace
+
+double FractionDone(const v1::JobProgress& progress) {
+  auto done = static_cast<double>(EndedCases(progress.job()));
+  for (const v1::Case& item : progress.running()) done += FractionOf(item);
+  return done / static_cast<double>(std::max<int64_t>(1, progress.job().cases()));
+}
 
 std::string Bar(double fraction, int width) {
   const int filled = std::clamp(static_cast<int>(fraction * width), 0, width);

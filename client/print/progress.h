@@ -9,6 +9,8 @@
 
 namespace benchlane::client {
 
+double FractionDone(const v1::JobProgress& progress);
+
 // "[####....]".
 std::string Bar(double fraction, int width);
 

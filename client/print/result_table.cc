@@ -163,7 +163,7 @@ Json ResultJson(const v1::Result& result) {
   return record;
 }
 
-std::string RenderResults(const std::vector<v1::Result>& results, Format format) {
+std::string RenderResults(const std::vector<v1::Result>& results, Format format, size_t most_rows) {
   if (format == Format::kJson) {
     return RenderJsonArray(results.size(), [&](size_t i) { return ResultJson(results[i]); });
   }
@@ -186,6 +186,7 @@ std::string RenderResults(const std::vector<v1::Result>& results, Format format)
                           {"notes"}})};
   Footnotes footnotes;
   for (const v1::Result* result : ByMetric(results)) {
+    if (table.rows.size() == most_rows) break;
     const v1::Doubt* mishap = metrics::MishapAmong(result->doubts());
     const bool several = result->n() > 1 && mishap == nullptr;
     table.rows.push_back(

@@ -52,7 +52,8 @@ std::string FormatFigure(const v1::Result& result, double figure);
 // The standard deviation, relative to the value where that means something.
 std::string FormatSpread(const v1::Result& result);
 
-// One row for each result, with its spread, under its caption.
-std::string RenderResults(const std::vector<v1::Result>& results, Format format);
+// One row for each result, with its spread, under its caption. People get the first `most_rows`.
+std::string RenderResults(const std::vector<v1::Result>& results, Format format,
+                          size_t most_rows = SIZE_MAX);
 
 }  // namespace benchlane::client

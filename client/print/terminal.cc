@@ -21,6 +21,11 @@ winsize TerminalSize(int fd) {
   return size;
 }
 
+size_t RowsThatFit() {
+  if (isatty(STDOUT_FILENO) == 0) return SIZE_MAX;
+  return std::max(TerminalSize(STDOUT_FILENO).ws_row - 12, 10);
+}
+
 std::string FillScreen(absl::string_view text, winsize size) {
   std::vector<std::string> lines = absl::StrSplit(absl::StripSuffix(text, "\n"), '\n');
   if (const int64_t over = std::ssize(lines) - (size.ws_row - 1); over > 0) {

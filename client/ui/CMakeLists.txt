@@ -11,4 +11,4 @@ benchlane_embed(ui_chart.inc ${CHART_JS})
 benchlane_library(client_ui_http http base Boost::headers)
 # Apart, so that a change to a page compiles one small file.
 set_source_files_properties(http/assets.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-benchlane_library(client_ui . client_ui_http client_compare client_history)
+benchlane_library(client_ui . client_ui_http client_compare client_history http)

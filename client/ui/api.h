@@ -32,10 +32,16 @@ absl::StatusOr<std::vector<v1::Result>> ResultsOfCase(
 // The job that `job` names: an id, or "last".
 absl::StatusOr<v1::Job> JobOfQuery(Session& session, const Query& query);
 
+// axes.cc
+// Every result of the metric `drawn`, with the value that the job's page shows.
+absl::StatusOr<Json> AxesData(Session& session, const Query& query);
+
 // comparison.cc
 // As `benchlane compare` asks: with `baseline` a second job, `across` an axis, or a `metric`.
 absl::StatusOr<v1::Judgement> VerdictOfQuery(Session& session, const v1::Job& job,
                                              const Query& query);
+// What a job of several variants comes to: a word for a badge, and the answer.
+absl::StatusOr<Json> AnswerData(Session& session, const Query& query);
 absl::StatusOr<Json> ComparisonData(Session& session, const Query& query);
 absl::StatusOr<Json> ParityData(Session& session, const Query& query);
 absl::StatusOr<Json> CurvesData(Session& session, const Query& query);

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <numeric>
 
 #include "client/link/queries.h"
@@ -9,6 +10,7 @@
 #include "client/print/compare/verdict_table.h"
 #include "client/ui/api.h"
 #include "client/ui/curve.h"
+#include "lib/verdict/order.h"
 #include "lib/verdict/pairing.h"
 #include "lib/verdict/tally.h"
 
@@ -23,7 +25,29 @@ Json PlaceOf(const v1::Pairing& pairing) {
   return {{"job", side.job_id()}, {"case", side.case_number()}};
 }
 
+// A gate that did not open, or else the worst that was found.
+std::string WordFor(const v1::Judgement& judgement) {
+  if (judgement.has_gate() && judgement.gate().outcome() != v1::GateResult::OUTCOME_OPEN)
+    return NameOutcome(judgement.gate());
+  if (std::ranges::count(judgement.parity(), v1::VERDICT_DIVERGED, &v1::ParityRow::verdict) > 0)
+    return verdict::NameOf(v1::VERDICT_DIVERGED);
+  return verdict::NameOf(judgement.rows(verdict::WorstFirst(judgement)[0]).verdict());
+}
+
+// The logarithm of the factor by which it got worse. A row without one comes before all.
+double LossOf(const v1::VerdictRow& row) {
+  if (!row.has_ratio() || !(row.ratio() >= 0)) return INFINITY;
+  return (row.better() == v1::BETTER_HIGHER ? -1 : 1) * std::log(row.ratio());
+}
+
 }  // namespace
+
+absl::StatusOr<Json> AnswerData(Session& session, const Query& query) {
+  ASSIGN_OR_RETURN(const v1::Job job, JobOfQuery(session, query));
+  ASSIGN_OR_RETURN(const v1::Judgement judgement, FetchOwnVerdict(session, job));
+  if (judgement.rows().empty()) return Json::object();
+  return Json{{"word", WordFor(judgement)}, {"text", AnswerOf(judgement)}};
+}
 
 absl::StatusOr<v1::Judgement> VerdictOfQuery(Session& session, const v1::Job& job,
                                              const Query& query) {
@@ -60,6 +84,12 @@ absl::StatusOr<Json> ComparisonData(Session& session, const Query& query) {
   }
   std::vector<int> lines(judgement.rows_size());
   std::iota(lines.begin(), lines.end(), 0);
+  if (const std::string order = query.Text("order"); !order.empty()) {
+    std::ranges::stable_sort(lines, std::greater(), [&](int line) {
+      const v1::VerdictRow& row = judgement.rows(view.places[line]);
+      return (order == "gain" ? -1 : 1) * LossOf(row);
+    });
+  }
   ASSIGN_OR_RETURN(const auto page, PageOf(lines, kVerdictsAPage, query, answer));
   for (const int line : page) {
     const v1::VerdictRow& row = judgement.rows(view.places[line]);
@@ -67,8 +97,12 @@ absl::StatusOr<Json> ComparisonData(Session& session, const Query& query) {
     record.update(PlaceOf(row.pairing()));
     record["cells"] = view.table.rows[line];
   }
-  if (!judgement.rows(0).pairing().paired())
-    answer["differences"] = RenderDifferences(judgement, Format::kTable);
+  if (!judgement.rows(0).pairing().paired()) {
+    const TextTable facts = TableOfDifferences(judgement, /*with_software=*/true);
+    answer["differences"] = {{"headers", facts.headers},
+                             {"rows", facts.rows},
+                             {"cautions", CautionsOnDifferences(judgement)}};
+  }
   return answer;
 }
 

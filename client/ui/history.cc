@@ -17,11 +17,14 @@ namespace {
 
 using HistoryApi = v1::HistoryService::Stub;
 
-constexpr int64_t kSeriesAPage = 9;
+// More than these are drawn as sparklines.
+constexpr int64_t kMostSeriesCharted = 9;
+constexpr int64_t kSeriesAPage = 50;
 constexpr int64_t kMostChangesAPage = 50;
 // The latest of a series that is shown among others, and of one that is shown alone.
 constexpr int kPointsAmongOthers = 365;
 constexpr int kPointsAlone = 3000;
+constexpr int kPointsOfSparkline = 60;
 
 Json ChangeRecord(const v1::Change& change) {
   Json record = ChangeJson(change, /*from_file=*/false);
@@ -76,12 +79,38 @@ Json FilterSeries(const Query& query, std::vector<v1::Series>& keys) {
   return values;
 }
 
-// By metric, in the order in which those first came, and then by parameters, with 8 before 16.
-void SortSeries(std::vector<v1::Series>& keys) {
+// Of each series that has one, its largest open regression.
+using Regressions = std::map<int64_t, v1::Change>;
+
+double ExtentOf(const v1::Change& change) {
+  return change.ratio() > 0 ? std::abs(std::log(change.ratio())) : INFINITY;
+}
+
+// Of every name, if `name` is empty.
+absl::StatusOr<Regressions> FetchRegressions(Session& session, const std::string& name,
+                                             bool with_dirty) {
+  v1::ListChangesRequest request;
+  request.set_name(name);
+  request.set_with_dirty(with_dirty);
+  request.set_open_regressions(true);
+  ASSIGN_OR_RETURN(const std::vector<v1::Change> changes, FetchChanges(session, request));
+  Regressions largest;
+  for (const v1::Change& change : changes) {
+    v1::Change& known = largest.try_emplace(change.series().id(), change).first->second;
+    if (ExtentOf(change) > ExtentOf(known)) known = change;
+  }
+  return largest;
+}
+
+// The most regressed first. Then by metric, in the order in which those first came, and then by
+// parameters, with 8 before 16.
+void SortSeries(const Regressions& regressions, std::vector<v1::Series>& keys) {
   std::map<std::string, size_t> ranks;
   std::map<int64_t, std::vector<std::pair<double, std::string>>> places;
   for (const v1::Series& key : keys) {
     auto& place = places[key.id()];
+    place.emplace_back(regressions.contains(key.id()) ? -ExtentOf(regressions.at(key.id())) : 1,
+                       "");
     place.emplace_back(ranks.try_emplace(key.metric(), ranks.size()).first->second, "");
     for (const v1::Param& param : key.params()) {
       double number = 0;
@@ -97,12 +126,16 @@ void SortSeries(std::vector<v1::Series>& keys) {
 }  // namespace
 
 absl::StatusOr<Json> NamesData(Session& session, const Query&) {
+  ASSIGN_OR_RETURN(const Regressions regressions, FetchRegressions(session, "", false));
+  std::map<std::string, int> regressed;
+  for (const auto& [id, change] : regressions) ++regressed[change.series().name()];
   Json names = Json::array();
   RETURN_IF_ERROR(session.ForEachPage(
       &HistoryApi::ListNames, v1::ListNamesRequest(), [&](const v1::ListNamesResponse& page) {
         for (const v1::ListNamesResponse::Entry& entry : page.names()) {
           names.push_back({{"name", entry.name()},
                            {"job", entry.last_job_id()},
+                           {"regressed", regressed[entry.name()]},
                            {"created_at", TimeJson(entry.last_job_at_ms())}});
         }
       }));
@@ -121,15 +154,22 @@ absl::StatusOr<Json> HistoryData(Session& session, const Query& query) {
       }));
   if (keys.empty()) RETURN_IF_ERROR(CheckNameIsKnown(session, of_name.name()));
   Json answer = {{"facets", FilterSeries(query, keys)}, {"series", Json::array()}};
-  SortSeries(keys);
-  ASSIGN_OR_RETURN(const auto page, PageOf(keys, kSeriesAPage, query, answer));
+  ASSIGN_OR_RETURN(const Regressions regressions,
+                   FetchRegressions(session, of_name.name(), of_name.with_dirty()));
+  SortSeries(regressions, keys);
+  // The list of names shows each one's first.
+  const bool lead = query.Has("lead"), brief = lead || keys.size() > kMostSeriesCharted;
+  answer["brief"] = brief;
+  ASSIGN_OR_RETURN(const auto page, PageOf(keys, lead ? 1 : kSeriesAPage, query, answer));
   if (page.empty()) return answer;
 
   const Selection selection{.name = of_name.name(), .since = query.Text("since")};
   ASSIGN_OR_RETURN(auto points, RequestFor<v1::ListSeriesRequest>(selection));
   ASSIGN_OR_RETURN(auto steps, RequestFor<v1::ListChangesRequest>(selection));
   for (const v1::Series& key : page) points.add_series_ids(key.id());
-  points.set_last(page.size() == 1 ? kPointsAlone : kPointsAmongOthers);
+  points.set_last(brief              ? kPointsOfSparkline
+                  : page.size() == 1 ? kPointsAlone
+                                     : kPointsAmongOthers);
   points.set_with_dirty(of_name.with_dirty());
   *steps.mutable_series_ids() = points.series_ids();
   steps.set_with_dirty(of_name.with_dirty());
@@ -138,7 +178,10 @@ absl::StatusOr<Json> HistoryData(Session& session, const Query& query) {
   answer["most_points"] = points.last();
   for (const v1::Series& key : page) {
     const auto found = std::ranges::find(all, key.id(), &v1::Series::id);
-    answer["series"].push_back(SeriesRecord(found == all.end() ? key : *found, changes));
+    Json& record =
+        answer["series"].emplace_back(SeriesRecord(found == all.end() ? key : *found, changes));
+    if (regressions.contains(key.id()))
+      record["regression"] = ChangeRecord(regressions.at(key.id()));
   }
   return answer;
 }

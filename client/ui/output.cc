@@ -1,4 +1,5 @@
 #include "client/ui/api.h"
+#include "lib/http/request.h"
 
 namespace benchlane::client::ui {
 namespace {
@@ -72,19 +73,19 @@ absl::StatusOr<Response> Download(Session& session, const Query& query) {
   const std::string name = path.empty() ? absl::StrCat("run-", request.run_id(), ".log")
                                         : path.substr(path.rfind('/') + 1);
   const auto own = std::make_shared<Session>(session.Twin());
-  return Response{
-      .type = "application/octet-stream",
-      .headers = {{"Content-Disposition", "attachment; filename*=UTF-8''" + PercentEncoded(name)}},
-      .stream =
-          [own, request, size](const ByteSink& sink) {
-            return ReadWindow(*own, request, size, sink).status();
-          },
-      .stream_size = size};
+  return Response{.type = "application/octet-stream",
+                  .headers = {{"Content-Disposition",
+                               "attachment; filename*=UTF-8''" + http::PercentEncoded(name)}},
+                  .stream =
+                      [own, request, size](const ByteSink& sink) {
+                        return ReadWindow(*own, request, size, sink).status();
+                      },
+                  .stream_size = size};
 }
 
 std::string AddressOfArtifact(int64_t run_id, int node_rank, const std::string& name) {
   return absl::StrCat("api/download?run=", run_id, "&node=", node_rank,
-                      "&artifact=", PercentEncoded(name));
+                      "&artifact=", http::PercentEncoded(name));
 }
 
 }  // namespace benchlane::client::ui

@@ -45,7 +45,8 @@ absl::StatusOr<Json> ActiveJobJson(Session& session, const v1::Job& job) {
 absl::StatusOr<Json> PageOfJobs(Session& session, const v1::ListJobsRequest& request) {
   ASSIGN_OR_RETURN(const v1::ListJobsResponse page, session.Call(&Api::ListJobs, request));
   Json jobs = Json::array();
-  for (const v1::Job& job : page.jobs()) jobs.push_back(JobJson(job));
+  for (const v1::Job& job : page.jobs())
+    jobs.emplace_back(JobJson(job))["variants"] = job.variants();
   return Json{{"jobs", jobs}, {"next", page.next()}};
 }
 

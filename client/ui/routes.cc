@@ -23,6 +23,8 @@ constexpr Endpoint kEndpoints[] = {
     {"/api/job", AsJson<JobPageData>},
     {"/api/case", AsJson<CaseData>},
     {"/api/sweep", AsJson<SweepData>},
+    {"/api/axes", AsJson<AxesData>},
+    {"/api/answer", AsJson<AnswerData>},
     {"/api/comparison", AsJson<ComparisonData>},
     {"/api/parity", AsJson<ParityData>},
     {"/api/curves", AsJson<CurvesData>},

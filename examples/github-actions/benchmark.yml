@@ -1,4 +1,5 @@
-# Copy this to .github/workflows. It fails a pull request that makes JOB slower.
+# Copy this to .github/workflows, and deploy/github-action to .github/actions/benchlane. It fails a
+# pull request that makes the job slower, and keeps a comment with the verdict on it.
 # It needs the secret BENCHLANE_ACCESS, which holds the text of a `user` access file, and the
 # variables BENCHLANE_URL and BENCHLANE_SHA256, of a tarball that you host.
 name: benchmark
@@ -8,14 +9,12 @@ on: pull_request
 
 permissions:
   contents: read
+  pull-requests: write
+  statuses: write
 
 concurrency:
   group: benchmark-${{ github.event.pull_request.number }}
   cancel-in-progress: true
-
-defaults:
-  run:
-    shell: bash
 
 jobs:
   gate:
@@ -26,8 +25,6 @@ jobs:
     # The runner measures nothing, but must reach the server.
     runs-on: ubuntu-24.04
     timeout-minutes: 120
-    env:
-      JOB: benchmarks/job.yaml
     steps:
       # This is the pull request merged into its base, whose first parent is that base.
       - uses: actions/checkout@v4
@@ -37,29 +34,9 @@ jobs:
           submodules: recursive
           persist-credentials: false
 
-      - name: Install and log in
-        env:
-          URL: ${{ vars.BENCHLANE_URL }}
-          SHA256: ${{ vars.BENCHLANE_SHA256 }}
-          ACCESS: ${{ secrets.BENCHLANE_ACCESS }}
-        # Outside the checkout, all of which goes to the agents.
-        run: |
-          cd "$(mktemp -d -p "$RUNNER_TEMP")"
-          curl --fail --silent --show-error --location --output benchlane.tar.gz "$URL"
-          sha256sum --check <<<"$SHA256  benchlane.tar.gz"
-          tar --extract --strip-components 1 --file benchlane.tar.gz
-          printenv ACCESS >ci.access
-          echo "$PWD/bin" >>"$GITHUB_PATH"
-          echo "BENCHLANE_ACCESS=$PWD/ci.access" >>"$GITHUB_ENV"
-
-      - name: Submit
-        run: |
-          id=$(benchlane submit "$JOB" --against 'HEAD^1' --gate)
-          echo "JOB_ID=$id" >>"$GITHUB_ENV"
-
-      - name: Judge
-        run: benchlane wait "$JOB_ID" --gate --format markdown | tee --append "$GITHUB_STEP_SUMMARY"
-
-      - name: Free the devices
-        if: cancelled() && env.JOB_ID
-        run: benchlane cancel "$JOB_ID"
+      - uses: ./.github/actions/benchlane
+        with:
+          job: benchmarks/job.yaml
+          access: ${{ secrets.BENCHLANE_ACCESS }}
+          url: ${{ vars.BENCHLANE_URL }}
+          sha256: ${{ vars.BENCHLANE_SHA256 }}

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/spec/limits.h"
@@ -52,6 +53,7 @@ class TreeBuilder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     RefuseTag(mark, tag);
+    if (tag == "?" && HasFalseSpace(value)) Refuse(mark, kFalseSpace);
     if (StartsUnclosedQuote(NodeText(text_, mark.pos))) {
       Refuse(mark, "a quote is never closed; add the closing quote, or indent the lines it spans");
     }
@@ -209,6 +211,10 @@ absl::StatusOr<Node> ParseYaml(absl::string_view file, absl::string_view bytes) 
     const auto last = text.begin() + (text.find_last_not_of('\n') + 1);
     const int lines = 1 + static_cast<int>(std::count(text.begin(), last, '\n'));
     const int line = std::clamp(error.mark.line + 1, 1, lines);
+    Where earlier{file, 0};
+    for (const absl::string_view source : absl::StrSplit(text, '\n')) {
+      if (++earlier.line <= line && HasFalseSpace(source)) return earlier.Error(kFalseSpace);
+    }
     return Where{file, line}.Error(ExplainSyntaxError(text, line, error.msg));
   }
   return builder.root();

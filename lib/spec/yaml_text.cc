@@ -75,6 +75,12 @@ bool StartsUnclosedQuote(absl::string_view node_text) {
   return true;
 }
 
+bool HasFalseSpace(absl::string_view text) {
+  static const LazyRE2 kFalse = {R"(^[ -]*(?:[\w.*-]+(?:: *)?)?[^\P{Zs} ])"};
+  static const LazyRE2 kBetweenWords = {R"(^[\w.*-]*[\w.*][^\P{Zs} ]+[^:])"};
+  return TextMatches(text, kFalse) && !TextMatches(text, kBetweenWords);
+}
+
 std::string ExplainSyntaxError(absl::string_view text, int line, absl::string_view message) {
   static const LazyRE2 kTabIndent = {R"(^ *\t)"};
   static const LazyRE2 kSecondColon = {R"(:\s+[^\s"'].*:(?:\s|$))"};

@@ -24,4 +24,10 @@ bool StartsUnclosedQuote(absl::string_view node_text);
 // yaml-cpp's `message` about `line` (from 1) in plain words, with the likely fix.
 std::string ExplainSyntaxError(absl::string_view text, int line, absl::string_view message);
 
+// Whether a line, or a value without quotes, has a no-break space or its like in its indentation or
+// after its key. YAML takes that for a letter.
+bool HasFalseSpace(absl::string_view text);
+inline constexpr char kFalseSpace[] =
+    "a no-break space or another special space, as a copy from a web page leaves; type a plain one";
+
 }  // namespace benchlane::spec

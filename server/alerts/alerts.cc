@@ -34,7 +34,7 @@ absl::StatusOr<absl::Duration> Alerts::SendWaiting() {
       });
     };
     RETURN_IF_ERROR(note("no answer yet", is_last, alert.tries + 1));
-    const absl::Status sent = PostToWebhook(alert.url, alert.body);
+    const absl::Status sent = PostToWebhook(alert.target, alert.body);
     const bool again = absl::IsUnavailable(sent) && !is_last;
     if (!sent.ok()) {
       LogWarning("an alert did not reach webhook ", alert.webhook, ": ", sent.message(),

@@ -59,17 +59,18 @@ absl::StatusOr<v1::ListWebhooksResponse> Handle(const Call& call,
     return Invalid(R"(a webhook's name is 1 to 64 letters, digits, ".", "_" and "-")");
   }
   const bool sets = request.change() == Request::CHANGE_SET;
-  if (sets) RETURN_IF_ERROR(HostOfWebhook(request.url()).status());
-  ASSIGN_OR_RETURN(const std::string url, call.database().Get([&](db::Connection& db) {
-    return db::WebhookUrl(db, name);
+  const db::WebhookTarget given{request.url(), request.kind(), request.secret()};
+  if (sets) RETURN_IF_ERROR(CheckWebhook(given));
+  ASSIGN_OR_RETURN(const db::WebhookTarget stored, call.database().Get([&](db::Connection& db) {
+    return db::GetWebhook(db, name);
   }));
-  if (!sets && url.empty()) return NotFound("no webhook is named ", Quoted(name));
+  if (!sets && stored.url.empty()) return NotFound("no webhook is named ", Quoted(name));
   if (request.change() == Request::CHANGE_TEST) {
-    const absl::Status sent = PostToWebhook(url, AlertOfTest(call.caller.name()));
+    const absl::Status sent = PostToWebhook(stored, AlertOfTest(call.caller.name()));
     if (!sent.ok()) return Precondition("the message did not arrive: ", sent.message());
   } else if (sets || request.change() == Request::CHANGE_REMOVE) {
     RETURN_IF_ERROR(call.database().Write([&](db::Connection& db) {
-      sets ? db::PutWebhook(db, name, request.url()) : db::DeleteWebhook(db, name);
+      sets ? db::PutWebhook(db, name, given) : db::DeleteWebhook(db, name);
       db::RecordEvent(db, call.backend.coordinator.settings().clock(), call.caller.name(),
                       sets ? "webhook add" : "webhook remove", name);
       return absl::OkStatus();

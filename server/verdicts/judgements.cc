@@ -41,7 +41,7 @@ verdict::StepReader StepsFrom(db::Database& database, absl::Status& trouble) {
   };
 }
 
-void AddDifferences(db::Connection& db, const std::vector<Match>& matches,
+void AddDifferences(db::Connection& db, const std::vector<Match>& matches, const std::string& axis,
                     v1::Judgement& judgement) {
   std::map<std::string, v1::FactChange> distinct;
   size_t bytes = 0;
@@ -50,6 +50,7 @@ void AddDifferences(db::Connection& db, const std::vector<Match>& matches,
     for (v1::FactChange& change :
          facts::Diff(db::FactsOfVariant(db, match.baseline.item->id(), match.baseline.variant),
                      db::FactsOfVariant(db, match.side.item->id(), match.side.variant))) {
+      if (change.name() == "spec.params." + axis) continue;
       if (distinct.size() == kMostDifferences || bytes > kMostDifferenceBytes) break;
       const std::string key =
           absl::StrCat(change.name(), "\n", change.before(), "\n", change.after());
@@ -85,7 +86,7 @@ absl::StatusOr<v1::Judgement> JudgeStored(db::Database& database,
   AddRemarks(data, judgement);
   if (matches.front().paired) return judgement;
   RETURN_IF_ERROR(database.Read([&](db::Connection& db) {
-    AddDifferences(db, matches, judgement);
+    AddDifferences(db, matches, request.across(), judgement);
     return absl::OkStatus();
   }));
   return judgement;

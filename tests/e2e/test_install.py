@@ -38,8 +38,9 @@ def helps(program, *path):
     """Yields the words of every command, with its --help."""
     text = output(program, *path, "--help")
     yield path, text
-    section = text.partition("\nSubcommands:\n")[2].partition("\n\n")[0]
-    for name in re.findall(r"^  (\S+)", section, re.M):
+    # The lists of commands follow the options, and only they have a description in its column.
+    after = text.partition("\nOptions:\n")[2]
+    for name in re.findall(r"^  ([a-z][\w-]*) {3,}[A-Z]", after, re.M):
         yield from helps(program, *path, name)
 
 

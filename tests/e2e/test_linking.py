@@ -22,8 +22,8 @@ def readelf(flag, program):
     ("program", "beyond_glibc"),
     [
         ("benchlane-agent", set()),
-        ("benchlane", {"libssl", "libcrypto", "libcsv", "libxlsxwriter"}),
-        ("benchlane-server", {"libssl", "libcrypto", "libcurl", "libsqlite3", *FOR_METRICS}),
+        ("benchlane", {"libssl", "libcrypto", "libcsv", "libxlsxwriter", "libsqlite3"}),
+        ("benchlane-server", {"libssl", "libcrypto", "libsqlite3", *FOR_METRICS}),
     ],
 )
 def test_a_program_needs_only_these_libraries_and_glibc_2_34(program, beyond_glibc):

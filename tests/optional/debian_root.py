@@ -38,7 +38,8 @@ class Root:
     def __init__(self, path):
         self.path, self.init = path, None
         check(["cp", "--archive", BARE, path])
-        shutil.copytree(BUILD / "packages", path / "packages", ignore=shutil.ignore_patterns("_*"))
+        if (packages := BUILD / "packages").exists():
+            shutil.copytree(packages, path / "packages", ignore=shutil.ignore_patterns("_*"))
 
     def install(self, words):
         """The only step that has a network."""

@@ -67,6 +67,11 @@ std::string AnswerOfRow(const v1::VerdictRow& row) {
                       row.metric(), " ", size);
 }
 
+const char* WhyNoPass(const v1::GateResult& gate) {
+  if (gate.outcome() == v1::GateResult::OUTCOME_CLOSED) return "; the gate is closed";
+  return gate.outcome() == v1::GateResult::OUTCOME_UNSURE ? "; the gate could not tell" : "";
+}
+
 }  // namespace
 
 std::string RuledOut(const v1::VerdictRow& row) {
@@ -109,8 +114,8 @@ std::string AnswerOf(const v1::Judgement& judgement) {
                      std::ranges::all_of(judgement.parity(), [](const v1::ParityRow& row) {
                        return row.verdict() == v1::VERDICT_MATCH;
                      });
-  return absl::StrCat("answer: ", alone ? AnswerOfRow(first) : verdict::Tally(judgement),
-                      WhatIsRuledOut(judgement));
+  return absl::StrCat(alone ? AnswerOfRow(first) : verdict::Tally(judgement),
+                      WhatIsRuledOut(judgement), WhyNoPass(judgement.gate()));
 }
 
 }  // namespace benchlane::client

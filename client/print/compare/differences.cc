@@ -62,41 +62,51 @@ std::string ChangedSoftware(const v1::Judgement& judgement) {
   return absl::StrJoin(facts::DescribeSoftware({changes.begin(), changes.end()}), "; ");
 }
 
-std::string RenderDifferences(const v1::Judgement& judgement, Format format) {
-  constexpr size_t kMostRows = 40;
+TextTable TableOfDifferences(const v1::Judgement& judgement, bool with_software) {
   const v1::Pairing& first = judgement.rows(0).pairing();
-  bool one_side = true;
-  bool looked = false;
-  for (const v1::VerdictRow& row : judgement.rows()) {
-    one_side &= row.pairing().side().name() == first.side().name();
-    looked |= !row.baseline().samples().empty() && !row.side().samples().empty();
-  }
-  std::vector<std::vector<std::string>> rows;
-  for (const v1::FactChange& change : judgement.differences()) {
-    if (facts::IsSoftware(change.name())) continue;
-    rows.push_back(ContrastRow(WordsForFact(change.name()), change.before(), change.after()));
-  }
-  std::ranges::sort(rows);
+  const bool one_side = std::ranges::all_of(judgement.rows(), [&](const v1::VerdictRow& row) {
+    return row.pairing().side().name() == first.side().name();
+  });
   TextTable table{
-      {"differs", first.baseline().name(), one_side ? first.side().name() : "other side"}, rows};
-  table.rows.resize(std::min(rows.size(), kMostRows));
-  std::string text = RenderLine(
+      {"differs", first.baseline().name(), one_side ? first.side().name() : "other side"}};
+  for (const v1::FactChange& change : judgement.differences()) {
+    if (!with_software && facts::IsSoftware(change.name())) continue;
+    table.rows.push_back(ContrastRow(WordsForFact(change.name()), change.before(), change.after()));
+  }
+  std::ranges::sort(table.rows);
+  return table;
+}
+
+std::vector<std::string> CautionsOnDifferences(const v1::Judgement& judgement) {
+  std::vector<std::string> lines = {
       "These runs are unpaired: they did not alternate on one lane, so drift can pass for a "
-      "change, and the intervals do not allow for it.",
-      format);
-  const std::string software = ChangedSoftware(judgement);
-  if (!software.empty()) text += RenderLine("The software differs: " + software + ".", format);
-  if (!rows.empty()) text += RenderTable(table, format);
+      "change, and the intervals do not allow for it."};
+  const bool looked = std::ranges::any_of(judgement.rows(), [](const v1::VerdictRow& row) {
+    return !row.baseline().samples().empty() && !row.side().samples().empty();
+  });
   if (std::ranges::any_of(judgement.differences(), [](const v1::FactChange& change) {
         return change.name() == facts::kPython &&
                (change.before().empty() || change.after().empty());
       })) {
-    text += RenderLine("One side's agent did not record its Python and packages.", format);
+    lines.emplace_back("One side's agent did not record its Python and packages.");
   } else if (looked && judgement.differences().empty()) {
-    text += RenderLine("Nothing that was recorded differs between the sides.", format);
+    lines.emplace_back("Nothing that was recorded differs between the sides.");
   }
-  if (rows.size() > kMostRows)
-    text += RenderLine(absl::StrCat("and ", rows.size() - kMostRows, " more"), format);
+  return lines;
+}
+
+std::string RenderDifferences(const v1::Judgement& judgement, Format format) {
+  constexpr size_t kMostRows = 40;
+  std::string text;
+  for (const std::string& line : CautionsOnDifferences(judgement)) text += RenderLine(line, format);
+  const std::string software = ChangedSoftware(judgement);
+  if (!software.empty()) text += RenderLine("The software differs: " + software + ".", format);
+  TextTable table = TableOfDifferences(judgement, /*with_software=*/false);
+  const size_t total = table.rows.size();
+  table.rows.resize(std::min(total, kMostRows));
+  text += RenderTable(table, format);
+  if (total > kMostRows)
+    text += RenderLine(absl::StrCat("and ", total - kMostRows, " more"), format);
   return text;
 }
 

@@ -15,6 +15,7 @@
 #include "client/print/labels.h"
 #include "client/print/result_table.h"
 #include "client/print/sweeps/sweep_table.h"
+#include "client/print/terminal.h"
 #include "lib/metrics/doubts.h"
 
 namespace benchlane::client {
@@ -29,7 +30,7 @@ absl::Status PrintEnding(Session& session, const Followed& followed, Format form
                      FetchCases(session, followed.job.id(), /*unsuccessful=*/true));
     RETURN_IF_ERROR(PrintFailures(cases, !followed.failure_shown, format));
   }
-  Say(SummariseJob(followed.job));
+  if (followed.job.state() != v1::STATE_SUCCEEDED || !quiet) Say(SummariseJob(followed.job));
   return absl::OkStatus();
 }
 
@@ -45,9 +46,13 @@ absl::Status PrintResultsOfRun(std::vector<v1::Result> results, const v1::Job& j
     if (hides) hidden.insert(result.metric());
     return hides;
   });
-  RETURN_IF_ERROR(Print(RenderResults(results, format)));
+  const size_t most = format == Format::kTable ? RowsThatFit() : SIZE_MAX;
+  RETURN_IF_ERROR(Print(RenderResults(results, format, most)));
+  if (results.size() > most)
+    Say("`benchlane results ", job.id(), "` has the other ",
+        Count(static_cast<int64_t>(results.size() - most), "row"));
   if (!hidden.empty())
-    Say("`benchlane results ", job.id(), "` also shows ", absl::StrJoin(hidden, ", "));
+    Mention("`benchlane results ", job.id(), "` also shows ", absl::StrJoin(hidden, ", "));
   if (failed > 0) Say(Count(failed, "benchmark"), " failed");
   return absl::OkStatus();
 }
@@ -58,31 +63,33 @@ absl::StatusOr<int> PrintJudgement(Session& session, const v1::Judgement& judgem
   const Format style = format == Format::kMarkdown ? format : Format::kTable;
   SayRemarks(judgement);
   if (!judgement.rows().empty()) {
-    RETURN_IF_ERROR(PrintBeside(sweeps.curves.empty() ? RenderVerdicts(judgement, style)
-                                                      : RenderSweeps(sweeps, judgement, style),
+    RETURN_IF_ERROR(PrintBeside(sweeps.curves.empty()
+                                    ? RenderVerdicts(judgement, style, /*all=*/false, RowsThatFit())
+                                    : RenderSweeps(sweeps, judgement, style),
                                 format));
   }
   RETURN_IF_ERROR(PrintProfileDiffs(session, judgement, format));
   if (!judgement.parity().empty())
     RETURN_IF_ERROR(PrintBeside(RenderParity(judgement, style), format));
-  RETURN_IF_ERROR(PrintAnswer(judgement, format));
-  ASSIGN_OR_RETURN(const int code, Conclude(judgement, gated));
+  ASSIGN_OR_RETURN(const int code, Conclude(judgement, gated, format));
   return FirstExitCode(code, ExitCodeOfParity(judgement, /*as_printed=*/true));
 }
 
 }  // namespace
 
-absl::Status PrintAnswer(const v1::Judgement& judgement, Format format) {
-  if (judgement.rows().empty() || format != Format::kTable) return absl::OkStatus();
-  return PrintBeside(RenderLine(AnswerOf(judgement), format), format);
-}
-
-absl::StatusOr<int> Conclude(const v1::Judgement& judgement, bool gated) {
+absl::StatusOr<int> Conclude(const v1::Judgement& judgement, bool gated, Format format) {
   using Gate = v1::GateResult;
   const Gate::Outcome outcome = judgement.gate().outcome();
-  if (gated && outcome == Gate::OUTCOME_UNABLE) return Invalid(judgement.gate().reason());
+  const bool unable = gated && outcome == Gate::OUTCOME_UNABLE;
   if (judgement.rows().empty()) Say("no verdict, since `repeat` is 0");
-  if (judgement.has_gate()) Say(DescribeGate(judgement.gate()));
+  if (outcome == Gate::OUTCOME_OPEN) {
+    Mention(DescribeGate(judgement.gate()));
+  } else if (judgement.has_gate() && !unable) {
+    Say(DescribeGate(judgement.gate()));
+  }
+  if (!judgement.rows().empty() && format == Format::kTable)
+    RETURN_IF_ERROR(PrintBeside(RenderLine("answer: " + AnswerOf(judgement), format), format));
+  if (unable) return Invalid(judgement.gate().reason());
   if (gated && outcome == Gate::OUTCOME_UNSURE) return 5;
   if (gated) return outcome == Gate::OUTCOME_OPEN ? 0 : outcome == Gate::OUTCOME_CLOSED ? 3 : 1;
   return std::ranges::any_of(judgement.rows(),
@@ -101,13 +108,7 @@ absl::StatusOr<int> FollowAndReport(Session& session, const v1::Job& job,
   ASSIGN_OR_RETURN(const Followed followed, FollowJob(session, job, options));
   const v1::Job& ended = followed.job;
   const Format format = options.format;
-  v1::Judgement judgement;
-  if (ended.variants() > 1) {
-    v1::GetVerdictRequest request;
-    request.set_job_id(ended.id());
-    request.set_gate(gate);
-    ASSIGN_OR_RETURN(judgement, FetchVerdict(session, request));
-  }
+  ASSIGN_OR_RETURN(const v1::Judgement judgement, FetchOwnVerdict(session, ended, gate));
   Sweeps sweeps;
   // Whoever asked for a comparison wants its answer, and not under every other metric.
   if (!IsForPeople(format) || judgement.rows().empty()) {

@@ -12,12 +12,10 @@ absl::StatusOr<int> FollowAndReport(Session& session, const v1::Job& job,
                                     const FollowOptions& options, v1::Gate gate,
                                     bool heed_own_gate = false);
 
-// In a table's format, the sentence that closes it.
-absl::Status PrintAnswer(const v1::Judgement& judgement, Format format);
-
-// Says what the gate made of the judgement, and returns the exit code. A gate counts only if the
-// command was given one: 3 if it is closed, 5 if it could not tell, and an error if it could never
-// have closed. Otherwise and before that, a row that failed or was cancelled gives 1.
-absl::StatusOr<int> Conclude(const v1::Judgement& judgement, bool gated);
+// Says what the gate made of the judgement, ends a table with the answer, and returns the exit
+// code. A gate counts only if the command was given one: 3 if it is closed, 5 if it could not tell,
+// and an error if it could never have closed. Otherwise and before that, a row that failed or was
+// cancelled gives 1.
+absl::StatusOr<int> Conclude(const v1::Judgement& judgement, bool gated, Format format);
 
 }  // namespace benchlane::client

@@ -67,25 +67,37 @@ absl::StatusOr<std::vector<DiffReport>> DiffMatches(Session& session,
   return reports;
 }
 
-absl::Status PrintProfileDiffs(Session& session, const v1::Judgement& judgement, Format format) {
+absl::StatusOr<std::vector<std::string>> BriefProfileDiffs(Session& session,
+                                                           const v1::Judgement& judgement,
+                                                           Format style) {
   Pairings order = DistinctSides(judgement);
-  if (std::ranges::none_of(order, IsProfiled)) return absl::OkStatus();
+  std::vector<std::string> texts;
+  if (std::ranges::none_of(order, IsProfiled)) return texts;
   const bool labelled =
       std::ranges::any_of(order, [](const v1::Pairing& each) { return !each.labels().empty(); });
   const MatchLabels labels(labelled || judgement.rows().empty() ? order
                                                                 : PairingsOf(judgement.rows()));
   std::erase_if(order, std::not_fn(IsProfiled));
-  const Format style = format == Format::kMarkdown ? format : Format::kTable;
   StoredProfiles stored(session);
   for (size_t i = 0; i < std::min(order.size(), kMostDiffsShown); ++i) {
     ASSIGN_OR_RETURN(const DiffReport report, DiffPairing(stored, order[i], labels));
     std::string text = RenderDiffTables(report, kChangesShown, /*brief=*/true, style);
     for (const std::string& problem : report.problems) text += RenderLine(problem, style);
-    RETURN_IF_ERROR(PrintBeside(text, format));
+    texts.push_back(std::move(text));
   }
   if (order.size() > kMostDiffsShown) {
-    Say("`benchlane profile diff` has the profiles of ", order.size() - kMostDiffsShown, " more");
+    texts.back() += RenderLine(absl::StrCat("`benchlane profile diff` has the profiles of ",
+                                            order.size() - kMostDiffsShown, " more"),
+                               style);
   }
+  return texts;
+}
+
+absl::Status PrintProfileDiffs(Session& session, const v1::Judgement& judgement, Format format) {
+  ASSIGN_OR_RETURN(
+      const std::vector<std::string> texts,
+      BriefProfileDiffs(session, judgement, format == Format::kMarkdown ? format : Format::kTable));
+  for (const std::string& text : texts) RETURN_IF_ERROR(PrintBeside(text, format));
   return absl::OkStatus();
 }
 

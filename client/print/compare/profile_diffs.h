@@ -13,7 +13,12 @@ namespace benchlane::client {
 absl::StatusOr<std::vector<DiffReport>> DiffMatches(Session& session,
                                                     const std::vector<verdict::Match>& matches);
 
-// Prints the top of a few of the judgement's diffs beside the data, first of sides that are worse.
+// The top of a few of the judgement's diffs, first of sides that are worse, in a style for people.
+absl::StatusOr<std::vector<std::string>> BriefProfileDiffs(Session& session,
+                                                           const v1::Judgement& judgement,
+                                                           Format style);
+
+// Prints those beside the data.
 absl::Status PrintProfileDiffs(Session& session, const v1::Judgement& judgement, Format format);
 
 }  // namespace benchlane::client

@@ -118,8 +118,6 @@ Json VerdictJson(const Row& row, const v1::GateResult& gate) {
   return record;
 }
 
-namespace {
-
 VerdictView ViewRows(const v1::Judgement& judgement, std::vector<int> places) {
   const auto& rows = judgement.rows();
   const MatchLabels labels(PairingsOf(rows));
@@ -156,7 +154,6 @@ VerdictView ViewRows(const v1::Judgement& judgement, std::vector<int> places) {
   return view;
 }
 
-// Those that moved or have no ratio, and the first few that keep a gate from opening.
 std::vector<int> RowsToLookAt(const v1::Judgement& judgement) {
   constexpr int kMostOfAKind = 10;
   std::vector<int> places;
@@ -171,13 +168,12 @@ std::vector<int> RowsToLookAt(const v1::Judgement& judgement) {
   return places;
 }
 
-}  // namespace
-
 VerdictView ViewVerdicts(const v1::Judgement& judgement) {
   return ViewRows(judgement, verdict::WorstFirst(judgement));
 }
 
-std::string RenderVerdicts(const v1::Judgement& judgement, Format format, bool all) {
+std::string RenderVerdicts(const v1::Judgement& judgement, Format format, bool all,
+                           size_t most_rows) {
   if (!IsForPeople(format)) {
     Listing listing;
     for (const Row& row : judgement.rows())
@@ -185,8 +181,10 @@ std::string RenderVerdicts(const v1::Judgement& judgement, Format format, bool a
     return Render(listing, format);
   }
   const bool suite = verdict::IsSuite(judgement);
-  const VerdictView view =
-      suite && !all ? ViewRows(judgement, RowsToLookAt(judgement)) : ViewVerdicts(judgement);
+  std::vector<int> places =
+      suite && !all ? RowsToLookAt(judgement) : verdict::WorstFirst(judgement);
+  places.resize(std::min(places.size(), most_rows));
+  const VerdictView view = ViewRows(judgement, std::move(places));
   std::string text = RenderLine(verdict::Tally(judgement), format);
   if (format == Format::kMarkdown) {
     text = absl::StrCat("**", absl::StripAsciiWhitespace(text), "**\n");

@@ -22,11 +22,18 @@ struct VerdictView {
 
 // The judgement has rows, here and in RenderVerdicts.
 VerdictView ViewVerdicts(const v1::Judgement& judgement);
+// The same with only the rows at these places.
+VerdictView ViewRows(const v1::Judgement& judgement, std::vector<int> places);
+// The worst first: those that moved or have no ratio, and the first few that keep a gate from
+// opening.
+std::vector<int> RowsToLookAt(const v1::Judgement& judgement);
 Json VerdictJson(const v1::VerdictRow& row, const v1::GateResult& gate);
 
 // That view for people, and a record a row for programs. A suite's opens with the tally, as all do
-// in Markdown, and without `all` has only the rows that need a look.
-std::string RenderVerdicts(const v1::Judgement& judgement, Format format, bool all = false);
+// in Markdown, and without `all` has only the rows that need a look. People get at most
+// `most_rows`.
+std::string RenderVerdicts(const v1::Judgement& judgement, Format format, bool all = false,
+                           size_t most_rows = SIZE_MAX);
 
 // "open", "closed", "unsure", "failed", "pending" or "unable". Empty without a gate.
 std::string NameOutcome(const v1::GateResult& gate);

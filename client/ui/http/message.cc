@@ -52,16 +52,4 @@ absl::StatusOr<int64_t> Query::Number(const std::string& name, std::optional<int
                  Quoted(Bytes(name)));
 }
 
-std::string PercentEncoded(absl::string_view bytes) {
-  std::string text;
-  for (const char byte : bytes) {
-    if (absl::ascii_isalnum(byte) || absl::StrContains("-._~", byte)) {
-      text += byte;
-    } else {
-      absl::StrAppendFormat(&text, "%%%02X", static_cast<unsigned char>(byte));
-    }
-  }
-  return text;
-}
-
 }  // namespace benchlane::client::ui

@@ -32,9 +32,6 @@ class Query {
   std::map<std::string, std::string> values_;
 };
 
-// All but letters, digits and "-._~" as %XX.
-std::string PercentEncoded(absl::string_view bytes);
-
 struct Request {
   std::string method;
   std::string path;

@@ -6,6 +6,7 @@ import { fleetPage } from "./fleet.js";
 import { historyPage } from "./history.js";
 import { jobPage } from "./job.js";
 import { jobsPage } from "./jobs.js";
+import { overlayPage } from "./overlay.js";
 import { overviewPage } from "./overview.js";
 import { profilePage } from "./profile.js";
 import { runPage } from "./run.js";
@@ -23,6 +24,7 @@ const ROUTES = [
   [/^job\/([\w.+-]+)\/case\/(\d+)$/, "jobs", casePage],
   [/^job\/([\w.+-]+)\/profile$/, "jobs", profilePage],
   [/^run\/(\d+)$/, "jobs", runPage],
+  [/^curves$/, "jobs", overlayPage],
   [/^history$/, "history", historyPage],
   [/^changes$/, "changes", changesPage],
   [/^fleet$/, "fleet", fleetPage],

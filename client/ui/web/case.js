@@ -16,6 +16,7 @@ import {
 import { count, elapsed, figure, number, span, time } from "./format.js";
 import { caseTrouble, logTail, moreBenchmarks, sideOf } from "./job.js";
 import { jobCrumbs } from "./jobs.js";
+import { MOST_OVERLAID } from "./overlay.js";
 
 const RUNS_SHOWN = 500;
 const METRICS_BESIDE_RUNS = 3;
@@ -46,7 +47,24 @@ function resultTable(results) {
   );
 }
 
-function runTable(runs, results, first) {
+// `ticked` holds the ids of the runs whose steps are to be drawn together.
+function tickBox(run, ticked) {
+  const onchange = ({ target }) => (target.checked ? ticked.add(run.id) : ticked.delete(run.id));
+  const label = `Overlay run ${run.id}`;
+  return h("input", { type: "checkbox", "aria-label": label, checked: ticked.has(run.id), onchange });
+}
+
+// With none ticked, it takes the first measured ones.
+function overlayButton(runs, ticked) {
+  const measured = runs.filter((run) => run.kind === "measure" && !run.superseded);
+  const onclick = () => {
+    const ids = ticked.size > 0 ? [...ticked] : measured.slice(0, MOST_OVERLAID).map((r) => r.id);
+    location.hash = address("curves", { runs: ids.join(",") });
+  };
+  return measured.length > 0 && h("button", { id: "overlay", onclick }, "Overlay steps");
+}
+
+function runTable(runs, results, first, ticked) {
   const units = new Map(results.map((result) => [result.metric, result.unit]));
   const metrics = [...new Set([first, ...units.keys()])].filter(
     (m) => units.has(m) && m !== "wall_time",
@@ -65,6 +83,7 @@ function runTable(runs, results, first) {
   ];
   return table(
     [
+      ["", (run) => tickBox(run, ticked), ".tight"],
       ["Run", (run) => link(address(`run/${run.id}`), `run ${run.id}`), ".tight"],
       ["Kind", (run) => run.title],
       ["State", (run) => badge(run.state), ".tight"],
@@ -82,6 +101,7 @@ function runTable(runs, results, first) {
 // With `metric`, `variant` and a labelQuery the address stands for a point of the history.
 export function casePage(view, id, caseNumber) {
   const { metric, variant = "", "@benchmark": benchmark } = view.params;
+  const ticked = new Set();
   const labelled = (result) => Object.keys(result.labels).length > 0;
   const chosen = (result) =>
     Object.entries(result.labels).every(([name, value]) => view.params[`@${name}`] === value);
@@ -116,13 +136,13 @@ export function casePage(view, id, caseNumber) {
         {
           title: count(listed.length, "run"),
           note: behind && `behind ${metric} = ${figure(point, "value")} ${point.unit}`,
-          actions: behind && link(address(view.path), "All runs"),
+          actions: [behind && link(address(view.path), "All runs"), overlayButton(listed, ticked)],
           footer:
             listed.length > RUNS_SHOWN &&
             `These are the last ${RUNS_SHOWN}; \`benchlane status ${job.id}\` lists all.`,
         },
         listed.length > 0
-          ? runTable(listed.slice(-RUNS_SHOWN), single, metric)
+          ? runTable(listed.slice(-RUNS_SHOWN), single, metric, ticked)
           : empty("No run has started."),
       ),
       results.length > 0 &&

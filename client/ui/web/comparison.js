@@ -1,4 +1,5 @@
 // The table of `benchlane compare`, with each interval drawn around 1.
+import { verdictTone } from "./answer.js";
 import {
   address,
   badge,
@@ -18,6 +19,11 @@ import { finite, grouped } from "./format.js";
 // The last columns of that table: baseline, variant, ratio, interval, runs, verdict, what it rules
 // out, and notes.
 const FIGURES = 8;
+const ORDERS = [
+  [undefined, "by verdict"],
+  ["loss", "largest loss first"],
+  ["gain", "largest gain first"],
+];
 
 // On a logarithmic scale, so that half and double lie equally far out. Returns the column.
 function intervalColumn(rows) {
@@ -56,9 +62,7 @@ function intervalColumn(rows) {
 const caseOf = (row) =>
   address(`job/${row.job}/case/${row.case}`, labelQuery(row.params));
 
-// Unlike a kernel, a benchmark that is gone is no gain, and a new one no loss.
-const SUITE_TONES = { gone: "warn", new: "plain" };
-const verdictBadge = ({ verdict }) => badge(verdict, SUITE_TONES[verdict]);
+const verdictBadge = ({ verdict }) => badge(verdict, verdictTone(verdict));
 
 function verdictTable({ headers, rows, means }) {
   const first = headers.length - FIGURES;
@@ -119,8 +123,18 @@ function choices(view, { axes, variants, results }) {
   ];
 }
 
+const differencesPanel = ({ headers, rows, cautions }) =>
+  panel(
+    { title: "What else differs", footer: cautions.map((line) => h("p", line)) },
+    rows.length > 0 &&
+      table(
+        headers.map((header, i) => [i === 0 ? "Fact" : header, (row) => row[i], ".symbol"]),
+        rows,
+      ),
+  );
+
 export function comparisonPanel(view, jobData, into) {
-  const { across, baseline, metric, verdicts: page } = view.params;
+  const { across, baseline, metric, order, verdicts: page } = view.params;
   const title = "Comparison";
   const actions = choices(view, jobData);
   if (jobData.variants < 2 && !across && !baseline) {
@@ -131,19 +145,22 @@ export function comparisonPanel(view, jobData, into) {
     const footer = [
       h("p", "Values are geometric means over the runs. The grey band is the tolerance."),
       data.footnotes && h("pre", data.footnotes),
-      data.differences && h("pre.tail", data.differences),
       pager(view, data.paging, "verdicts"),
     ];
-    return panel(
-      { title, note: data.tally, actions, footer },
-      data.gate && h("p.caption", badge(data.gate.outcome), " ", data.gate.text),
-      h("p.caption", data.caption),
-      verdictTable(data),
-    );
+    const ranking =
+      data.paging.total > 2 &&
+      select("Order", ORDERS, order, (chosen) => view.go({ order: chosen, verdicts: null }));
+    return [
+      panel(
+        { title, note: data.tally, actions: [actions, ranking], footer },
+        data.gate && h("p.caption", badge(data.gate.outcome), " ", data.gate.text),
+        h("p.caption", data.caption),
+        verdictTable(data),
+      ),
+      data.differences && differencesPanel(data.differences),
+    ];
   };
   const failed = (alert) => panel({ title, actions }, h(".pad", alert));
-  view.load("comparison", { job: jobData.job.id, across, baseline, metric, page }, render, {
-    into,
-    failed,
-  });
+  const question = { job: jobData.job.id, across, baseline, metric, order, page };
+  view.load("comparison", question, render, { into, failed });
 }

@@ -6,7 +6,6 @@ import {
   chips,
   code,
   empty,
-  fill,
   h,
   heading,
   link,
@@ -17,9 +16,10 @@ import {
   table,
 } from "./dom.js";
 import { commit, count, finite, number, time } from "./format.js";
+import { namesPage } from "./names.js";
+import { trendColumns } from "./sparkline.js";
 import { pointAddress, pointRemarks, trendPlot } from "./trend.js";
 
-const NAMES_SHOWN = 200;
 const POINTS_A_PAGE = 20;
 const PERIODS = [
   [undefined, "any time"],
@@ -29,52 +29,7 @@ const PERIODS = [
   ["365d", "a year"],
 ];
 const LEGEND =
-  "The band spans a point's runs. A dashed line is a change, ◆ a new machine, driver or spec, and × a disturbed or excluded point. Click a point for its runs.";
-
-function namesPage(view) {
-  const list = h(".stack");
-  const search = h("input", {
-    type: "search",
-    "aria-label": "Find a name",
-    placeholder: "Find a name",
-  });
-  const render = (names) => {
-    if (names.length === 0) {
-      return panel(
-        {},
-        empty(
-          "There is no history yet. Each case that finishes adds to it, or bring your own:",
-          "benchlane import nights.csv --name resnet",
-        ),
-      );
-    }
-    names.sort((a, b) => b.job - a.job);
-    search.oninput = () => {
-      const found = names.filter(({ name }) =>
-        name.toLowerCase().includes(search.value.trim().toLowerCase()),
-      );
-      const columns = [
-        ["Name", ({ name }) => link(address("history", { name }), name)],
-        ["Latest job", ({ job }) => link(address(`job/${job}`), `#${job}`), ".number"],
-        ["Submitted", (entry) => muted(time(entry.created_at)), ".number.tight"],
-      ];
-      const footer =
-        found.length > NAMES_SHOWN && `The latest ${NAMES_SHOWN} of ${number(found.length)}.`;
-      fill(
-        list,
-        panel(
-          { footer },
-          found.length > 0
-            ? table(columns, found.slice(0, NAMES_SHOWN))
-            : empty("No name has that in it."),
-        ),
-      );
-    };
-    search.oninput();
-    return list;
-  };
-  return [heading({ title: "History", actions: search }), view.load("names", {}, render)];
-}
+  "The band spans a point's runs. A dashed line is a change or, in grey, a tag or a note; ◆ a new machine, driver or spec, and × a disturbed or excluded point. Click a point for its runs.";
 
 function filters(view, facets) {
   const natural = new Intl.Collator("en", { numeric: true }).compare;
@@ -104,21 +59,44 @@ function filters(view, facets) {
   );
 }
 
-function seriesPanel(view, series, { facets, most_points: most }, alone) {
-  const { points } = series;
+// What tells a series from the others, or `alone` all that it is.
+function seriesChips(series, facets, alone) {
   const varies = (key) => alone || facets[key].length > 1;
   const params = Object.fromEntries(
     Object.entries(series.params).filter(([name]) => varies(`p.${name}`)),
   );
+  return chips(params, series.variant, varies("device") && series.device);
+}
+
+function seriesLink(view, series) {
+  const { name, since, dirty } = view.params;
+  return link(address("history", { name, since, dirty, series: series.series }), series.metric);
+}
+
+const seriesTable = (view, { series, facets, paging, most_points: most }) =>
+  panel(
+    {
+      title: `${number(paging.total)} series`,
+      note: `the regressed first, each with up to ${most} of its latest points`,
+      footer: pager(view, paging),
+    },
+    table(
+      [
+        ["Series", (one) => h(".row", seriesLink(view, one), seriesChips(one, facets, false))],
+        ...trendColumns((one) => one),
+      ],
+      series,
+    ),
+  );
+
+function seriesPanel(view, series, { facets, most_points: most }, alone) {
+  const { points } = series;
   const latest = points.findLast((point) => !point.excluded);
   const undrawn = points.filter((point) => point.unit || finite(point.value) === null).length;
-  const { name, since, dirty } = view.params;
   return panel(
     {
-      title: alone
-        ? series.metric
-        : link(address("history", { name, since, dirty, series: series.series }), series.metric),
-      note: chips(params, series.variant, varies("device") && series.device),
+      title: alone ? series.metric : seriesLink(view, series),
+      note: seriesChips(series, facets, alone),
       actions:
         latest &&
         h(
@@ -182,7 +160,8 @@ function pointsPanel(view, series) {
 }
 
 function trends(view, data) {
-  const { series, facets, paging } = data;
+  const { series, facets, brief } = data;
+  if (brief) return [filters(view, facets), seriesTable(view, data)];
   const only = series.length === 1 && series[0];
   const none =
     Object.keys(facets).length > 0
@@ -197,7 +176,6 @@ function trends(view, data) {
             ".cards",
             series.map((one) => seriesPanel(view, one, data, Boolean(only))),
           ),
-          pager(view, paging),
           h("p.muted", LEGEND),
         ],
     only &&

@@ -1,4 +1,6 @@
 // A job: its comparison, its parity, and its matrix with states and results.
+import { answerBanner, stateBadge } from "./answer.js";
+import { axesPanel } from "./axes.js";
 import { comparisonPanel } from "./comparison.js";
 import {
   address,
@@ -25,11 +27,11 @@ import { sweepPanels } from "./sweep.js";
 
 const METRICS_SHOWN = 4;
 
-function jobHeading({ job, constants, profiled }) {
+function jobHeading({ job, variants, constants, profiled }) {
   return heading({
     crumbs: [link(address("jobs"), "Jobs"), muted(`#${job.id}`)],
     title: job.name,
-    beside: [badge(job.state), job.tags.map(tagBadge), chips(constants)],
+    beside: [stateBadge(job, variants), job.tags.map(tagBadge), chips(constants)],
     meta: [
       `submitted ${time(job.created_at)} by ${job.user}`,
       job.origin !== "user" && `origin: ${job.origin}`,
@@ -168,7 +170,8 @@ function matrix(view, data) {
 }
 
 export function jobPage(view, id) {
-  const [top, sweeps, verdicts, parity, cases] = [1, 2, 3, 4, 5].map(() => h(".stack"));
+  const parts = Array.from({ length: 7 }, () => h(".stack"));
+  const [top, answer, sweeps, verdicts, axes, parity, cases] = parts;
   let judgedAt;
   const render = (data) => {
     const { job } = data;
@@ -187,7 +190,9 @@ export function jobPage(view, id) {
     const ended = job.cases_succeeded + job.cases_failed + job.cases_cancelled;
     if (ended > 0 && ended !== judgedAt) {
       judgedAt = ended;
+      answerBanner(view, data, answer);
       if (data.has_load) sweepPanels(view, job, sweeps);
+      else axesPanel(view, data, axes);
       comparisonPanel(view, data, verdicts);
       parityPanel(view, data, parity);
     }
@@ -202,5 +207,5 @@ export function jobPage(view, id) {
     into: top,
     every: ({ job }) => (job.finished_at ? 0 : 2000),
   });
-  return [top, sweeps, verdicts, parity, cases];
+  return parts;
 }

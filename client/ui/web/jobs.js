@@ -1,7 +1,7 @@
 // Lists of jobs.
+import { answerCell, stateBadge } from "./answer.js";
 import {
   address,
-  badge,
   code,
   empty,
   gauge,
@@ -48,11 +48,12 @@ export function caseProgress(job) {
   return total > 0 && gauge(parts, `${good + bad + off} of ${total}`);
 }
 
-export const jobTable = (jobs) =>
+export const jobTable = (view, jobs) =>
   table(
     [
       ["Job", (job) => [jobLink(job), job.tags.map((tag) => [" ", tagBadge(tag)])]],
-      ["State", (job) => badge(job.state), ".tight"],
+      ["Verdict", (job) => answerCell(view, job)],
+      ["State", (job) => stateBadge(job, job.variants), ".tight"],
       ["Cases done", caseProgress],
       ["Failed", (job) => job.cases_failed > 0 && job.cases_failed, ".number"],
       ["Origin", (job) => job.origin !== "user" && job.origin],
@@ -98,7 +99,7 @@ export function jobsPage(view) {
         ),
       );
     const none = name || user || state || after ? ["No job matches."] : FIRST_JOB;
-    return panel({ footer }, jobs.length > 0 ? jobTable(jobs) : empty(...none));
+    return panel({ footer }, jobs.length > 0 ? jobTable(view, jobs) : empty(...none));
   };
   return [
     heading({

@@ -139,7 +139,7 @@ export function overviewPage(view) {
       const { jobs } = data.recent;
       if (jobs.length === 0) return panel({ title: "Jobs" }, empty(...FIRST_JOB));
       const actions = link(address("jobs"), "All jobs");
-      return [active(data), panel({ title: "Latest jobs", actions }, jobTable(jobs))];
+      return [active(data), panel({ title: "Latest jobs", actions }, jobTable(view, jobs))];
     },
     { every: () => 2000 },
   );

@@ -6,15 +6,16 @@ export const colour = (name) =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 export const nthColour = (n) => colour(`c${n % 8}`);
 
-// Dashed upright lines, each {x, text, tone}. A label that would cover the one before is left out.
+// Dashed upright lines, each {x, text, tone, low}. A label stands above the chart, or with `low` at
+// its foot, and is left out if it would cover the one before.
 const drawMarkers = (markers) => ({
   id: "markers",
   beforeDatasetsDraw({ ctx, chartArea, scales }) {
     ctx.save();
     ctx.font = `600 11px ${Chart.defaults.font.family}`;
     ctx.setLineDash([3, 3]);
-    let taken = -Infinity;
-    for (const { x, text, tone } of markers) {
+    const taken = {};
+    for (const { x, text, tone, low = false } of markers) {
       const at = scales.x.getPixelForValue(x);
       ctx.strokeStyle = ctx.fillStyle = colour(tone);
       ctx.beginPath();
@@ -23,9 +24,9 @@ const drawMarkers = (markers) => ({
       ctx.stroke();
       const width = ctx.measureText(text).width;
       const left = Math.max(chartArea.left, Math.min(at - width / 2, chartArea.right - width));
-      if (left < taken) continue;
-      ctx.fillText(text, left, chartArea.top - 4);
-      taken = left + width + 6;
+      if (left < taken[low]) continue;
+      ctx.fillText(text, left, (low ? chartArea.bottom : chartArea.top) - 4);
+      taken[low] = left + width + 6;
     }
     ctx.restore();
   },
@@ -126,6 +127,7 @@ export function plot(label, describe, tall = false) {
 }
 
 // A line for each {name, xs, ys}. One value that stands alone is a dot, since it makes no line.
+// An `x` with {xs, labels} has its ticks there, and with `discrete` it is of words.
 // With `baseline` the first line is wide and pale, so that one which agrees with it still shows.
 export function linesPlot(label, lines, { x, y, markers, tall, baseline }) {
   const dataset = ({ name, xs, ys }, i) => {
@@ -138,20 +140,28 @@ export function linesPlot(label, lines, { x, y, markers, tall, baseline }) {
       data: xs.map((value, at) => ({ x: value, y: finite(ys[at]) })),
       borderColor: ink,
       backgroundColor: ink,
+      ...(x.discrete && { borderDash: [3, 4] }),
       ...(pale && { borderWidth: 6, borderJoinStyle: "round", pointBorderWidth: 0 }),
       pointRadius: xs.map((value, at) =>
         xs.length <= 40 || !(known(at - 1) || known(at + 1)) ? 2 : 0,
       ),
     };
   };
+  const { title, labels } = x;
+  const labelAt = (place) => labels?.[x.xs.indexOf(place)] ?? place;
   const callbacks = {
-    title: ([item]) => `${x.title} ${item.raw.x}`,
+    title: ([item]) => item && `${title} ${labelAt(item.raw.x)}`,
     label: (item) => `${item.dataset.label}: ${number(item.raw.y)} ${y.unit ?? ""}`,
   };
   const legend = lines.length > 1;
   const ends = lines.flatMap(({ xs }) => [...xs.slice(0, 1), ...xs.slice(-1)]);
   const [min, max] = [Math.min(...ends), Math.max(...ends)];
   if (min < max) x = { ...x, range: { min, max } };
+  if (labels) {
+    const afterBuildTicks = (scale) => (scale.ticks = x.xs.map((value) => ({ value })));
+    const range = { ...x.range, afterBuildTicks, offset: true };
+    x = { ...x, title: title + x.note, range, ticks: { callback: labelAt, maxTicksLimit: 20 } };
+  }
   const describe = () => ({
     datasets: lines.map(dataset),
     x,

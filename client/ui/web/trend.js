@@ -34,6 +34,13 @@ export function trendPlot(series, tall) {
     const x = points.findIndex((point) => point.point === change.id);
     return x > 0 ? [{ x: x - 0.5, text: change.size, tone: tone(change.verdict) }] : [];
   });
+  // A job's remarks stand once, at its last point, since an import has many.
+  const remarks = points.flatMap((point, x) => {
+    const words = [...point.job_tags, ...point.job_notes.map((note) => `✎ ${note}`)].join(", ");
+    if (!words || points[x + 1]?.job === point.job) return [];
+    const text = words.length > 28 ? `${[...words].slice(0, 27).join("")}…` : words;
+    return [{ x, text, tone: "muted", low: true }];
+  });
   const days =
     (Date.parse(points.at(-1).finished_at) - Date.parse(points[0].finished_at)) / 86_400_000;
   const cut = days > 300 ? [0, 10] : days > 3 ? [5, 10] : [5];
@@ -87,7 +94,7 @@ export function trendPlot(series, tall) {
         range: { min: -0.5, max: points.length - 0.5 },
       },
       y: { title: unit, range: { suggestedMin: level - margin, suggestedMax: level + margin } },
-      markers,
+      markers: [...markers, ...remarks],
       tooltip: {
         callbacks,
         displayColors: false,

@@ -1,9 +1,11 @@
 #include "lib/metrics/formats/metrics_json.h"
 
-#include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <sstream>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
@@ -48,14 +50,15 @@ class JsonCollector : public nlohmann::json::json_sax_t {
       return Stop("has the key ", Quoted(name), "; a metric's name is 1 to ", kMaxMetricNameBytes,
                   " bytes of printable text");
     }
-    if (out_.metrics.size() == kMaxMetricsJsonKeys) {
+    const auto [entry, is_new] = keys_.try_emplace(name, Key{out_.metrics.size()});
+    if (is_new && out_.metrics.size() == kMaxMetricsJsonKeys) {
       return Stop("has more than ", kMaxMetricsJsonKeys, " keys; write a series as one list");
     }
-    if (std::any_of(out_.metrics.begin(), out_.metrics.end(),
-                    [&](const FileMetric& metric) { return metric.name == name; })) {
+    if (std::exchange(entry->second.last_object, objects_) == objects_) {
       return Stop("has the key ", Quoted(name), " twice; write several values as one list");
     }
-    out_.metrics.push_back({.name = name, .place = kMetricsJson});
+    if (is_new) out_.metrics.push_back({.name = name, .place = kMetricsJson});
+    current_ = entry->second.place;
     return true;
   }
 
@@ -75,8 +78,9 @@ class JsonCollector : public nlohmann::json::json_sax_t {
   }
 
   bool Reject(absl::string_view what) {
+    if (depth_ == 0 && objects_ > 0) return Stop("is not valid JSON: ", what, " follows an object");
     if (depth_ == 0) return Stop(R"(is not an object; write it like {"name": 1.5})");
-    std::string& fault = out_.metrics.back().fault;
+    std::string& fault = out_.metrics[current_].fault;
     if (fault.empty()) {
       fault = absl::StrCat(kMetricsJson, " gives ", what, "; write a number or a list of numbers");
     }
@@ -85,7 +89,7 @@ class JsonCollector : public nlohmann::json::json_sax_t {
 
   bool Keep(double value) {
     if (depth_ == 0) return Reject("a number");
-    FileMetric& metric = out_.metrics.back();
+    FileMetric& metric = out_.metrics[current_];
     if (metric.steps.size() < kMaxStepsPerMetric) {
       metric.steps.push_back(value);
     } else if (metric.fault.empty()) {
@@ -97,7 +101,7 @@ class JsonCollector : public nlohmann::json::json_sax_t {
 
   bool Enter(bool allowed, absl::string_view what) {
     const bool go_on = allowed || Reject(what);
-    ++depth_;
+    objects_ += depth_++ == 0;
     return go_on;
   }
 
@@ -106,7 +110,15 @@ class JsonCollector : public nlohmann::json::json_sax_t {
     return true;
   }
 
+  struct Key {
+    size_t place = 0;
+    int64_t last_object = 0;
+  };
+
   FileMetrics& out_;
+  std::map<std::string, Key> keys_;
+  size_t current_ = 0;
+  int64_t objects_ = 0;
   int depth_ = 0;
 };
 
@@ -127,7 +139,18 @@ absl::StatusOr<FileMetrics> ReadMetricsJson(const ByteSource& source) {
   if (!out.fault.empty()) return out;
   RETURN_IF_ERROR(status);
   JsonCollector collector(out);
-  nlohmann::json::sax_parse(QuoteNonFinite(text), &collector);
+  std::istringstream objects(QuoteNonFinite(text));
+  do {
+    if (!nlohmann::json::sax_parse(objects, &collector, nlohmann::json::input_format_t::json,
+                                   /*strict=*/false))
+      return out;
+    std::string rest;
+    if (std::getline(objects, rest) && !absl::StripAsciiWhitespace(rest).empty()) {
+      return FileMetrics{
+          .fault = absl::StrCat(kMetricsJson, " is not valid JSON: ", Quoted(rest),
+                                " follows an object; expected end of input or a new line")};
+    }
+  } while (!(objects >> std::ws).eof());
   return out;
 }
 

@@ -15,8 +15,9 @@ struct FileMetrics {
   std::string fault;
 };
 
-// Reads `{name: number or list}`, with Python's bare NaN and Infinity. An error status means only
-// that `source` could not be read.
+// Reads `{name: number or list}`, with Python's bare NaN and Infinity. Objects may follow one
+// another, and a name's values are then joined. An error status means only that `source` could not
+// be read.
 absl::StatusOr<FileMetrics> ReadMetricsJson(const ByteSource& source);
 
 }  // namespace benchlane::metrics

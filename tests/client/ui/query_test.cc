@@ -1,4 +1,5 @@
 #include "client/ui/http/message.h"
+#include "lib/http/request.h"
 #include "tests/support/testing.h"
 
 namespace benchlane::client::ui {
@@ -7,7 +8,7 @@ namespace {
 TEST(Query, EveryByteSurvivesAnAddress) {
   std::string bytes;
   for (int byte = 0; byte < 256; ++byte) bytes += static_cast<char>(byte);
-  EXPECT_EQ(Query("a=1&name=" + PercentEncoded(bytes) + "&b").Bytes("name"), bytes);
+  EXPECT_EQ(Query("a=1&name=" + http::PercentEncoded(bytes) + "&b").Bytes("name"), bytes);
 }
 
 TEST(Query, WhatIsNoEscapeStaysAsItIs) {
