@@ -11,5 +11,7 @@ if [[ ! -x $tools/bin/auditwheel ]]; then
 fi
 rm -rf build-wheel/dist build-wheel/plain
 "$tools/bin/pip" wheel --quiet --no-deps --wheel-dir build-wheel/plain .
-# It holds its libraries already. This checks that, and tags it with the oldest glibc that serves.
-PATH=$PWD/$tools/bin:$PATH auditwheel repair --wheel-dir build-wheel/dist build-wheel/plain/*.whl
+# It holds its libraries already, so auditwheel only tags it with the oldest glibc that serves.
+mapfile -t held < <("$tools/bin/python" -m zipfile --list build-wheel/plain/*.whl |
+  sed -n 's|^[^ ]*/lib/benchlane/\(lib[^ ]*\) .*|--exclude=\1|p')
+PATH=$PWD/$tools/bin:$PATH auditwheel repair "${held[@]}" --wheel-dir build-wheel/dist build-wheel/plain/*.whl

@@ -95,8 +95,8 @@ std::string CommitsOf(const v1::Job& job, const std::string& head_commit) {
   const auto name = [](const v1::Source& source) {
     return source.commit() + (source.dirty() ? " with edits" : "");
   };
-  std::string text = absl::StrCat("Job ", job.id());
-  if (!job.source().commit().empty()) text += " measured " + name(job.source());
+  std::string text = absl::StrCat("benchlane ran ", Shorten(job.name(), 200), " as job ", job.id());
+  if (!job.source().commit().empty()) text += ", and measured " + name(job.source());
   if (!head_commit.empty() && head_commit != job.source().commit())
     text += " (the merge of " + head_commit + ")";
   if (!job.baseline().commit().empty()) text += " against " + name(job.baseline());
@@ -111,10 +111,9 @@ std::string HeadlineOf(const JobAccount& account) {
 
 std::string RenderComment(const JobAccount& account, const std::string& head_commit) {
   const v1::Judgement& judgement = account.judgement;
-  std::string lead = "### " + Paragraph(HeadlineOf(account)) +
-                     Paragraph(absl::StrCat("benchlane ran ", account.job.name(), ". ",
-                                            CommitsOf(account.job, head_commit)));
-  if (judgement.has_gate()) lead += Paragraph("Gate: " + DescribeGate(judgement.gate()));
+  std::string lead =
+      "### " + Paragraph(HeadlineOf(account)) + Paragraph(CommitsOf(account.job, head_commit));
+  if (judgement.has_gate()) lead += Paragraph("Outcome: " + DescribeGate(judgement.gate()));
   for (int i = 0; i < std::min(judgement.remarks_size(), 3); ++i)
     lead += Paragraph("Note: " + judgement.remarks(i));
   const std::string results = RenderResults(account.results, Format::kTable);

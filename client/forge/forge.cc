@@ -82,6 +82,7 @@ absl::StatusOr<std::string> Forge::FindOwnComment(const std::string& list,
   };
   // A host may send shorter pages than it is asked for, and Gitea sends all as each page.
   std::set<std::string> seen;
+  bool marked = false;
   for (int page = 1; page <= kMostPages; ++page) {
     ASSIGN_OR_RETURN(
         const Json comments,
@@ -91,10 +92,15 @@ absl::StatusOr<std::string> Forge::FindOwnComment(const std::string& list,
     const size_t known = seen.size();
     for (const Json& comment : comments) {
       const std::string id = http::PercentEncoded(FieldOf(comment, "/id"));
-      if (absl::StartsWith(FieldOf(comment, "/body"), marker) && is_own(comment)) return id;
       seen.insert(id);
+      if (!absl::StartsWith(FieldOf(comment, "/body"), marker)) continue;
+      if (is_own(comment)) return id;
+      marked = true;
     }
-    if (seen.size() == known) return "";
+    if (seen.size() > known) continue;
+    if (!marked || !own_id.empty() || pull_.kind == ForgeKind::kGitHub) return "";
+    return Precondition("the token may not read its own user, so it cannot tell whether the ",
+                        "earlier comment is its own; give it that scope");
   }
   return Precondition("it has over ", kMostPages, " pages of comments");
 }

@@ -17,7 +17,7 @@ namespace {
 // head gets that of no other commit.
 std::string CommitForStatus(const v1::Job& job, const std::string& head) {
   const std::string& commit = job.source().commit();
-  if (!source::IsCommitHash(commit)) return "";
+  if (!source::IsCommitHash(commit) || job.source().dirty()) return "";
   if (commit == head || !source::IsCommitHash(head)) return commit;
   const std::string object =
       source::GitRunner(".", absl::Minutes(1)).Run({"cat-file", "commit", commit}, "").value_or("");
@@ -67,7 +67,9 @@ absl::StatusOr<int> TellPullRequest(const std::optional<PullRequest>& pull, Sess
   if (!pull) return follow();
   Forge forge(*pull);
   const std::string commit = CommitForStatus(job, pull->head);
-  if (commit.empty()) Say("there will be no status, since the job is of no commit");
+  if (commit.empty())
+    Say("there will be no status, since the job ",
+        job.source().dirty() ? "has changes that are not committed" : "is of no commit");
   const auto set_status = [&](CheckState state, const std::string& text) {
     if (commit.empty()) return absl::OkStatus();
     return forge.SetStatus(commit, "benchlane/" + Shorten(job.name(), 200), state, text);

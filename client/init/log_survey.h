@@ -19,6 +19,9 @@ struct ProposedMetric {
 // "higher", "lower" or nothing, going by what a figure is called and by its unit.
 std::string DirectionOf(const std::string& name, const std::string& unit);
 
+// Whether its name says that it counts from the start.
+bool IsRunningTotal(const std::string& name);
+
 // Entries for the rates, times and losses that a log prints. None has been tried on it.
 std::vector<ProposedMetric> SurveyLog(absl::string_view log);
 

@@ -97,32 +97,50 @@ absl::StatusOr<std::vector<std::string>> CommandOfProject(const std::vector<std:
       "as in: benchlane init -- python3 train.py");
 }
 
-// The newest, or nothing.
-std::string LogOfProject(const std::vector<std::string>& files) {
-  const std::vector<std::string> logs =
-      FilesNamed(files, R"(.*\.(?:log|out)|(?:.*[._-])?log\.txt)");
-  const auto newest = std::ranges::max_element(logs, {}, [](const std::string& log) {
+// Then the script may write or read that file itself, and its lines need not be printed.
+bool NamesLog(const std::string& script, const std::string& log) {
+  return RE2::PartialMatch(
+      script,
+      R"(["'](?:[^"'\s]*/)?)" + RE2::QuoteMeta(fs::path(log).filename().native()) + R"(["'])");
+}
+
+// The newest that the script does not name, or nothing.
+std::string LogOfProject(const std::vector<std::string>& files, const std::string& script) {
+  std::vector<std::string> logs = FilesNamed(files, R"(.*\.(?:log|out)|(?:.*[._-])?log\.txt)");
+  std::ranges::sort(logs, std::greater(), [](const std::string& log) {
     std::error_code gone;
     return fs::last_write_time(log, gone);
   });
+  const auto newest =
+      std::ranges::find_if(logs, [&](const std::string& log) { return !NamesLog(script, log); });
   return newest == logs.end() ? "" : *newest;
 }
 
-// The keywords of its calls of benchlane.log.
+// The keywords of its calls of benchlane.log. Any of those may lie on a path that is not taken.
 std::vector<ProposedMetric> MetricsOfCalls(const std::string& script) {
-  static const LazyRE2 kCall = {
-      R"((?m)^[^#\n]*\bbenchlane\.log\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\))"};
+  std::string callee = R"(benchlane\.log)";
+  if (std::string alias; RE2::PartialMatch(script, R"(import +benchlane +as +(\w+))", &alias)) {
+    callee = alias + R"(\.log)";
+  } else if (RE2::PartialMatch(script, R"(from +benchlane +import +log\b(?: +as +(\w+))?)",
+                               &alias)) {
+    callee = alias.empty() ? "log" : alias;
+  }
+  const RE2 call(R"((?m)^(?:[^#\n]*[^\w.#\n])?)" + callee +
+                 R"(\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\))");
   std::vector<ProposedMetric> found;
   re2::StringPiece rest = script;
-  for (std::string arguments; RE2::FindAndConsume(&rest, *kCall, &arguments);) {
+  for (std::string arguments; RE2::FindAndConsume(&rest, call, &arguments);) {
     while (RE2::GlobalReplace(&arguments, R"(\([^()]*\))", "") > 0) continue;
     re2::StringPiece words = arguments;
-    for (std::string name; RE2::FindAndConsume(&words, R"((?:^|,)\s*(\w+) *=[^=]?)", &name);) {
+    for (std::string name; RE2::FindAndConsume(&words, R"((?:^|,)\s*(\w+) *=)", &name);) {
+      if (name == "wall_time" || std::ranges::count(found, name, &ProposedMetric::name) > 0)
+        continue;
       const std::string better = DirectionOf(name, "");
-      if (std::ranges::count(found, name, &ProposedMetric::name) > 0) continue;
-      found.push_back(
-          {name, better.empty() ? "{reduce: last, optional: true}" : "{better: " + better + "}",
-           !better.empty()});
+      const char* reduce = better.empty() || IsRunningTotal(name) ? "last" : "median";
+      found.push_back({name,
+                       absl::StrCat("{reduce: ", reduce, better.empty() ? "" : ", better: ", better,
+                                    ", optional: true}"),
+                       !better.empty()});
     }
   }
   return found;
@@ -199,7 +217,7 @@ absl::StatusOr<FirstJob> ProposeJob(const ProjectHints& hints) {
   if (command.empty()) {
     ASSIGN_OR_RETURN(command, CommandOfProject(files));
   }
-  std::string run = ShellWords(command);
+  const std::string run = ShellWords(command);
   if (Printable(run) != run) return Invalid("the command has a control character or is not UTF-8");
   FirstJob job{.findings = {"the command is " + run}};
   std::string script;
@@ -207,31 +225,34 @@ absl::StatusOr<FirstJob> ProposeJob(const ProjectHints& hints) {
     if (absl::EndsWith(word, ".py") || absl::EndsWith(word, ".sh")) script += TextOfScript(word);
   }
   std::vector<ProposedMetric> found = MetricsOfCalls(script);
-  const std::string log = hints.log.empty() && found.empty() ? LogOfProject(files) : hints.log;
+  const std::string log =
+      hints.log.empty() && found.empty() ? LogOfProject(files, script) : hints.log;
+  const std::string advice =
+      "save what the command prints, with `>printed.log 2>&1`, and give --log printed.log";
+  if (!log.empty() && NamesLog(script, log))
+    return Invalid("the script names ", log, ", so that file need not be what it prints; ", advice);
   if (!log.empty()) {
     ASSIGN_OR_RETURN(found, MetricsOfLog(log, job));
-    // Its old lines would be read with the new, and it may print them too.
-    if (RE2::PartialMatch(script, R"(["'](?:[\w./-]*/)?)" +
-                                      RE2::QuoteMeta(fs::path(log).filename().native()) +
-                                      R"(["'])")) {
-      const std::string path = ShellQuoted(fs::proximate(log).native());
-      absl::StrAppend(&job.text, "# The script writes this log itself.\nsetup: ",
-                      YamlText(absl::StrCat("mkdir -p \"$(dirname ", path, ")\" && rm -f ", path)),
-                      "\n");
-      run += " &>\"$BENCHLANE_OUT/printed.txt\" && cat " + path;
-    }
   } else if (!found.empty()) {
     job.findings.push_back("it logs " + Count(std::ssize(found), "metric"));
   }
-  const bool has_preset = absl::StartsWith(job.text, "presets");
-  job.text = absl::StrCat("run: |\n  ", run, "\n", job.text, found.empty() ? "" : "metrics:\n");
-  for (const ProposedMetric& metric : found)
-    absl::StrAppend(&job.text, "  ", metric.name, ": ", metric.keys, "\n");
-  if (!has_preset && std::ranges::none_of(found, &ProposedMetric::judged)) {
-    job.findings.emplace_back(
-        "found no rate or time, so the job goes by the command's whole time; --log FILE names a "
-        "log of it");
+  const bool has_preset = !job.text.empty();
+  job.text = absl::StrCat("run: |\n  ", run, "\n", job.text);
+  if (has_preset) return job;
+  job.text += "metrics:\n";
+  for (const ProposedMetric& metric : found) {
+    if (metric.name != "wall_time")
+      absl::StrAppend(&job.text, "  ", metric.name, ": ", metric.keys, "\n");
   }
+  if (std::ranges::any_of(found, &ProposedMetric::judged)) {
+    job.text +=
+        "  # Judged as well, in case those above miss a part of the work. If they do not, remove "
+        "it.\n";
+  } else {
+    job.findings.push_back(
+        "found no rate or time, so the job goes by the command's whole time; for more, " + advice);
+  }
+  job.text += "  wall_time: {better: lower}\n";
   return job;
 }
 

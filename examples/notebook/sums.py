@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 
 import benchlane
 
@@ -13,7 +14,7 @@ def loop(numbers: list[int]) -> int:
     return total
 
 
-add_up = loop if sys.argv[1] == "loop" else sum
+add_up: Callable[[list[int]], int] = loop if sys.argv[1] == "loop" else sum
 numbers = list(range(int(sys.argv[2])))
 for _ in range(20):
     start = time.perf_counter()

@@ -48,7 +48,7 @@ class Forge(WebServer):
         self.kind, self.comments, self.statuses = kind, [], []
         self.root, self.repository, self.list, self.edit = SHAPES[kind]
         self.user = {"id": 5, "login": "github-actions[bot]" if kind == "github" else "ci"}
-        self.read_only = False
+        self.read_only, self.anonymous = False, kind == "github"
         # For each of the next writes of a comment: an answer in its place, or "lost".
         self.mishaps = []
 
@@ -91,7 +91,7 @@ class Forge(WebServer):
         if not allowed[self.kind]:
             return 401, {"message": "Bad credentials"}
         if call.path == f"{self.root}/user":
-            return refusal if self.kind == "github" else (200, self.user)
+            return refusal if self.anonymous else (200, self.user)
         what = f"{call.method} {call.path.removeprefix(self.root + self.repository)}"
         if what == f"GET {self.list}":
             start = (int(call.query["page"]) - 1) * 100

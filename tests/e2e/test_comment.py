@@ -76,10 +76,16 @@ def test_the_status_is_green_only_if_the_jobs_gate_opened(fleet, github):
     assert github.statuses[-1][2] == "failure"
 
     fleet.write("job.yaml", JOB.replace("echo", "echo private words; exit 1;"))
+    commit(fleet, 1000)
     gate(fleet, env, 1)
     assert github.statuses[-1][2] == "error"
     body = github.comments[0]["body"]
-    assert "failed" in body.splitlines()[1] and "private words" not in body and "with edits" in body
+    assert "failed" in body.splitlines()[1] and "private words" not in body
+
+    fleet.write("job.yaml", JOB)
+    github.statuses.clear()
+    assert "not committed" in gate(fleet, env, 0).stderr
+    assert github.statuses == [] and "with edits" in github.comments[0]["body"]
 
 
 def test_a_lost_answer_or_a_limit_makes_no_second_comment(fleet, github):
@@ -87,6 +93,14 @@ def test_a_lost_answer_or_a_limit_makes_no_second_comment(fleet, github):
     github.mishaps = [(403, {"message": "secondary rate limit"}, ("Retry-After", "0")), "lost"]
     assert "warning" not in gate(fleet, github.variables(fleet, head), 0).stderr
     assert len(github.comments) == 1 and github.mishaps == []
+
+
+def test_a_token_that_may_not_ask_who_it_is_adds_no_second_comment(fleet):
+    _, head = branch(fleet, 1000)
+    with Forge("gitea") as forge:
+        forge.anonymous = True
+        said = [gate(fleet, forge.variables(fleet, head), 0).stderr for _ in range(2)]
+    assert len(forge.comments) == 1 and "may not read its own user" in said[1]
 
 
 def test_what_the_forge_refuses_changes_no_exit_code(fleet, github):

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 import yaml
+from forges import branch, commit
 from harness import ROOT
 
 STEPS = list(enumerate([900, 100, 102, 98, 100]))
@@ -18,6 +19,17 @@ LOGS = [
         {"loss": (None, 0.5), "time": ("lower", 100), "tokens_per_second": ("higher", 1000)},
     ),
     ("[{i}/5] | {rate} images/sec |", {"images_per_second": ("higher", 1000)}),
+    ("{i}/5 [=====] - 1s {ms}ms/step", {"ms_per_step": ("lower", 100)}),
+    ("step={i}, CurrSamplesPerSec={rate}", {"curr_samples_per_sec": ("higher", 1000)}),
+    ("epoch {i} took 2.{i}s", {"took": ("lower", pytest.approx(2.25))}),
+    (
+        "Train: 0 [{i}/5] Lr: 1 Time: {ms}ms" + "\nTest: [{i}/5] Time: 7ms Lr: 0" * 2,
+        {"train_time": ("lower", 100), "test_time": ("lower", 7)},
+    ),
+    (
+        "Train: 20%|#| {i}/5 [00:01<00:02, 2.50s/it]\r 20%|#| {i}/5 [00:01<00:02, 900.00it/s]",
+        {"train_it_per_second": ("higher", 0.4), "it_per_second": ("higher", 900)},
+    ),
     ("step {i} elapsed: {total}s", {"elapsed": ("lower", 50)}),
     (
         "{{'loss': 0.{left}, 'train_samples_per_second': {rate}}}",
@@ -48,21 +60,48 @@ def test_a_script_and_its_log(fleet, form, expected):
     assert measured(fleet) == expected
 
 
-def test_a_log_that_the_script_appends_to_is_read_afresh(fleet):
-    text = lines("latency: {ms} ms")
-    fleet.write("main.py", f"print({text!r}); open('out/t.log', 'a').write({text!r})")
-    fleet.write("out/t.log", "latency: 5000 ms\n" * 9)
-    fleet.cli("init")
-    assert measured(fleet) == {"latency": ("lower", 100)}
-    assert (fleet.work / "out/t.log").read_text() == "latency: 5000 ms\n" * 9
+def test_a_file_that_the_script_names_is_not_taken_for_what_it_prints(box):
+    box.write("main.py", "open('out/t.log', 'a').write('latency: 5 ms')")
+    box.write("out/t.log", lines("latency: {ms} ms"))
+    assert "the script names" in box.cli("init", "--log", "out/t.log", code=2).stderr
+    assert "latency" not in box.cli("init").stdout
 
 
-def test_a_script_that_logs_its_metrics(box):
-    box.env["PYTHONPATH"] = str(ROOT / "client/python")
-    script = "import benchlane\nbenchlane.log(step_time=round(2.5, ndigits=1), loss=3)\n"
-    box.write("it's.py", script + "# benchlane.log(throughput=1)\n")
-    box.cli("init", "--", "python3", "it's.py")
-    assert measured(box) == {"step_time": ("lower", 2.5), "loss": (None, 3)}
+def test_a_slowdown_that_the_logs_figures_miss_closes_the_gate(fleet):
+    fleet.write("train.sh", "echo 'load time: 80 ms'; sleep 0.0$(cat speed)")
+    fleet.write("a.log", "load time: 80 ms")
+    branch(fleet, 9, fleet.cli("init", "--", "bash", "train.sh").stdout)
+    fleet.git("checkout", "-q", "main")
+    commit(fleet, 1)
+    fleet.git("checkout", "-q", "work")
+    fleet.cli("run", "job.yaml", "--against-tip", "main", "--gate", code=3)
+
+
+@pytest.mark.parametrize(
+    ("imports", "log"),
+    [
+        ("import benchlane", "benchlane.log"),
+        ("import benchlane as bl", "bl.log"),
+        ("from benchlane import log", "log"),
+    ],
+)
+def test_a_script_that_logs_its_metrics(fleet, imports, log):
+    script = f"""
+        {imports}
+        for i, seconds in enumerate([9, 2.5, 2.5]):
+            {log}(step_time=round(seconds, ndigits=1), loss=3, tokens_per_ms=7, total_time=i)
+        if False: {log}(eval_time=1)
+        # {log}(throughput=1)
+        """
+    fleet.write("it's.py", script)
+    command = ["env", f"PYTHONPATH={ROOT / 'client/python'}", "python3", "it's.py"]
+    assert "throughput" not in fleet.cli("init", "--", *command).stdout
+    assert measured(fleet) == {
+        "step_time": ("lower", 2.5),
+        "loss": (None, 3),
+        "tokens_per_ms": ("higher", 7),
+        "total_time": ("lower", 2),
+    }
 
 
 def test_a_suite_of_pytest_benchmark(box):
@@ -85,4 +124,4 @@ def test_it_guesses_no_command_and_overwrites_no_file(box):
     assert "not a file" in box.cli("init", "--log", "none", "--", "true", code=2).stderr
     assert "whole time" in box.cli("init", "--", "sleep", "0").stderr
     assert "exists" in box.cli("init", "--", "true", code=2).stderr
-    assert yaml.safe_load((box.work / "job.yaml").read_text()) == {"run": "sleep 0\n"}
+    assert yaml.safe_load((box.work / "job.yaml").read_text())["run"] == "sleep 0\n"

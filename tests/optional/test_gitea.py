@@ -29,6 +29,7 @@ INSTALL_LOCK = true
 ENABLED = false
 [repository]
 ENABLE_PUSH_CREATE_USER = true
+DEFAULT_PUSH_CREATE_PRIVATE = false
 """
 
 
@@ -88,8 +89,7 @@ class Gitea:
             method=method,
         )
         with urllib.request.urlopen(request) as response:
-            text = response.read().decode()
-            return json.loads(text) if "json" in response.headers.get("Content-Type", "") else text
+            return json.loads(response.read() or "null")
 
 
 def test_a_pull_request_from_its_first_push_to_its_mending(fleet):  # noqa: F811
@@ -122,13 +122,14 @@ def test_a_pull_request_from_its_first_push_to_its_mending(fleet):  # noqa: F811
 
     _, (first,) = gate("write:issue,write:repository,read:user", 3)
     assert state(slow) == "failure"
-    page = gitea.call(
-        "/markdown", {"Text": first["body"], "Mode": "comment", "Context": "/lab/net"}
-    )
+    with urllib.request.urlopen(f"{gitea.url}/lab/net/pulls/1") as response:
+        page = response.read().decode().partition(f'id="issuecomment-{first["id"]}"')[2]
+    page = page.partition('class="render-content')[2].partition("raw-content")[0]
     assert "<table>" in page and not re.search("<b>|mention|ref-issue|emoji", page)
 
     mended = commit(fleet, 1000)
     fleet.git("push", "-q", remote, "work")
-    # This token cannot ask whose it is.
-    _, (second,) = gate("write:issue,write:repository", 0)
+    said, comments = gate("write:issue,write:repository", 0)
+    assert "may not read its own user" in said and comments == [first]
+    _, (second,) = gate("all", 0)
     assert second["id"] == first["id"] and mended in second["body"] and state(mended) == "success"

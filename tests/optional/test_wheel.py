@@ -1,5 +1,6 @@
 """A new user's path from the wheel alone, outside the checkout; see wheel.sh."""
 
+import re
 import shutil
 import subprocess
 import textwrap
@@ -66,7 +67,7 @@ def test_from_init_to_a_comment_the_dashboard_and_a_notebook(box, wheel):  # noq
     head = commit(box, 800)
     with Forge("github") as forge:
         sh("benchlane run job.yaml --against main --gate --comment", 3, forge.variables(box, head))
-    assert "its throughput is 20.0% lower" in forge.comments[0]["body"]
+    assert re.search(r"\| throughput \|.* 0\.800 \|.* worse", forge.comments[0]["body"])
 
     ui = box.start(["benchlane", "ui", "--port", 0], stdout=subprocess.PIPE, text=True)
     browser = Browser(box.root)

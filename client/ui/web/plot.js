@@ -23,7 +23,8 @@ const drawMarkers = (markers) => ({
       ctx.lineTo(at, chartArea.bottom);
       ctx.stroke();
       const width = ctx.measureText(text).width;
-      const left = Math.max(chartArea.left, Math.min(at - width / 2, chartArea.right - width));
+      const wanted = low ? at + 4 : at - width / 2;
+      const left = Math.max(chartArea.left, Math.min(wanted, chartArea.right - width));
       if (left < taken[low]) continue;
       ctx.fillText(text, left, (low ? chartArea.bottom : chartArea.top) - 4);
       taken[low] = left + width + 6;

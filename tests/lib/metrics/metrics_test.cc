@@ -130,13 +130,20 @@ TEST(MetricsJson, DeclaredKeysComeFirstAndTheRestInTheFilesOrder) {
   EXPECT_TRUE(std::isnan(reading.metrics[3].value));
 }
 
+TEST(MetricsJson, JoinsTheValuesOfObjectsOnLinesOfTheirOwn) {
+  EXPECT_THAT(ValuesOf(ReadJson("{\"a\": 1, \"b\": 7}\r\n\n{\"a\":\n[2, 6]}\n{}\n")),
+              testing::UnorderedElementsAre(testing::Pair("a", 3), testing::Pair("b", 7)));
+}
+
 TEST(MetricsJson, NamesWhatIsWrong) {
   std::string many = "{";
   for (size_t i = 0; i < kMaxMetricsJsonKeys; ++i) absl::StrAppend(&many, "\"k", i, "\": 1,");
   const std::map<std::string, std::string> faults = {
       {"", "is not valid JSON"},
       {"{\"a\": 1,\n", "line 2"},
-      {"{\"a\": 1}\n{\"a\": 2}", "expected end of input"},
+      {R"({"a": 1}{"a": 2})", "expected end of input"},
+      {"{\"a\": 1}\n{\"a\": 2", "is not valid JSON"},
+      {"{\"a\": 1}\n2", "follows an object"},
       {"[1]", "is not an object"},
       {"1", "is not an object"},
       {R"({"a": null})", R"(metric "a": metrics.json gives null)"},
