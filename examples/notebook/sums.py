@@ -14,7 +14,8 @@ def loop(numbers: list[int]) -> int:
     return total
 
 
-add_up: Callable[[list[int]], int] = loop if sys.argv[1] == "loop" else sum
+WAYS: dict[str, Callable[[list[int]], int]] = {"loop": loop, "builtin": sum}
+add_up = WAYS[sys.argv[1]]
 numbers = list(range(int(sys.argv[2])))
 for _ in range(20):
     start = time.perf_counter()

@@ -20,23 +20,21 @@ constexpr size_t kMostAnswerBytes = size_t{32} << 20;
 
 // libcurl brings some thirty libraries along, which no start of a program should wait for.
 struct Curl {
-  template <typename Function>
-  Function* Find(const char* name) const {
-    return library == nullptr ? nullptr : reinterpret_cast<Function*>(dlsym(library, name));
+  template <typename Pointer>
+  Pointer Find(const char* name) const {
+    return library == nullptr ? nullptr : reinterpret_cast<Pointer>(dlsym(library, name));
   }
 
   void* library = dlopen(BENCHLANE_CURL, RTLD_NOW);
-#define BENCHLANE_FROM_CURL(name) \
-  decltype(&curl_##name) name = Find<decltype(curl_##name)>("curl_" #name)
-  BENCHLANE_FROM_CURL(easy_init);
-  BENCHLANE_FROM_CURL(easy_cleanup);
-  BENCHLANE_FROM_CURL(easy_setopt);
-  BENCHLANE_FROM_CURL(easy_perform);
-  BENCHLANE_FROM_CURL(easy_getinfo);
-  BENCHLANE_FROM_CURL(easy_strerror);
-  BENCHLANE_FROM_CURL(slist_append);
-  BENCHLANE_FROM_CURL(slist_free_all);
-#undef BENCHLANE_FROM_CURL
+  decltype(&curl_easy_init) easy_init = Find<decltype(easy_init)>("curl_easy_init");
+  decltype(&curl_easy_cleanup) easy_cleanup = Find<decltype(easy_cleanup)>("curl_easy_cleanup");
+  decltype(&curl_easy_setopt) easy_setopt = Find<decltype(easy_setopt)>("curl_easy_setopt");
+  decltype(&curl_easy_perform) easy_perform = Find<decltype(easy_perform)>("curl_easy_perform");
+  decltype(&curl_easy_getinfo) easy_getinfo = Find<decltype(easy_getinfo)>("curl_easy_getinfo");
+  decltype(&curl_easy_strerror) easy_strerror = Find<decltype(easy_strerror)>("curl_easy_strerror");
+  decltype(&curl_slist_append) slist_append = Find<decltype(slist_append)>("curl_slist_append");
+  decltype(&curl_slist_free_all) slist_free_all =
+      Find<decltype(slist_free_all)>("curl_slist_free_all");
 };
 
 size_t KeepBytes(char* bytes, size_t size, size_t count, void* into) {

@@ -56,7 +56,7 @@ std::string SignatureOf(const std::string& key, const std::string& message) {
 // A group may demand a keyword, so it begins with one. "<" would open a mention, and no service has
 // an escape for it in plain text. The last line, which says where to find more, outlasts a cut.
 std::string ChatText(const std::string& alert, size_t most_bytes) {
-  const std::string text =
+  std::string text =
       "benchlane: " + absl::StrReplaceAll(ChatJson::parse(alert).value("text", ""),
                                           {{"&amp;", "&"}, {"&lt;", "‹"}, {"&gt;", "›"}});
   if (text.size() <= most_bytes) return text;
