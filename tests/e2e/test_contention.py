@@ -77,7 +77,8 @@ def test_a_night_that_a_neighbour_slowed_is_not_confirmed(watched):
     for _ in range(3):
         watched.cli("schedule", "run-now", "nightly", "--wait")
     crowd(watched)
-    took.write_text("20")
+    # No more than the neighbours really cost: Linux may give them all one share, as one session.
+    took.write_text("13")
     watched.cli("schedule", "run-now", "nightly", "--wait")
     (inquiry,) = wait_for(lambda: [i for i in watched.json("inquiries") if i["finished_at"]])
     assert inquiry["state"] == "not_reproduced"

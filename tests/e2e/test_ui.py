@@ -127,7 +127,8 @@ def test_the_curves_are_of_the_repeat_that_diverged(page, lab):
     assert [(row["Verdict"], row["What was found"]) for row in page.rows("Parity")] == found
     assert page.plotted("loss") == [[[0.9, 0.8, 0.7, 0.6, 0.5], [0.9, 0.8, 0.7, 0.65, 0.55]]]
     assert "case 2, repeat 5" in page.text()
-    assert page.js("return document.querySelector('line-plot').describe().markers[0].x") == 3
+    curves = "document.querySelector('line-plot[aria-label^=loss]')"
+    assert page.js(f"return {curves}.describe().markers[0].x") == 3
 
 
 def test_a_case_leads_to_a_run_and_its_steps(page, lab):
