@@ -1,5 +1,8 @@
 #include "client/forge/herald.h"
 
+#include <cstdlib>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "client/forge/comment.h"
 #include "client/forge/forge.h"
@@ -55,7 +58,14 @@ CheckState StateOf(int exit_code, const v1::Judgement& judgement) {
 absl::StatusOr<std::optional<PullRequest>> PullRequestToTell(bool wanted) {
   if (!wanted) return std::nullopt;
   const absl::StatusOr<PullRequest> pull = FindPullRequest(CurrentEnvironment());
-  if (pull.ok()) return *pull;
+  if (pull.ok()) {
+    // A private server and its runs get this process's variables, and the runs are the code under
+    // review.
+    for (const auto& [name, value] : CurrentEnvironment()) {
+      if (absl::StripAsciiWhitespace(value) == pull->token) unsetenv(name.c_str());
+    }
+    return *pull;
+  }
   if (!absl::IsNotFound(pull.status())) return pull.status();
   Say("there will be no comment, since ", pull.status().message());
   return std::nullopt;

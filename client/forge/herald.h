@@ -10,7 +10,8 @@
 // `--comment`. What a forge refuses is said, and changes no exit code.
 namespace benchlane::client {
 
-// None without `wanted`, or in a run of a CI that has no pull request or no token.
+// None without `wanted`, or in a run of a CI that has no pull request or no token. It takes the
+// token out of the environment, so call it before a session opens.
 absl::StatusOr<std::optional<PullRequest>> PullRequestToTell(bool wanted);
 
 // Returns what `follow` does, which follows the job to its end. Meanwhile the commit's status is

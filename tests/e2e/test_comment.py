@@ -103,6 +103,14 @@ def test_a_token_that_may_not_ask_who_it_is_adds_no_second_comment(fleet):
     assert len(forge.comments) == 1 and "may not read its own user" in said[1]
 
 
+def test_the_token_reaches_no_run_of_a_private_server(box, github):
+    _, head = branch(box, 1000, "{name: net, run: env}")
+    env = {**github.variables(box, head), "GH_TOKEN": TOKEN}
+    box.cli("run", "job.yaml", "--comment", env=env)
+    log = box.cli("logs").stdout
+    assert "GITHUB_REPOSITORY" in log and TOKEN not in log and len(github.comments) == 1
+
+
 def test_what_the_forge_refuses_changes_no_exit_code(fleet, github):
     _, head = branch(fleet, 1000)
     env = github.variables(fleet, head)
