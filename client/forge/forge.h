@@ -18,8 +18,6 @@ class Forge {
  public:
   explicit Forge(PullRequest pull) : pull_(std::move(pull)) {}
 
-  const PullRequest& pull() const { return pull_; }
-
   // Edits the comment of the token's user that begins with `marker`, or else writes one.
   absl::Status KeepComment(const std::string& marker, const std::string& text);
 

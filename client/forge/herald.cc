@@ -1,9 +1,9 @@
 #include "client/forge/herald.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "client/forge/comment.h"
 #include "client/forge/forge.h"
 #include "client/link/console.h"
@@ -22,11 +22,9 @@ std::string CommitForStatus(const v1::Job& job, const std::string& head) {
   const std::string& commit = job.source().commit();
   if (!source::IsCommitHash(commit) || job.source().dirty()) return "";
   if (commit == head || !source::IsCommitHash(head)) return commit;
-  const std::string object =
-      source::GitRunner(".", absl::Minutes(1)).Run({"cat-file", "commit", commit}, "").value_or("");
-  const std::string header = object.substr(0, object.find("\n\n"));
-  const bool merges = header.find("\nparent ") != header.rfind("\nparent ");
-  return merges && absl::StrContains(header, "\nparent " + head) ? head : commit;
+  const std::vector<std::string> parents =
+      source::GitRunner(".", absl::Minutes(1)).ParentsOf(commit);
+  return parents.size() > 1 && std::ranges::count(parents, head) > 0 ? head : commit;
 }
 
 absl::StatusOr<JobAccount> FetchAccount(Session& session, int64_t job_id, v1::Gate gate) {

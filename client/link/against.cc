@@ -38,12 +38,6 @@ absl::StatusOr<std::string> KeptPath(const std::string& typed, const fs::path& f
                  "job's source, ", folder.native());
 }
 
-// A shallow clone hides the parents of its oldest commits, though their hashes are there.
-bool IsParentOfHead(const source::GitRunner& git, const std::string& commit) {
-  const std::string head = git.Run({"cat-file", "commit", "HEAD"}, "").value_or("");
-  return absl::StrContains(head.substr(0, head.find("\n\n")), "\nparent " + commit);
-}
-
 // Where the work left the ref, so that what the ref has gained since is not laid to it.
 absl::StatusOr<std::string> BaselineCommit(const JobRequest& request, const fs::path& top) {
   const source::GitRunner git(top, kGitTimeout);
@@ -57,7 +51,8 @@ absl::StatusOr<std::string> BaselineCommit(const JobRequest& request, const fs::
   // In the midst of a merge the folder has the work of both.
   if (const auto merging = git.CommitOf("MERGE_HEAD", ""); merging.ok()) words.push_back(*merging);
   const std::string base(absl::StripAsciiWhitespace(git.Run(words, "").value_or("")));
-  if (base == tip || (base.empty() && IsParentOfHead(git, tip))) return tip;
+  if (base == tip || (base.empty() && std::ranges::count(git.ParentsOf("HEAD"), tip) > 0))
+    return tip;
   if (base.empty()) {
     return Invalid(
         "git finds no commit that HEAD and ", Quoted(ref), " share. In a shallow clone, ",

@@ -77,6 +77,16 @@ absl::StatusOr<std::string> GitRunner::CommitOf(const std::string& ref,
   return commit;
 }
 
+std::vector<std::string> GitRunner::ParentsOf(const std::string& commit) const {
+  const std::string object = Run({"cat-file", "commit", commit}, "").value_or("");
+  std::vector<std::string> parents;
+  for (absl::string_view line : absl::StrSplit(object, '\n')) {
+    if (line.empty()) break;  // The message follows.
+    if (absl::ConsumePrefix(&line, "parent ")) parents.emplace_back(line);
+  }
+  return parents;
+}
+
 bool IsCommitHash(absl::string_view text) {
   return (text.size() == 40 || text.size() == 64) &&
          text.find_first_not_of("0123456789abcdef") == absl::string_view::npos;

@@ -34,6 +34,9 @@ class GitRunner {
   // The whole hash of the commit that `ref` names. `repository` names this one in a message.
   absl::StatusOr<std::string> CommitOf(const std::string& ref, absl::string_view repository) const;
 
+  // Their hashes, those that a shallow clone hides too. None if there is no such commit.
+  std::vector<std::string> ParentsOf(const std::string& commit) const;
+
  private:
   absl::StatusOr<ProcessOutput> Execute(const std::vector<std::string>& words,
                                         const Patience& patience) const;
