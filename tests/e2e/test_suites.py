@@ -100,9 +100,13 @@ def test_a_filter_that_the_harness_misreads_is_given_up(fleet):
 
 def test_no_run_is_filtered_while_a_figure_of_the_whole_process_is_undecided(fleet):
     suite(fleet, "a 10\n", "a 10 0.02\n")
-    noisy = JOB.replace("$file\n", "$file; echo size $((1000 + BENCHLANE_RUN % 3 * 10))\n")
-    fleet.run(noisy + "metrics: {size: {after: size, better: lower}}\n    repeat: {max: 9}")
-    assert fleet.json("results", "--metric", "size")[0]["n"] == 9
+    # As noisy as `a`, whichever side of a pair goes first.
+    size = "old=0 new=1; echo size $((1000 + $file * (BENCHLANE_REPEAT % 2 * 40 - 20)))"
+    noisy = JOB.replace("$file\n", f"$file; {size}\n")
+    fleet.run(noisy + "metrics: {size: {after: size, better: lower}}", "--gate")
+    pairs = {row["metric"]: row["pairs"] for row in fleet.json("compare")}
+    assert not any(line.startswith("^") for line in filters(fleet))
+    assert pairs["size"] == len(filters(fleet)) / 2 > 6
 
 
 def test_a_known_file_without_its_preset_gets_a_hint(fleet):
