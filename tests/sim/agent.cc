@@ -17,7 +17,7 @@ Agent::Agent(World& world, Server& server, Network& network, int number, v1::Mac
       id_(TokenOf(number)),
       name_(absl::StrCat("box", number)),
       description_(std::move(description)),
-      machine_(world) {}
+      machine_(world, description_) {}
 
 void Agent::Start() {
   memory_ = Memory();
@@ -89,7 +89,7 @@ agent::HeldTasks Agent::Observe() {
                     : process.supervised ? Phase::kRunning
                                          : Phase::kInterrupted;
       state.stuck = process.survivor_until ? "a process survives" : "";
-      state.log_pending = std::ssize(world_.tasks[token].log) > task.log_sent;
+      state.log_pending = PendingOutput(token, task).has_value();
     }
     (held[token] = state).busy |= world_.now < task.retry_at;
   }
@@ -158,7 +158,7 @@ void Agent::Perform(const Action& action) {
       task.state.stop_sent = machine_.processes.at(token).told_to_stop = true;
       return;
     case Action::kSendLog:
-      return SendLog(token, task);
+      return SendOutput(token, task, PendingOutput(token, task).value_or(0));
     case Action::kBury:
       task.state.busy = true;
       return memory_->steps.push_back([this, token, &task] {
@@ -180,16 +180,25 @@ void Agent::Perform(const Action& action) {
   }
 }
 
-void Agent::SendLog(const std::string& token, Task& task) {
+std::optional<int> Agent::PendingOutput(const std::string& token, const Task& task) {
+  for (const int number : {0, 1}) {
+    if (std::ssize(world_.tasks[token].Output(number)) > task.sent.at(number)) return number;
+  }
+  return std::nullopt;
+}
+
+void Agent::SendOutput(const std::string& token, Task& task, int number) {
+  int64_t& sent = task.sent.at(number);
   v1::AppendRequest request;
   request.set_token(token);
-  request.set_offset(task.log_sent);
-  request.set_data(world_.tasks[token].log.substr(task.log_sent));
+  request.set_output(number);
+  request.set_offset(sent);
+  request.set_data(world_.tasks[token].Output(number).substr(sent));
   task.state.busy = true;
   Call([this, request] { return server_.Append(id_, request); },
-       [&task](const Network::Reply& size) {
+       [&task, &sent](const Network::Reply& size) {
          task.state.busy = false;
-         task.log_sent = size.value_or(task.log_sent);
+         sent = size.value_or(sent);
        });
 }
 
@@ -199,19 +208,23 @@ void Agent::Deliver(const std::string& token, Task& task) {
   *request.mutable_outcome() = task.verdict ? *task.verdict : *machine_.processes.at(token).outcome;
   if (!task.verdict) {
     const TaskTruth& truth = world_.tasks[token];
-    v1::FinishRequest::Output& log = *request.add_outputs();
-    log.set_size(std::ssize(truth.log));
-    log.set_hash(Sha256Hex(truth.log));
-    if (log.size() <= kSmallOutputBytes) {
-      log.set_content(truth.log);
-    } else if (task.log_sent < log.size()) {
-      return SendLog(token, task);
+    for (int number = 0; number < (task.spec.command().has_service() ? 2 : 1); ++number) {
+      const std::string& bytes = truth.Output(number);
+      v1::FinishRequest::Output& output = *request.add_outputs();
+      if (number == 1) output.set_name(kServiceLog);
+      output.set_size(std::ssize(bytes));
+      output.set_hash(Sha256Hex(bytes));
+      if (output.size() <= kSmallOutputBytes) {
+        output.set_content(bytes);
+      } else if (task.sent.at(number) < output.size()) {
+        return SendOutput(token, task, number);
+      }
     }
     if (truth.disturbed) {
       request.mutable_telemetry()->add_disturbances()->set_kind(v1::Disturbance::KIND_THROTTLING);
       request.mutable_telemetry()->mutable_disturbances(0)->set_text("too hot");
     }
-    if (task.spec.kind() == v1::RUN_KIND_PREPARE && truth.succeeded) {
+    if (Prepares(task.spec) && truth.succeeded) {
       machine_.MarkStageDone(task.spec);
     }
   }

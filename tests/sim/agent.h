@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <memory>
@@ -41,7 +42,8 @@ class Agent {
     agent::TaskState state;
     v1::TaskSpec spec;
     std::optional<v1::Outcome> verdict;
-    int64_t log_sent = 0;
+    // Of the log and the service's log.
+    std::array<int64_t, 2> sent = {};
     // It counts as busy until this second.
     int64_t retry_at = 0;
   };
@@ -54,7 +56,9 @@ class Agent {
   void Describe(Task& task, const v1::TaskSpec& spec);
   // Sometimes deletes the workspace just as a task needs it, unless another is at work there.
   void MaybeLoseWorkspace(const std::string& key);
-  void SendLog(const std::string& token, Task& task);
+  // The number of the first output of which the server may lack a part.
+  std::optional<int> PendingOutput(const std::string& token, const Task& task);
+  void SendOutput(const std::string& token, Task& task, int number);
   void Deliver(const std::string& token, Task& task);
   // `then` does not run if the agent has died meanwhile.
   void Call(std::function<Network::Reply()> serve, std::function<void(const Network::Reply&)> then);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "benchlane/v1/agent_service.pb.h"
+#include "tests/sim/engine.h"
 #include "tests/sim/world.h"
 
 namespace benchlane::sim {
@@ -20,12 +21,14 @@ struct Process {
   // A child that cannot be killed holds its devices until this second.
   std::optional<int64_t> survivor_until;
   std::optional<v1::Outcome> outcome;
+  v1::Sweep sweep;
 };
 
 // What outlives an agent: its disk and its processes. It checks the promises about what runs.
 class Machine {
  public:
-  explicit Machine(World& world) : world_(world) {}
+  Machine(World& world, const v1::Machine& description)
+      : world_(world), engine_(world, description) {}
 
   // Puts the task's files in place. False if the prepared workspace that it needs is not there.
   bool Stage(const std::string& token, const v1::TaskSpec& spec);
@@ -41,6 +44,8 @@ class Machine {
     // The stages that have really run, and those that the agent has on record.
     int built = 0;
     int marked = 0;
+    // The digest of the image that its first stage ran in.
+    std::string image;
   };
   int boots = 1;
   std::map<std::string, Process> processes;     // By token.
@@ -49,9 +54,15 @@ class Machine {
 
  private:
   void RequireSoleUse(const std::string& token, const v1::TaskSpec& spec);
+  void AnswerRollCall(const std::string& token, const v1::TaskSpec& spec);
+  // Lets a supervised command go on. True if it has nothing left to do, and has yet to end.
+  bool Work(const std::string& token, Process& process);
   void End(const std::string& token, Process& process, v1::Outcome::Ending ending, int exit_code);
 
   World& world_;
+  Engine engine_;
+  // The seats that have started, by the id of their duet.
+  std::map<std::string, std::set<int>> roll_calls_;
 };
 
 }  // namespace benchlane::sim

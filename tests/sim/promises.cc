@@ -1,14 +1,14 @@
 #include "tests/sim/promises.h"
 
 #include <array>
-#include <cmath>
 #include <set>
 
 #include "absl/strings/match.h"
 #include "db/lanes.h"
-#include "db/results.h"
 #include "lib/base/hash.h"
+#include "lib/base/protocol.h"
 #include "server/storage/output_reader.h"
+#include "tests/sim/results.h"
 #include "tests/support/testing.h"
 
 namespace benchlane::sim {
@@ -16,7 +16,7 @@ namespace {
 
 static_assert(v1::STATE_RUNNING == 2 && v1::STATE_SUCCEEDED == 3 && v1::STATE_FAILED == 4 &&
               v1::STATE_CANCELLED == 5 && v1::STATE_TIMED_OUT == 6 && v1::STATE_LOST == 7 &&
-              v1::RUN_KIND_PREPARE == 1 && v1::RUN_KIND_MEASURE == 3);
+              v1::RUN_KIND_PREPARE == 1 && v1::RUN_KIND_MEASURE == 3 && spec::kPullPosition == -1);
 
 // A query that gives a number other than 0 if what `name` says has happened.
 struct Rule {
@@ -34,18 +34,29 @@ constexpr auto kBreaches = std::to_array<Rule>({
     {"an attempt runs outside its case's lane",
      "SELECT 1 FROM attempts a WHERE state = 2 AND lane_id NOT IN "
      "(SELECT lane_id FROM cases WHERE state = 2)"},
-    {"a lane runs two attempts",
-     "SELECT count(*) - count(DISTINCT lane_id) FROM attempts WHERE state = 2"},
+    {"a lane runs two attempts that are not the sides of a duet",
+     "SELECT 1 FROM attempts a JOIN runs r ON r.id = a.run_id JOIN jobs j ON j.id = r.job_id "
+     "WHERE a.state = 2 GROUP BY a.lane_id HAVING count(*) > 1 AND (j.name NOT LIKE '%duet' "
+     "OR min(r.kind) = 1 OR min(r.kind) != max(r.kind) OR min(r.repeat) != max(r.repeat))"},
+    {"a duet did not start each side once on one lane",
+     "SELECT 1 FROM jobs j JOIN runs r ON r.job_id = j.id JOIN attempts a ON a.run_id = r.id "
+     "WHERE j.name LIKE '%duet' AND r.kind != 1 GROUP BY a.lane_id, r.kind, r.repeat "
+     "HAVING count(*) != j.variants OR count(DISTINCT r.variant) != j.variants"},
+    {"a duet went on in a lane that had lost a side",
+     "SELECT 1 FROM jobs j JOIN cases c ON c.job_id = j.id JOIN attempts a USING (lane_id) "
+     "WHERE j.name LIKE '%duet' AND c.state IN (2, 3) AND a.state = 7"},
+    {"a duet counts for the history", "SELECT 1 FROM jobs WHERE name LIKE '%duet' AND in_trend"},
     {"an exclusive case shares its agent",
      "SELECT 1 FROM cases c JOIN jobs j ON j.id = c.job_id JOIN lane_nodes n USING (lane_id) "
-     "WHERE c.state = 2 GROUP BY n.agent_id HAVING count(*) > 1 AND max(j.name = 'exclusive')"},
+     "WHERE c.state = 2 GROUP BY n.agent_id HAVING count(*) > 1 AND max(j.name LIKE 'exclusive%')"},
     {"a case failed with no failed run and lanes to spare",
      "SELECT 1 FROM cases c WHERE state = 4 AND losses < 3 AND NOT EXISTS "
      "(SELECT 1 FROM attempts WHERE run_id = c.failed_run_id AND state IN (4, 6))"},
     {"a case was cancelled unasked",
      "SELECT 1 FROM cases c JOIN jobs j ON j.id = c.job_id WHERE c.state = 5 AND NOT cancelling"},
     {"a case has results without having succeeded, or the reverse",
-     "SELECT (SELECT count(*) FROM points) != 4 * (SELECT count(*) FROM cases WHERE state = 3)"},
+     "SELECT 1 FROM cases c WHERE (state = 3) != EXISTS (SELECT 1 FROM points WHERE case_id = "
+     "c.id)"},
 });
 
 }  // namespace
@@ -69,8 +80,7 @@ void Promises::Check() {
     if (!committed) return absl::OkStatus();
     CheckBreaches();
     CheckDevices();
-    const int64_t successes = db_->Int("SELECT count(*) FROM cases WHERE state = 3");
-    if (std::exchange(successes_, successes) != successes) CheckResults();
+    CheckResults(/*all=*/false);
     return absl::OkStatus();
   });
   world_.Require(status.ok(), status.message());
@@ -115,8 +125,11 @@ void Promises::CheckAttempts(bool all) {
     const bool just_ended = state != v1::STATE_RUNNING && truth.final_state == 0;
     if (!all && !just_ended && !uploads_.contains(token)) continue;
     if (state != v1::STATE_RUNNING) truth.final_state = state;
-    world_.Require(state != v1::STATE_SUCCEEDED || truth.succeeded, "task ", token,
-                   " shows as succeeded, and did not");
+    // The other nodes of a service only help the first, and end when it has.
+    const bool serves = truth.spec.command().has_service();
+    world_.Require(
+        state != v1::STATE_SUCCEEDED || (serves ? world_.TaskOnNode(token, 0) : truth).succeeded,
+        "task ", token, " shows as succeeded, and did not");
     v1::ReadOutputRequest log;
     log.set_run_id(rows.Int());
     log.set_attempt(rows.As<int>());
@@ -125,12 +138,16 @@ void Promises::CheckAttempts(bool all) {
                         (state == v1::STATE_FAILED || state == v1::STATE_TIMED_OUT);
     world_.Require(!truth.succeeded || !blamed, "task ", token, " succeeded, and shows as failed");
     CheckLog(log, state, token);
+    if (!serves) continue;
+    CheckService(token, state);
+    log.set_artifact(kServiceLog);
+    CheckLog(log, state, token);
   }
 }
 
 void Promises::CheckLog(const v1::ReadOutputRequest& request, int state, const std::string& token) {
   server::OutputReader reader = Must(server::OutputReader::Open(server_.data(), request));
-  const std::string& written = world_.tasks[token].log;
+  const std::string& written = world_.tasks[token].Output(request.artifact().empty() ? 0 : 1);
   std::string stored;
   for (std::string piece; !(piece = Must(reader.Read())).empty();) stored += piece;
   world_.Require(absl::StartsWith(written, stored), "the log of ", token,
@@ -139,33 +156,23 @@ void Promises::CheckLog(const v1::ReadOutputRequest& request, int state, const s
   world_.Require(!whole || stored == written, "task ", token, " ended with part of its log");
 }
 
-void Promises::CheckResults() {
-  const v1::ListResultsResponse response = db::ListResults(*db_, {});
-  for (const v1::Result& result : response.results()) {
-    if (result.metric() != "lane" && result.metric() != "task") continue;
-    db::Rows rows = db_->Query(
-        "SELECT l.token, t.token, a.state FROM cases c "
-        "JOIN lanes l ON l.id = (SELECT max(id) FROM lanes WHERE case_id = c.id) "
-        "JOIN attempts a ON a.lane_id = l.id JOIN runs r ON r.id = a.run_id AND r.kind = 3 "
-        "JOIN tasks t ON t.attempt_id = a.id AND t.node_rank = 0 "
-        "WHERE c.job_id = ? AND c.number = ? AND a.reason NOT LIKE 'set aside%'",
-        result.job_id(), result.case_number());
-    int count = 0;
-    double lane = 0;
-    double sum_of_tasks = 0;
-    for (; rows.Next(); ++count) {
-      lane = static_cast<double>(NumberOf(rows.Text()));
-      const std::string token = rows.Text();
-      sum_of_tasks += static_cast<double>(NumberOf(token));
-      world_.Require(!world_.tasks[token].disturbed || result.disturbed(), "task ", token,
-                     " was disturbed, and its result does not say so");
-      world_.Require(rows.Int() == v1::STATE_SUCCEEDED, "a result holds a run that failed");
-    }
-    const bool right = result.metric() == "task"
-                           ? std::abs(result.value() * count - sum_of_tasks) < 1e-6
-                           : result.min() == lane && result.max() == lane && result.value() == lane;
-    world_.Require(right && result.n() == count, "case ", result.case_number(), " of job ",
-                   result.job_id(), " has a result that is not its latest lane's");
+void Promises::CheckService(const std::string& token, int state) {
+  const TaskTruth& truth = world_.tasks[token];
+  if (state == v1::STATE_RUNNING) return;
+  if (state == v1::STATE_LOST) {
+    if (truth.points > 0 && !truth.succeeded) world_.Reach("service lost after some points");
+    return;
+  }
+  if (truth.spec.node_rank() == 0 || !world_.TaskOnNode(token, 0).succeeded) return;
+  world_.Reach("service on several nodes succeeded");
+  world_.Require(state == v1::STATE_SUCCEEDED, "task ", token,
+                 " served to the end, and its run did not succeed");
+}
+
+void Promises::CheckResults(bool all) {
+  for (db::Rows rows = db_->Query("SELECT id FROM cases WHERE state = 3"); rows.Next();) {
+    const int64_t case_id = rows.Int();
+    if (successes_.insert(case_id).second || all) CheckResultsOfCase(world_, *db_, case_id);
   }
 }
 
@@ -185,13 +192,24 @@ void Promises::CheckAtEnd() {
       {"failed by another node", "SELECT 1 FROM attempts WHERE state = 4 AND blamed_rank = 1"},
       {"out of lanes", "SELECT 1 FROM cases WHERE state = 4 AND losses = 3"},
       {"exclusive case succeeded",
-       "SELECT 1 FROM jobs WHERE name = 'exclusive' AND cases_succeeded"},
+       "SELECT 1 FROM jobs WHERE name LIKE 'exclusive%' AND cases_succeeded"},
       {"succeeded after measuring on another lane",
        "SELECT 1 FROM cases c JOIN runs r ON r.case_id = c.id JOIN attempts a ON a.run_id = r.id "
        "WHERE c.state = 3 AND r.kind = 3 AND a.state = 3 AND a.lane_id != c.lane_id"},
+      {"side lost with another", "SELECT 1 FROM attempts WHERE reason LIKE '%duet was lost'"},
+      {"side stopped by another", "SELECT 1 FROM attempts WHERE reason LIKE '%duet failed'"},
+      {"duet succeeded after half a pair",
+       "SELECT 1 FROM jobs j JOIN cases c ON c.job_id = j.id JOIN runs r ON r.case_id = c.id "
+       "JOIN attempts a ON a.run_id = r.id WHERE j.name LIKE '%duet' AND c.state = 3 AND r.kind = "
+       "3 "
+       "GROUP BY a.lane_id, r.repeat HAVING min(a.state) = 3 AND max(a.state) = 7"},
+      {"pull lost",
+       "SELECT 1 FROM runs r JOIN attempts a ON a.run_id = r.id WHERE r.repeat = -1 AND a.state = "
+       "7"},
+      {"load succeeded", "SELECT 1 FROM series_params WHERE name = 'users'"},
   });
   CheckAttempts(/*all=*/true);
-  CheckResults();
+  CheckResults(/*all=*/true);
   world_.Require(db_->Int("SELECT count(*) FROM pins") == 0, "a finished job keeps a pin");
   for (const Rule& ending : kEndings) {
     if (db_->Int(ending.query) != 0) world_.Reach(ending.name);

@@ -28,7 +28,8 @@ class Promises {
   void CheckDevices();
   void CheckAttempts(bool all);
   void CheckLog(const v1::ReadOutputRequest& request, int state, const std::string& token);
-  void CheckResults();
+  void CheckService(const std::string& token, int state);
+  void CheckResults(bool all);
 
   World& world_;
   Server& server_;
@@ -36,7 +37,8 @@ class Promises {
   int64_t version_ = -1;
   std::set<std::string> uploads_;
   size_t acknowledged_ = 0;
-  int64_t successes_ = 0;
+  // The cases whose results have been checked.
+  std::set<int64_t> successes_;
 };
 
 }  // namespace benchlane::sim

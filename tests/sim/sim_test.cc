@@ -68,7 +68,17 @@ TEST(Simulation, KeepsEveryPromiseThroughEveryKindOfFault) {
         // The work.
         "run failed", "run timed out", "stage failed", "large log", "several devices",
         "exclusive case succeeded", "out of lanes", "succeeded after measuring on another lane",
-        "several nodes", "failed by another node", "set aside", "disturbed result"}) {
+        "several nodes", "failed by another node", "set aside", "disturbed result",
+        // Duets.
+        "duet of three", "side lost with another", "side stopped by another",
+        "duet succeeded after half a pair",
+        // Images.
+        "agent without an engine", "image file", "tag moved", "pulls of one job differ",
+        "clock set back between two pulls", "pull by digest", "pull failed", "pull lost",
+        "image on several nodes", "duet in an image", "service in an image",
+        // Services and loads.
+        "load succeeded", "service died", "large service log", "service lost after some points",
+        "service on several nodes succeeded", "service fell after its first node"}) {
     EXPECT_GT(tally[name], 0) << "no seed reached: " << name;
   }
 }

@@ -34,8 +34,19 @@ class Simulation {
         {"L0", "L1", "L2", "C0"}, {"L2", "L3"}, {"S0", "S1", "C1"}};
     const int size = 1 + world_.Below(fleet.size());
     for (int i = 0; i < size; ++i) {
-      agents_.emplace_back(world_, server_, network_, i + 1, MachineWith(fleet[i]));
+      v1::Machine machine = MachineWith(fleet[i]);
+      if (i == 0) {
+        machine.add_engines("podman");
+        machine.add_engines("apptainer");
+      } else if (world_.OneIn(3)) {
+        world_.Reach("agent without an engine");
+      } else {
+        machine.add_engines("docker");
+        fleet_.two_engines |= i == 1;
+      }
+      agents_.emplace_back(world_, server_, network_, i + 1, std::move(machine));
     }
+    fleet_.two_nodes = size > 1;
     if (size > 1) world_.Reach("one device on two agents");
     // Each seed has only some kinds of fault, so that the rare ones are not always cut short.
     for (const Fault& fault : AllFaults()) {
@@ -45,7 +56,7 @@ class Simulation {
 
   Verdict Run() {
     for (int step = 0; step < kStormSteps && world_.broken.empty(); ++step) {
-      if (step % 200 == 0 && step < 800) users_.Submit(/*two_nodes=*/agents_.size() > 1);
+      if (step % 200 == 0 && step < 800) users_.Submit(fleet_);
       if (!faults_.empty() && world_.OneIn(50)) {
         const Fault& fault = world_.Pick(faults_);
         if (fault.strike(world_.Pick(agents_))) world_.Reach(fault.name);
@@ -167,6 +178,7 @@ class Simulation {
   Users users_{world_, server_, network_};
   Promises promises_{world_, server_};
   std::deque<Agent> agents_;
+  Users::Fleet fleet_;
   std::vector<Fault> faults_;
   // The tasks whose folders were deleted.
   std::vector<std::string> deleted_;

@@ -13,14 +13,22 @@ class Users {
   Users(World& world, Server& server, Network& network)
       : world_(world), server_(server), network_(network) {}
 
-  // With `two_nodes`, the job may ask for that many.
-  void Submit(bool two_nodes);
+  // What a job may ask for beyond the first agent, which has every engine.
+  struct Fleet {
+    bool two_nodes = false;
+    // The second node too runs named images.
+    bool two_engines = false;
+  };
+
+  void Submit(const Fleet& fleet);
   // False if there is no job yet.
   bool Cancel();
   bool AllAcknowledged() const { return std::ssize(world_.acknowledged) == submitted_; }
 
  private:
-  std::string JobFile(bool two_nodes);
+  JobTruth ChooseJob();
+  std::string Resources(const JobTruth& job, bool exclusive, bool two_nodes);
+  std::string JobFile(const JobTruth& job, const Fleet& fleet);
   void Send(const server::Submission& submission);
 
   World& world_;
