@@ -12,3 +12,5 @@ benchlane_library(agent . agent_tasks rpc log)
 benchlane_library(doctor doctor agent_tasks rpc format)
 benchlane_program(benchlane-agent agent doctor CLI11::CLI11)
 set_target_properties(benchlane-agent PROPERTIES STATIC_OPENSSL ON)
+# Else each supervisor, being a fork, would look up the same functions again.
+target_link_options(benchlane-agent PRIVATE LINKER:-z,now)

@@ -16,6 +16,8 @@ namespace benchlane::agent {
 namespace {
 
 constexpr absl::Duration kLongestMemoryWait = absl::Minutes(15);
+// The loop turns for every event of every task, which may be thousands of times a second.
+constexpr absl::Duration kBetweenLooks = absl::Milliseconds(10);
 
 v1::Outcome OutcomeOfError(const absl::Status& error) {
   v1::Outcome outcome = MakeOutcome(
@@ -95,7 +97,11 @@ void Executor::Inspect(const std::string& token, Task& task) {
   if (!task.spawned) return;
   // In this order: a supervisor writes its outcome before it ends.
   if (pollfd end = {task.supervisor.get(), 0, 0}; poll(&end, 1, 0) > 0) task.supervisor.Close();
+  const bool changed = state.supervised != task.supervisor.valid();
   state.supervised = task.supervisor.valid();
+  if (!changed && task.accelerators.empty() && !task.offset_doubted && Monotonic() < task.next_look)
+    return;
+  task.next_look = Monotonic() + kBetweenLooks;
   if (!task.verdict) {
     state.phase = PathExists(folder.outcome()) ? Phase::kEnded
                   : state.supervised           ? Phase::kRunning
@@ -109,8 +115,8 @@ void Executor::Inspect(const std::string& token, Task& task) {
   if (!task.working) {
     const int64_t size = FileSize(folder.log());
     state.log_pending =
-        size > (task.offset_doubted ? 0 : task.log_sent) ||
-        FileSize(folder.service_log()) > (task.offset_doubted ? 0 : task.service_log_sent);
+        size > (task.offset_doubted ? 0 : task.log.sent) ||
+        FileSize(folder.service_log()) > (task.offset_doubted ? 0 : task.service_log.sent);
     state.log_large = size > kLargeOutputBytes;
   }
 }
@@ -138,7 +144,7 @@ void Executor::TellMonitor(const TaskFolder& folder, Task& task) {
 void Executor::Perform(const Action& action) {
   const std::string& token = action.name;
   if (action.kind == Action::kRemoveLane) {
-    state_.Discard(state_.lanes() / action.name);
+    workspaces_.RemoveLane(action.name);
     lanes_.erase(action.name);
     return;
   }
@@ -161,9 +167,9 @@ void Executor::Perform(const Action& action) {
       return Begin(
           task,
           [=, this, &task] {
-            RETURN_IF_ERROR(SendLog(token, folder, link_.uplink(), task.log_sent));
+            RETURN_IF_ERROR(SendLog(token, folder, link_.uplink(), task.log));
             if (FileSize(folder.service_log()) == 0) return absl::OkStatus();
-            return SendLog(token, folder, link_.uplink(), task.service_log_sent,
+            return SendLog(token, folder, link_.uplink(), task.service_log,
                            /*of_service=*/true);
           },
           [&task](const absl::Status& status) {
@@ -279,7 +285,7 @@ void Executor::Deliver(const std::string& token, Task& task) {
       task,
       [this, token, &task, uplink, verdict = task.verdict] {
         return verdict ? DeliverOutcome(token, *verdict, uplink)
-                       : DeliverTask(token, state_, workspaces_, uplink, task.log_sent);
+                       : DeliverTask(token, state_, workspaces_, uplink, task.log);
       },
       [&task](const absl::Status& status) {
         if (status.ok() || absl::IsFailedPrecondition(status)) {
@@ -319,6 +325,7 @@ void Executor::Begin(Task& task, std::function<absl::Status()> work,
     const std::lock_guard lock(mutex_);
     ended_steps_.emplace_back([&task, then, status] {
       task.working = false;
+      task.next_look = absl::ZeroDuration();
       then(status);
     });
     wake_();

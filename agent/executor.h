@@ -55,12 +55,14 @@ class Executor {
     std::optional<v1::Outcome> verdict;
     // The step under way owns the next two.
     bool working = false;
-    int64_t log_sent = 0;
-    int64_t service_log_sent = 0;
+    Upload log;
+    Upload service_log;
     // Since when its service has waited for the devices' memory.
     std::optional<absl::Duration> waiting_since;
     bool offset_doubted = false;
     absl::Duration retry_at;
+    // Until then its folder is looked at only if something is known to have happened.
+    absl::Duration next_look;
     absl::Status last_error;
   };
 

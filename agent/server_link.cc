@@ -1,5 +1,6 @@
 #include "agent/server_link.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "lib/base/protocol.h"
@@ -7,6 +8,17 @@
 #include "lib/rpc/channel.h"
 
 namespace benchlane::agent {
+namespace {
+
+constexpr int64_t kBetweenReportsMs = 20;
+
+std::string UrgentPartOf(v1::SyncRequest report) {
+  if (std::ranges::all_of(report.tasks(), [](const auto& task) { return task.stuck().empty(); }))
+    report.clear_tasks();
+  return report.SerializeAsString();
+}
+
+}  // namespace
 
 ServerLink::ServerLink(rpc::Access access, std::string name, StateFolder& state,
                        std::function<void()> on_change)
@@ -79,14 +91,16 @@ void ServerLink::SendReports(SyncStream& stream) {
   std::unique_lock lock(mutex_);
   for (auto last_sent = std::chrono::steady_clock::now(); stream_open_;) {
     const auto due =
-        last_sent + std::chrono::milliseconds(view_.wanted ? view_.wanted->heartbeat_ms() : 1000);
+        last_sent + std::chrono::milliseconds(has_other_tasks_ ? kBetweenReportsMs
+                                              : view_.wanted   ? view_.wanted->heartbeat_ms()
+                                                               : 1000);
     if (!report_ || (!unsent_ && std::chrono::steady_clock::now() < due)) {
       report_ ? void(changed_.wait_until(lock, due)) : changed_.wait(lock);
       continue;
     }
     v1::SyncRequest request = *report_;
     request.mutable_readings()->Assign(readings_.begin(), readings_.end());
-    unsent_ = false;
+    unsent_ = has_other_tasks_ = false;
     lock.unlock();
     request.set_protocol(kProtocol);
     request.set_database_id(state_.identity().database_id());
@@ -121,9 +135,10 @@ void ServerLink::SetReadings(std::vector<v1::Reading> readings) {
 void ServerLink::Report(const v1::SyncRequest& report) {
   const std::lock_guard lock(mutex_);
   if (report_ && report_->SerializeAsString() == report.SerializeAsString()) return;
+  const bool urgent = !report_ || UrgentPartOf(*report_) != UrgentPartOf(report);
   report_ = report;
-  unsent_ = true;
-  changed_.notify_all();
+  unsent_ |= urgent;
+  if (!std::exchange(has_other_tasks_, true) || urgent) changed_.notify_all();
 }
 
 ServerLink::View ServerLink::view() {

@@ -31,7 +31,8 @@ class ServerLink {
   // Enrols and keeps a Sync stream up. Returns only when the server refuses the agent for good.
   absl::Status Run();
 
-  // Sent at once if it differs from the last, and again at every heartbeat.
+  // Sent if it differs from the last, and again at every heartbeat. That is at once, but a burst of
+  // tasks that merely come and go travels together.
   void Report(const v1::SyncRequest& report);
   // They go with the next message, and cause one only while the server says that it is watched.
   void SetReadings(std::vector<v1::Reading> readings);
@@ -62,6 +63,7 @@ class ServerLink {
   std::optional<v1::SyncRequest> report_;
   std::vector<v1::Reading> readings_;
   bool unsent_ = false;
+  bool has_other_tasks_ = false;
   bool stream_open_ = false;
   View view_;
 };

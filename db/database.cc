@@ -1,5 +1,7 @@
 #include "db/database.h"
 
+#include <thread>
+
 #include "db/record_upgrades.h"
 #include "lib/base/status.h"
 
@@ -77,7 +79,36 @@ Database::Database(fs::path path, std::unique_ptr<Connection> writer, std::strin
     : path_(std::move(path)), id_(std::move(id)), writer_(std::move(writer)) {}
 
 absl::Status Database::Write(Body body) {
+  ++writing_;
   const std::lock_guard lock(writer_mutex_);
+  absl::Status status = Transact(body);
+  last_write_ = std::chrono::steady_clock::now();
+  --writing_;
+  return status;
+}
+
+absl::Status Database::WriteInSteps(absl::FunctionRef<bool(Connection&)> step) {
+  using Clock = std::chrono::steady_clock;
+  using std::chrono::milliseconds;
+  for (bool more = true; more;) {
+    std::unique_lock lock(writer_mutex_);
+    const Clock::time_point start = Clock::now();
+    // Another write must wait for the commit, which takes longer the more has been written.
+    const bool busy = start - last_write_.load() < milliseconds(1000);
+    RETURN_IF_ERROR(Transact([&](Connection& db) {
+      do {
+        more = step(db);
+      } while (more && db.error().ok() && writing_ == 0 &&
+               Clock::now() - start < milliseconds(busy ? 1 : 50));
+      return absl::OkStatus();
+    }));
+    lock.unlock();
+    if (more && (busy || writing_ > 0)) std::this_thread::sleep_for(Clock::now() - start);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Database::Transact(Body body) {
   absl::Status status = writer_->Transact([&] { return body(*writer_); });
   // On a full disk the log's own space can be used again, once it is checkpointed.
   if (absl::IsResourceExhausted(status)) writer_->Script("PRAGMA wal_checkpoint").IgnoreError();

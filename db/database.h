@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -34,6 +35,21 @@ class Database {
 
   // A transaction that is on disk when it returns OK, and otherwise changed nothing.
   absl::Status Write(Body body);
+
+  // For work that would hold up every other write: calls `step` until it returns false, in many
+  // transactions, between which the others go first. An error undoes only the last of them.
+  absl::Status WriteInSteps(absl::FunctionRef<bool(Connection&)> step);
+
+  // WriteInSteps, with a step for each item.
+  template <typename Items, typename Function>
+  absl::Status WriteEach(const Items& items, Function function) {
+    if (items.empty()) return absl::OkStatus();
+    auto item = items.begin();
+    return WriteInSteps([&](Connection& db) {
+      function(db, *item);
+      return ++item != items.end();
+    });
+  }
 
   // A consistent view, which never waits for the writer. Keep it short: it stops checkpoints.
   absl::Status Read(Body body);
@@ -73,10 +89,16 @@ class Database {
   const std::string& id() const { return id_; }
 
  private:
+  // Needs `writer_mutex_`.
+  absl::Status Transact(Body body);
+
   const fs::path path_;
   const std::string id_;
   std::mutex writer_mutex_;
   const std::unique_ptr<Connection> writer_;
+  // Of Write: how many calls are under way, and when the last ended.
+  std::atomic<int> writing_ = 0;
+  std::atomic<std::chrono::steady_clock::time_point> last_write_;
   std::atomic<bool> log_holds_deleted_ = false;
   std::mutex readers_mutex_;
   std::vector<std::unique_ptr<Connection>> idle_readers_;  // Closed before the writer is.

@@ -7,15 +7,10 @@
 #include "db/file_uses.h"
 #include "db/inquiries.h"
 #include "db/joins.h"
+#include "db/page.h"
 
 namespace benchlane::db {
 namespace {
-
-std::vector<int64_t> ReadIds(Rows rows) {
-  std::vector<int64_t> ids;
-  while (rows.Next()) ids.push_back(rows.Int());
-  return ids;
-}
 
 // An inquiry has a copy of the job file, so it goes with the last of its jobs.
 void DetachFromInquiries(Connection& c, const v1::Job& job) {
@@ -84,10 +79,11 @@ bool WasDeleted(Connection& c, const std::string& table, int64_t id) {
 void DeleteJob(Connection& c, const v1::Job& job) {
   const int64_t id = job.id();
   std::set<std::string> workspaces = WorkspacesOfJob(c, id);
-  PruneJob(c, id);
-  c.Exec(
-      absl::StrCat("REPLACE INTO loose_files SELECT ?, t.id, 0", kJobsAndTasks, "WHERE j.id = ?"),
-      LooseFile::kSpool, id);
+  MarkJobPruned(c, id);
+  for (const int64_t task_id : TasksOfJob(c, id)) {
+    while (PruneTask(c, task_id)) continue;
+    AddLooseFile(c, {LooseFile::kSpool, absl::StrCat(task_id)});
+  }
   DetachFromInquiries(c, job);
   DeletePointsAndSeries(c, id);
   c.Exec("UPDATE jobs SET parent_id = nullif(?, 0) WHERE parent_id = ?",
@@ -116,7 +112,8 @@ void DeleteJob(Connection& c, const v1::Job& job) {
   c.Exec(
       "UPDATE events SET detail = ?1 WHERE action IN ('tag', 'untag') AND detail GLOB ?1 || ', *'",
       absl::StrCat("job ", id));
-  PurgeUnusedWorkspaces(c, std::move(workspaces));
+  SpareUsedWorkspaces(c, workspaces);
+  PurgeWorkspaces(c, workspaces);
 }
 
 }  // namespace benchlane::db

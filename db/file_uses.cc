@@ -4,6 +4,7 @@
 #include "benchlane/v1/model.pb.h"
 #include "db/jobs.h"
 #include "db/joins.h"
+#include "db/page.h"
 
 namespace benchlane::db {
 
@@ -28,9 +29,12 @@ std::map<std::string, SourceUsers> ListSourcesInUse(Connection& c) {
   return sources;
 }
 
-void ForEachOutputBlob(Connection& c, absl::FunctionRef<void(const std::string&)> visit) {
-  Rows rows = c.Query("SELECT hash FROM outputs WHERE content IS NULL");
-  while (rows.Next()) visit(rows.Text());
+void ForEachOutputBlob(Connection& c, absl::FunctionRef<void(int64_t, const std::string&)> visit) {
+  for (Rows rows = c.Query("SELECT task_id, hash FROM outputs WHERE content IS NULL");
+       rows.Next();) {
+    const int64_t task_id = rows.Int();
+    visit(task_id, rows.Text());
+  }
 }
 
 bool IsSpoolSpent(Connection& c, int64_t task_id) {
@@ -58,31 +62,41 @@ void ForgetLooseFile(Connection& c, const LooseFile& file) {
 }
 
 std::vector<int64_t> ListPrunableJobs(Connection& c, int64_t finished_by) {
-  std::vector<int64_t> ids;
-  Rows rows = c.Query(
-      "SELECT id FROM jobs WHERE NOT pruned AND finished_at <= ? "
-      "AND id NOT IN (SELECT job_id FROM tags)",
-      finished_by);
-  while (rows.Next()) ids.push_back(rows.Int());
-  return ids;
+  return ReadIds(
+      c.Query("SELECT id FROM jobs WHERE NOT pruned AND finished_at <= ? "
+              "AND id NOT IN (SELECT job_id FROM tags)",
+              finished_by));
 }
 
-int64_t PruneJob(Connection& c, int64_t job_id) {
+std::vector<int64_t> TasksOfJob(Connection& c, int64_t job_id) {
+  return ReadIds(c.Query(absl::StrCat("SELECT t.id", kJobsAndTasks, "WHERE j.id = ?"), job_id));
+}
+
+std::vector<int64_t> ListHalfPrunedTasks(Connection& c) {
+  return ReadIds(c.Query(absl::StrCat("SELECT t.id", kJobsAndTasks,
+                                      "WHERE j.pruned AND t.id IN (SELECT task_id FROM outputs)")));
+}
+
+int64_t SizeOfSmallOutputs(Connection& c, int64_t task_id) {
+  return c.Int("SELECT sum(length(content)) FROM outputs WHERE task_id = ?", task_id);
+}
+
+void MarkJobPruned(Connection& c, int64_t job_id) {
   const v1::Job job = GetJob(c, job_id).value_or(v1::Job());
   for (const v1::Source& source : {job.source(), job.baseline()}) {
     if (!source.manifest().empty()) AddLooseFile(c, {LooseFile::kManifest, source.manifest()});
   }
-  const std::string of_job = absl::StrCat(" IN (SELECT t.id", kJobsAndTasks, "WHERE j.id = ?)");
-  c.Exec(
-      "REPLACE INTO loose_files SELECT ?, hash, 0 FROM outputs WHERE content IS NULL AND task_id" +
-          of_job,
-      LooseFile::kBlob, job_id);
-  const int64_t bytes =
-      c.Int("SELECT sum(length(content)) FROM outputs WHERE task_id" + of_job, job_id);
-  c.Exec("DELETE FROM outputs WHERE task_id" + of_job, job_id);
-  c.Exec("UPDATE tasks SET log_tail = NULL WHERE length(log_tail) AND id" + of_job, job_id);
   c.Exec("UPDATE jobs SET pruned = 1 WHERE id = ?", job_id);
-  return bytes;
+}
+
+bool PruneTask(Connection& c, int64_t task_id) {
+  const std::string few =
+      "rowid IN (SELECT rowid FROM outputs WHERE task_id = ? ORDER BY name LIMIT 8)";
+  c.Exec("REPLACE INTO loose_files SELECT ?, hash, 0 FROM outputs WHERE content IS NULL AND " + few,
+         LooseFile::kBlob, task_id);
+  c.Exec("DELETE FROM outputs WHERE " + few, task_id);
+  c.Exec("UPDATE tasks SET log_tail = NULL WHERE length(log_tail) AND id = ?", task_id);
+  return c.Int("SELECT 1 FROM outputs WHERE task_id = ?", task_id) != 0;
 }
 
 std::set<std::string> WorkspacesOfJob(Connection& c, int64_t job_id) {
@@ -92,19 +106,26 @@ std::set<std::string> WorkspacesOfJob(Connection& c, int64_t job_id) {
   return keys;
 }
 
-void PurgeUnusedWorkspaces(Connection& c, std::set<std::string> keys) {
-  if (keys.empty()) return;
+int64_t SpareUsedWorkspaces(Connection& c, std::set<std::string>& keys,
+                            const std::set<int64_t>& pruned_jobs, int64_t after_run) {
+  if (keys.empty()) return after_run;
   // A pruned job that shipped no folder can still be resumed.
-  for (Rows row = c.Query("SELECT DISTINCT r.workspace, j.pruned, j.source FROM runs r "
-                          "JOIN jobs j ON j.id = r.job_id");
+  for (Rows row = c.Query("SELECT DISTINCT r.workspace, j.id, j.pruned, j.source FROM runs r "
+                          "JOIN jobs j ON j.id = r.job_id WHERE r.id > ?",
+                          after_run);
        row.Next();) {
     const auto key = keys.find(row.Text());
     if (key == keys.end()) continue;
-    const bool pruned = row.As<bool>();
+    const bool to_be_pruned = pruned_jobs.contains(row.Int());
+    const bool pruned = row.As<bool>() || to_be_pruned;
     v1::Source source;
     row.Into(source);
     if (!pruned || source.manifest().empty()) keys.erase(key);
   }
+  return c.Int("SELECT max(id) FROM runs");
+}
+
+void PurgeWorkspaces(Connection& c, const std::set<std::string>& keys) {
   if (keys.empty()) return;
   for (const std::string& key : keys) c.Exec("REPLACE INTO purged_workspaces VALUES (?)", key);
   c.Exec("DELETE FROM workspaces WHERE key IN purged_workspaces");

@@ -22,8 +22,8 @@ struct SourceUsers {
 // By the hash of the manifest. Pruned jobs use none.
 std::map<std::string, SourceUsers> ListSourcesInUse(Connection& c);
 
-// The hashes of the logs and artifacts that are in the blob store.
-void ForEachOutputBlob(Connection& c, absl::FunctionRef<void(const std::string&)> visit);
+// The task and the hash of each log and artifact that is in the blob store.
+void ForEachOutputBlob(Connection& c, absl::FunctionRef<void(int64_t, const std::string&)> visit);
 
 // Whether the task is known, and its uploads are spent: its outputs are stored, or were pruned.
 bool IsSpoolSpent(Connection& c, int64_t task_id);
@@ -45,14 +45,25 @@ void ForgetLooseFile(Connection& c, const LooseFile& file);
 // Those without a tag that finished at or before that time, and are not pruned yet.
 std::vector<int64_t> ListPrunableJobs(Connection& c, int64_t finished_by);
 
-// Drops a finished job's logs and artifacts, makes its files loose and marks it as pruned. Returns
-// the size of the outputs that were in the database.
-int64_t PruneJob(Connection& c, int64_t job_id);
+std::vector<int64_t> TasksOfJob(Connection& c, int64_t job_id);
+// Those of pruned jobs that PruneTask has not yet dealt with.
+std::vector<int64_t> ListHalfPrunedTasks(Connection& c);
+// The size of those of its logs and artifacts that are in the database.
+int64_t SizeOfSmallOutputs(Connection& c, int64_t task_id);
+
+// Marks a finished job as pruned, and makes its sources loose. Each of its tasks is to follow.
+void MarkJobPruned(Connection& c, int64_t job_id);
+// Drops a few of the task's logs and artifacts, and makes their files loose. True if more are left.
+bool PruneTask(Connection& c, int64_t task_id);
 
 // The keys of the workspaces that the job's runs used.
 std::set<std::string> WorkspacesOfJob(Connection& c, int64_t job_id);
-// Has agents drop those of these workspaces that no job can still need.
-void PurgeUnusedWorkspaces(Connection& c, std::set<std::string> keys);
+// Takes out of `keys` those that a run after this one may still need, were these jobs pruned too.
+// Returns the last run that it saw.
+int64_t SpareUsedWorkspaces(Connection& c, std::set<std::string>& keys,
+                            const std::set<int64_t>& pruned_jobs = {}, int64_t after_run = 0);
+// Has agents drop them.
+void PurgeWorkspaces(Connection& c, const std::set<std::string>& keys);
 bool IsWorkspacePurged(Connection& c, const std::string& key);
 // A lane is about to use the key.
 void ReviveWorkspace(Connection& c, const std::string& key);

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "db/deletion.h"
 #include "db/jobs.h"
+#include "db/page.h"
 #include "db/results.h"
 #include "lib/base/hash.h"
 
@@ -19,10 +21,25 @@ int64_t InsertImportJob(Connection& c, const std::string& user, const std::strin
   const int64_t id = InsertJob(c, job, RandomHex(16), {});
   MarkJobStarted(c, id, now);
   CountEndedCases(c, id, v1::STATE_SUCCEEDED, 0, now);
+  c.Exec("INSERT INTO meta VALUES ('unfinished_import ' || ?1, ?1)", id);
   return id;
 }
 
-void InsertImportedPoints(Connection& c, int64_t job_id, const v1::Series& series) {
+void FinishImports(Connection& c) {
+  c.Exec("DELETE FROM meta WHERE key GLOB 'unfinished_import *'");
+}
+
+void DropUnfinishedImports(Connection& c) {
+  const std::vector<int64_t> ids =
+      ReadIds(c.Query("SELECT value FROM meta WHERE key GLOB 'unfinished_import *'"));
+  for (const int64_t id : ids) {
+    if (const std::optional<v1::Job> job = GetJob(c, id)) DeleteJob(c, *job);
+  }
+  FinishImports(c);
+}
+
+void InsertImportedPoints(Connection& c, int64_t job_id, const v1::Series& series, int first,
+                          int count) {
   v1::Result key;
   key.set_name(series.name());
   key.set_metric(series.metric());
@@ -34,7 +51,8 @@ void InsertImportedPoints(Connection& c, int64_t job_id, const v1::Series& serie
   const int64_t series_id = FindOrStartSeries(c, key);
   v1::PrintedUnit printed_unit;
   if (!series.unit().empty()) printed_unit.set_use(v1::PrintedUnit::USE_MATCHED);
-  for (const v1::Point& point : series.points()) {
+  for (int i = first; i < first + count; ++i) {
+    const v1::Point& point = series.points(i);
     c.Exec(
         "INSERT INTO points (series_id, job_id, value, n, min, max, stddev, unit, better, "
         "finished_at, git_commit, dirty, agent, doubts, disturbed, exclusion, printed_unit) "

@@ -8,12 +8,17 @@
 
 namespace benchlane::db {
 
-// A job of ORIGIN_IMPORT that has succeeded, with no case.
+// A job of ORIGIN_IMPORT that has succeeded, with no case. It is unfinished until FinishImports.
 int64_t InsertImportJob(Connection& c, const std::string& user, const std::string& name,
                         int64_t now);
 
-// Adds the points of `series` to the stored series with that key, which it starts if need be.
-void InsertImportedPoints(Connection& c, int64_t job_id, const v1::Series& series);
+void FinishImports(Connection& c);
+// Deletes the jobs that are unfinished, with their points.
+void DropUnfinishedImports(Connection& c);
+
+// Adds `count` points of `series` to the stored series with that key, which it starts if need be.
+void InsertImportedPoints(Connection& c, int64_t job_id, const v1::Series& series, int first,
+                          int count);
 
 // All that tells one point from another.
 struct PointIdentity {

@@ -18,4 +18,10 @@ auto ReadPage(Rows rows, Read read) {
   return page;
 }
 
+inline std::vector<int64_t> ReadIds(Rows rows) {
+  std::vector<int64_t> ids;
+  while (rows.Next()) ids.push_back(rows.Int());
+  return ids;
+}
+
 }  // namespace benchlane::db

@@ -1,4 +1,4 @@
-// How long a command would have taken with its CPUs to itself. docs/duets.md has the method.
+// How long a command would have taken with its CPUs to itself. docs/statistics.md has the method.
 #pragma once
 
 #include <functional>

@@ -22,7 +22,10 @@ Fd ConnectToSupervisor(const TaskFolder& folder) {
   return Fd(open(folder.control().c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
 }
 
-void NoteBeginning(const TaskFolder& folder, const v1::TaskSpec& spec, absl::Duration when) {
+void NoteBeginning(const TaskFolder& folder, const v1::TaskSpec& spec, absl::Duration when,
+                   int64_t setup_bytes) {
+  if (!spec.command().setup().empty())
+    ReplaceFile(folder.setup_bytes(), absl::StrCat(setup_bytes)).IgnoreError();
   if (!UsesAccelerators(spec)) return;
   ReplaceFile(folder.began(), absl::StrCat(absl::ToInt64Nanoseconds(when))).IgnoreError();
 }
@@ -47,7 +50,9 @@ int Supervise(const TaskFolder& folder) {
     outcome = SuperviseContainer(folder, *launch, signals, {*std::move(log), *std::move(served)});
   } else {
     run = std::make_unique<TaskRun>(*launch, TaskLogs{*std::move(log), *std::move(served)});
-    outcome = run->Run(signals, [&] { NoteBeginning(folder, spec, Monotonic()); });
+    outcome = run->Run(signals, [&](int64_t setup_bytes) {
+      NoteBeginning(folder, spec, Monotonic(), setup_bytes);
+    });
   }
   if (outcome.has_contention()) {
     outcome.mutable_contention()->set_pinned(pinned);

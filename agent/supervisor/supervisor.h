@@ -22,7 +22,8 @@ Fd ConnectToSupervisor(const TaskFolder& folder);
 inline constexpr char kToldToEnd[] = "its supervisor was told to end, as at a shutdown";
 
 // Tells the agent when the command began, by the monotonic clock.
-void NoteBeginning(const TaskFolder& folder, const v1::TaskSpec& spec, absl::Duration when);
+void NoteBeginning(const TaskFolder& folder, const v1::TaskSpec& spec, absl::Duration when,
+                   int64_t setup_bytes);
 
 // The supervisor's whole life: it runs the command, keeps its log, owns its timeouts, ends every
 // process that it left behind and writes the outcome. Returns the exit code.

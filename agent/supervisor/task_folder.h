@@ -32,6 +32,8 @@ class TaskFolder {
   fs::path near_cpus() const { return path_ / "near_cpus"; }
   // When the command began after `setup`, in nanoseconds of the monotonic clock.
   fs::path began() const { return path_ / "began"; }
+  // How much of the log was printed before that, if the command has a `setup`.
+  fs::path setup_bytes() const { return path_ / "setup_bytes"; }
   // The agent's samples of its devices, and the watch::Findings that they came to.
   fs::path journal() const { return path_ / "journal"; }
   fs::path findings() const { return path_ / "findings"; }

@@ -50,7 +50,7 @@ absl::StatusOr<Child> TaskRun::Start(const Fd& variables) {
                : StartChild(launch_, -1, variables.get(), [&] { BecomeCommand(launch_); });
 }
 
-v1::Outcome TaskRun::Run(const sigset_t& signals, std::function<void()> before_timing) {
+v1::Outcome TaskRun::Run(const sigset_t& signals, std::function<void(int64_t)> before_timing) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const absl::Time started = absl::Now();
   const v1::TaskSpec& spec = launch_.spec();

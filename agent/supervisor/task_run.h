@@ -26,8 +26,8 @@ class TaskRun {
  public:
   TaskRun(const disk::Launch& launch, TaskLogs logs);
 
-  // `before_timing` is called when `setup` is done.
-  v1::Outcome Run(const sigset_t& signals, std::function<void()> before_timing);
+  // `before_timing` gets the log's size when `setup` is done.
+  v1::Outcome Run(const sigset_t& signals, std::function<void(int64_t)> before_timing);
 
   // False while a full disk refuses some of the output.
   bool FlushLogs();

@@ -27,7 +27,7 @@ constexpr absl::Duration kBetweenRollCalls = absl::Milliseconds(2);
 }  // namespace
 
 Watch::Watch(const v1::TaskSpec& spec, Child child, LogFile& log, CostMeter& meter,
-             TurnTaker* turns, const sigset_t& signals, std::function<void()> before_timing)
+             TurnTaker* turns, const sigset_t& signals, std::function<void(int64_t)> before_timing)
     : command_(spec.command()),
       first_node_(spec.node_rank() == 0),
       before_timing_(std::move(before_timing)),
@@ -202,7 +202,7 @@ void Watch::BeginCommand() {
   DrainOutput();
   outcome_.set_setup_bytes(output_.log->size());
   meter_.Begin(child_.pid, /*after_setup=*/!command_.setup().empty() || command_.has_service());
-  before_timing_();
+  before_timing_(outcome_.setup_bytes());
   if (turns_ != nullptr) turns_->Begin();
   last_output_ = began_ = Monotonic();
   timing_ = write(child_.handshake.get(), "\n", 1) == 1;

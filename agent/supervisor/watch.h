@@ -19,10 +19,10 @@ inline constexpr absl::Duration kBetweenWrites = absl::Milliseconds(200);
 // Follows one command and all that it starts.
 class Watch {
  public:
-  // `before_timing` is called when `setup` is done, while the command waits to begin. `turns` is
-  // null outside a duet.
+  // `before_timing` gets the log's size when `setup` is done, while the command waits to begin.
+  // `turns` is null outside a duet.
   Watch(const v1::TaskSpec& spec, Child child, LogFile& log, CostMeter& meter, TurnTaker* turns,
-        const sigset_t& signals, std::function<void()> before_timing);
+        const sigset_t& signals, std::function<void(int64_t)> before_timing);
 
   // Keeps the output of the command's service too.
   void FollowService(Fd output, LogFile& log);
@@ -64,7 +64,7 @@ class Watch {
 
   const v1::Command& command_;
   const bool first_node_;
-  const std::function<void()> before_timing_;
+  const std::function<void(int64_t)> before_timing_;
   Child child_;
   Stream output_, service_;
   CostMeter& meter_;

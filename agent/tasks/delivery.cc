@@ -3,9 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <atomic>
-#include <future>
-
+#include "absl/strings/numbers.h"
 #include "agent/monitor/journal.h"
 #include "agent/supervisor/command.h"
 #include "agent/tasks/artifacts.h"
@@ -18,7 +16,7 @@
 namespace benchlane::agent {
 namespace {
 
-// So that the hashing of a log that has just ended does not wait for the whole upload.
+// So that a long upload gives way when the machine must be quiet.
 constexpr int64_t kMostLogAtOnce = int64_t{256} << 20;
 
 // A log or an artifact, as it may leave the machine.
@@ -40,49 +38,53 @@ class MaskedFile {
  private:
   const Fd file_;
   const secrets::Mask& mask_;
-  mutable std::atomic<bool> held_secret_ = false;
+  mutable bool held_secret_ = false;
 };
 
-absl::Status FillAppend(const MaskedFile& file, int64_t offset, int64_t size, const Uplink& uplink,
-                        v1::AppendRequest& request) {
+absl::StatusOr<std::string> ReadPiece(const MaskedFile& file, int64_t offset, int64_t size,
+                                      const Uplink& uplink, Upload& upload) {
   if (size > kLargeOutputBytes) uplink.wait_for_turn();
-  request.set_offset(offset);
-  ASSIGN_OR_RETURN(*request.mutable_data(),
+  ASSIGN_OR_RETURN(std::string piece,
                    file.Read(offset, std::clamp<int64_t>(size - offset, 0, kChunkBytes)));
-  if (request.data().empty() && offset < size) return absl::DataLossError("an output shrank");
-  return absl::OkStatus();
+  if (piece.empty() && offset < size) return absl::DataLossError("an output shrank");
+  if (const int64_t known = upload.hashed - offset; known >= 0 && known < std::ssize(piece)) {
+    upload.hasher.Add(absl::string_view(piece).substr(known));
+    upload.hashed = offset + std::ssize(piece);
+  }
+  return piece;
 }
 
 // Always calls once, to learn how much the server has.
 absl::Status SendBytes(v1::AppendRequest request, const MaskedFile& file, int64_t size,
-                       const Uplink& uplink, int64_t& sent) {
+                       const Uplink& uplink, Upload& upload) {
+  const auto fill = [&](int64_t offset) -> absl::Status {
+    request.set_offset(offset);
+    ASSIGN_OR_RETURN(*request.mutable_data(), ReadPiece(file, offset, size, uplink, upload));
+    return absl::OkStatus();
+  };
   do {
-    RETURN_IF_ERROR(FillAppend(file, sent, size, uplink, request));
-    ASSIGN_OR_RETURN(sent, uplink.append(request));
-    if (!uplink.append_many || size - sent <= int64_t{kChunkBytes}) continue;
+    RETURN_IF_ERROR(fill(upload.sent));
+    ASSIGN_OR_RETURN(upload.sent, uplink.append(request));
+    if (!uplink.append_many || size - upload.sent <= int64_t{kChunkBytes}) continue;
     absl::Status filled;
-    int64_t offset = sent;
+    int64_t offset = upload.sent;
     const absl::StatusOr<int64_t> reached = uplink.append_many([&] {
-      const bool more =
-          offset < size && (filled = FillAppend(file, offset, size, uplink, request)).ok();
+      const bool more = offset < size && (filled = fill(offset)).ok();
       offset += std::ssize(request.data());
       return more ? &request : nullptr;
     });
     RETURN_IF_ERROR(filled);
-    ASSIGN_OR_RETURN(sent, reached);
-  } while (sent < size);
+    ASSIGN_OR_RETURN(upload.sent, reached);
+  } while (upload.sent < size);
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> HashOutput(const MaskedFile& file, int64_t size, const Uplink& uplink) {
-  Sha256 hasher;
-  for (int64_t offset = 0; offset < size; offset += kChunkBytes) {
-    if (size > kLargeOutputBytes) uplink.wait_for_turn();
-    ASSIGN_OR_RETURN(const std::string chunk,
-                     file.Read(offset, std::min<int64_t>(size - offset, kChunkBytes)));
-    hasher.Add(chunk);
-  }
-  return hasher.Finish();
+// Should the server find that it does not match, the next try starts from the file again.
+absl::StatusOr<std::string> FinishHash(const MaskedFile& file, int64_t size, const Uplink& uplink,
+                                       Upload& upload) {
+  while (upload.hashed < size)
+    RETURN_IF_ERROR(ReadPiece(file, upload.hashed, size, uplink, upload).status());
+  return std::exchange(upload, {upload.sent}).hasher.Finish();
 }
 
 v1::AppendRequest AppendTo(const std::string& token, int output) {
@@ -94,7 +96,7 @@ v1::AppendRequest AppendTo(const std::string& token, int output) {
 
 // Adds a file to `finish`, and appends it unless it can travel there.
 absl::Status AddOutput(const std::string& name, const MaskedFile& file, const Uplink& uplink,
-                       int64_t& sent, v1::FinishRequest& finish, int64_t& room) {
+                       Upload& upload, v1::FinishRequest& finish, int64_t& room) {
   v1::FinishRequest::Output output;
   output.set_name(name);
   struct stat info = {};
@@ -106,13 +108,10 @@ absl::Status AddOutput(const std::string& name, const MaskedFile& file, const Up
     output.set_hash(Sha256Hex(output.content()));
     room -= output.size();
   } else {
-    std::future<absl::StatusOr<std::string>> hash =
-        std::async(size > kLargeOutputBytes ? std::launch::async : std::launch::deferred,
-                   [&] { return HashOutput(file, size, uplink); });
     RETURN_IF_ERROR(
-        SendBytes(AppendTo(finish.token(), finish.outputs_size()), file, size, uplink, sent));
+        SendBytes(AppendTo(finish.token(), finish.outputs_size()), file, size, uplink, upload));
     output.set_size(size);
-    ASSIGN_OR_RETURN(*output.mutable_hash(), hash.get());
+    ASSIGN_OR_RETURN(*output.mutable_hash(), FinishHash(file, size, uplink, upload));
   }
   *finish.add_outputs() = std::move(output);
   return absl::OkStatus();
@@ -159,9 +158,9 @@ absl::Status AddArtifacts(const disk::Launch& launch, const TaskFolder& task,
                     outcome);
       continue;
     }
-    int64_t sent = 0;
+    Upload upload;
     const MaskedFile masked(*std::move(file), mask);
-    RETURN_IF_ERROR(AddOutput(artifact.name, masked, uplink, sent, finish, room));
+    RETURN_IF_ERROR(AddOutput(artifact.name, masked, uplink, upload, finish, room));
     if (masked.held_secret() && outcome.notes_size() < 20) {
       outcome.add_notes(Quoted(artifact.name) + " held a secret, which is masked in it");
     }
@@ -215,19 +214,23 @@ void MaskTexts(const secrets::Mask& mask, v1::FinishRequest& finish) {
 }  // namespace
 
 absl::Status SendLog(const std::string& token, const TaskFolder& task, const Uplink& uplink,
-                     int64_t& sent, bool of_service) {
+                     Upload& upload, bool of_service) {
   const fs::path path = of_service ? task.service_log() : task.log();
   ASSIGN_OR_RETURN(const disk::Launch launch, ReadMessage<disk::Launch>(task.launch()));
   const secrets::Mask mask(launch.spec().secrets());
   ASSIGN_OR_RETURN(Fd file, OpenFile(path, O_RDONLY));
   const MaskedFile log(std::move(file), mask);
   ASSIGN_OR_RETURN(const int64_t size, mask.SettledSize(log.fd(), FileSize(path)));
-  return SendBytes(AppendTo(token, of_service ? 1 : 0), log, std::min(size, sent + kMostLogAtOnce),
-                   uplink, sent);
+  v1::AppendRequest request = AppendTo(token, of_service ? 1 : 0);
+  if (int64_t bytes = 0; launch.spec().command().setup().empty() ||
+                         absl::SimpleAtoi(ReadFile(task.setup_bytes()).value_or(""), &bytes)) {
+    request.set_setup_bytes(bytes);
+  }
+  return SendBytes(request, log, std::min(size, upload.sent + kMostLogAtOnce), uplink, upload);
 }
 
 absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspaces& workspaces,
-                         const Uplink& uplink, int64_t& log_sent) {
+                         const Uplink& uplink, Upload& log_upload) {
   const TaskFolder task = state.Task(token);
   v1::FinishRequest finish;
   finish.set_token(token);
@@ -240,11 +243,12 @@ absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspace
   int64_t room = kChunkBytes;
   const secrets::Mask mask(launch.spec().secrets());
   ASSIGN_OR_RETURN(Fd log, OpenFile(task.log(), O_RDONLY));
-  RETURN_IF_ERROR(AddOutput("", MaskedFile(std::move(log), mask), uplink, log_sent, finish, room));
+  RETURN_IF_ERROR(
+      AddOutput("", MaskedFile(std::move(log), mask), uplink, log_upload, finish, room));
   if (absl::StatusOr<Fd> served = OpenFile(task.service_log(), O_RDONLY); served.ok()) {
-    int64_t sent = 0;
+    Upload upload;
     RETURN_IF_ERROR(
-        AddOutput(kServiceLog, MaskedFile(*std::move(served), mask), uplink, sent, finish, room));
+        AddOutput(kServiceLog, MaskedFile(*std::move(served), mask), uplink, upload, finish, room));
   }
   RETURN_IF_ERROR(AddArtifacts(launch, task, state.account(), mask, uplink, finish, room));
   MaskTexts(mask, finish);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "agent/tasks/workspaces.h"
+#include "lib/base/hash.h"
 
 namespace benchlane::agent {
 
@@ -23,16 +24,24 @@ struct Uplink {
   std::function<absl::StatusOr<int64_t>(const NextAppend&)> append_many;
 };
 
+// How far the upload of one output has come.
+struct Upload {
+  // A guess at the server's size, which is corrected.
+  int64_t sent = 0;
+  // What is sent is hashed on the way, so that the end need not read it again.
+  int64_t hashed = 0;
+  Sha256 hasher;
+};
+
 // Whatever these send has the task's secrets masked.
 
-// Sends more of the log, or of its service's: all so far, unless that is very much. `sent` is a
-// guess at the server's size, and is corrected.
+// Sends more of the log, or of its service's: all so far, unless that is very much.
 absl::Status SendLog(const std::string& token, const TaskFolder& task, const Uplink& uplink,
-                     int64_t& sent, bool of_service = false);
+                     Upload& upload, bool of_service = false);
 
 // Sends the rest of an ended task's log, its artifacts, telemetry and outcome. Safe to repeat.
 absl::Status DeliverTask(const std::string& token, StateFolder& state, Workspaces& workspaces,
-                         const Uplink& uplink, int64_t& log_sent);
+                         const Uplink& uplink, Upload& log);
 
 // Ends a task of which nothing else can be sent.
 absl::Status DeliverOutcome(const std::string& token, const v1::Outcome& outcome,

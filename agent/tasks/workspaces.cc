@@ -81,10 +81,15 @@ absl::Status Workspaces::FillFolder(const v1::TaskSpec& spec, const v1::Manifest
     }));
   }
   return MakeOnce(folder, [&](const fs::path& draft) {
-    const bool copies = folder != tree && (from_git || spec.stages() > 0);
-    if (!copies) return sources_.WriteTree(manifest, draft);
+    if (folder == tree) return sources_.WriteTree(manifest, draft, nullptr);
+    const fs::path copy = folder.lexically_relative(state_.lanes());
+    RETURN_IF_ERROR(layers_.Clear(copy));
+    const ShareFile share = [&](int file, const fs::path& to, mode_t mode) {
+      return layers_.Share(copy, to.lexically_relative(draft), file, mode);
+    };
+    if (!from_git && spec.stages() == 0) return sources_.WriteTree(manifest, draft, share);
     const std::string broken = FindBreak(tree, ReadFile(tree.parent_path() / "seal").value_or(""));
-    if (broken.empty()) return CopyTree(tree, draft);
+    if (broken.empty()) return CopyTree(tree, draft, share);
     return absl::OutOfRangeError(
         absl::StrCat(Quoted(broken), " has changed in its prepared workspace on the agent"));
   });
@@ -126,6 +131,7 @@ absl::StatusOr<fs::path> Workspaces::Enter(const v1::TaskSpec& spec, const Fetch
     return Invalid("workdir ", folder.native(), " is not a folder on this agent");
   }
   if (!PathExists(folder)) RETURN_IF_ERROR(FillFolder(spec, manifest, folder));
+  if (ours && !preparing) RETURN_IF_ERROR(layers_.Mount(fs::path(spec.lane()) / copy));
   if (const std::string& start = spec.command().start_in(); !start.empty()) {
     if (std::error_code error; !IsPlainPath(start) || !fs::is_directory(folder / start, error))
       return Invalid("its source has no folder ", Quoted(start), " to start in");
@@ -172,6 +178,11 @@ absl::Status Workspaces::MarkStageDone(const v1::TaskSpec& spec) {
   const std::lock_guard lock(mutex_);
   prepared_.insert(spec.workspace());
   return absl::OkStatus();
+}
+
+void Workspaces::RemoveLane(const std::string& lane) {
+  layers_.Drop(lane);
+  state_.Discard(state_.lanes() / lane);
 }
 
 std::vector<std::string> Workspaces::Prepared() {

@@ -24,40 +24,56 @@ Json CommandJson(const v1::Command& command) {
           {"env", env}};
 }
 
-// Returns how many artifacts it saved.
-absl::StatusOr<int> DownloadRun(Session& session, int64_t run_id, const fs::path& out) {
-  ASSIGN_OR_RETURN(const v1::RunDetail detail, FetchRun(session, run_id));
-  const std::string folder = absl::StrCat("run-", run_id, "/");
+// The files to fetch, and their names in the folder.
+struct DownloadPlan {
+  std::vector<v1::ReadOutputRequest> requests;
+  std::vector<std::string> names;
+  int64_t artifacts = 0;
+};
+
+// Saves the run's record, and plans the rest.
+absl::Status PlanRun(const v1::RunDetail& detail, const fs::path& out, DownloadPlan& plan) {
+  const std::string folder = absl::StrCat("run-", detail.run().id(), "/");
   const int attempts = detail.run().attempts_size();
-  const auto save = [&](int node, const std::string& name, int attempt,
-                        const std::string& artifact) {
-    v1::ReadOutputRequest request;
-    request.set_run_id(run_id);
-    request.set_attempt(attempt);
-    request.set_node_rank(node);
-    request.set_artifact(artifact);
-    return SaveInside(out,
-                      absl::StrCat(folder, node == 0 ? "" : absl::StrCat("node-", node, "/"), name),
-                      [&](const ByteSink& sink) { return ReadOutput(session, request, sink); });
+  const auto add = [&](int node, const std::string& name, int attempt,
+                       const std::string& artifact) {
+    plan.requests.push_back(AskForOutput(detail.run().id(), attempt, node, artifact));
+    plan.names.push_back(
+        absl::StrCat(folder, node == 0 ? "" : absl::StrCat("node-", node, "/"), name));
   };
   for (const v1::Attempt& attempt : detail.run().attempts()) {
     const int number = attempt.number();
     for (const v1::Task& task : attempt.tasks()) {
-      RETURN_IF_ERROR(
-          save(task.node_rank(),
-               number == attempts ? "output.log" : absl::StrCat("attempt-", number, ".log"), number,
-               ""));
+      add(task.node_rank(),
+          number == attempts ? "output.log" : absl::StrCat("attempt-", number, ".log"), number, "");
     }
   }
-  for (const v1::Artifact& artifact : detail.artifacts()) {
-    RETURN_IF_ERROR(
-        save(artifact.node_rank(), "artifacts/" + artifact.name(), attempts, artifact.name()));
-  }
+  for (const v1::Artifact& artifact : detail.artifacts())
+    add(artifact.node_rank(), "artifacts/" + artifact.name(), attempts, artifact.name());
+  plan.artifacts += detail.artifacts_size();
   Json record = RunJson(detail.run());
   record["command"] = CommandJson(detail.command());
-  RETURN_IF_ERROR(SaveInside(out, folder + "run.json",
-                             [&](const ByteSink& sink) { return sink(RenderJson(record)); }));
-  return detail.artifacts_size();
+  return SaveInside(out, folder + "run.json",
+                    [&](const ByteSink& sink) { return sink(RenderJson(record)); });
+}
+
+// Returns how many artifacts it saved.
+absl::StatusOr<int64_t> DownloadRuns(Session& session, const std::vector<v1::Run>& runs,
+                                     const fs::path& out) {
+  std::vector<v1::GetRunRequest> requests(runs.size());
+  for (size_t i = 0; i < runs.size(); ++i) requests[i].set_run_id(runs[i].id());
+  Answers<v1::GetRunsRequest, v1::RunDetail> details(session, &Api::GetRuns, std::move(requests));
+  DownloadPlan plan;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    RETURN_IF_ERROR(details.Next([&](auto&, const v1::RunDetail& detail) -> absl::StatusOr<bool> {
+      RETURN_IF_ERROR(PlanRun(detail, out, plan));
+      return true;
+    }));
+  }
+  OutputQueue files(session, std::move(plan.requests));
+  for (const std::string& name : plan.names)
+    RETURN_IF_ERROR(SaveInside(out, name, [&](const ByteSink& sink) { return files.Next(sink); }));
+  return plan.artifacts;
 }
 
 absl::StatusOr<int> DownloadCommand(const DownloadOptions& options) {
@@ -73,11 +89,7 @@ absl::StatusOr<int> DownloadCommand(const DownloadOptions& options) {
   RETURN_IF_ERROR(MakeFolders(out));
   // Else it would travel with the next job from this folder.
   if (options.out.empty()) RETURN_IF_ERROR(ReplaceFile(out / ".benchlaneignore", "*\n"));
-  int64_t artifacts = 0;
-  for (const v1::Run& run : runs) {
-    ASSIGN_OR_RETURN(const int saved, DownloadRun(session, run.id(), out));
-    artifacts += saved;
-  }
+  ASSIGN_OR_RETURN(const int64_t artifacts, DownloadRuns(session, runs, out));
   Say("saved ", Count(std::ssize(runs), "run"), " with ", Count(artifacts, "artifact"), " in ",
       out.native(),
       job.finished_at_ms() == 0 ? "; the job has not finished, so more may come" : "");

@@ -20,6 +20,9 @@ struct LogsOptions {
   bool service = false;
 
   std::string artifact() const { return service ? kServiceLog : ""; }
+  const v1::Attempt& AttemptOf(const v1::Run& which) const {
+    return attempt == 0 ? LastAttempt(which) : which.attempts(attempt - 1);
+  }
 };
 
 absl::Status CheckHasService(Session& session, int64_t job_id) {
@@ -58,22 +61,27 @@ class LogPrinter {
   int64_t last_run_ = 0;
 };
 
-// The logs of an attempt's nodes, one after another.
-absl::Status PrintAttempt(Session& session, const v1::Run& run, const v1::Attempt& attempt,
-                          const LogsOptions& options, LogPrinter& printer) {
-  if (options.service && run.kind() == v1::RUN_KIND_PREPARE) return absl::OkStatus();
-  for (const v1::Task& task : attempt.tasks()) {
-    if (options.node && task.node_rank() != *options.node) continue;
-    const bool several = !options.node && (attempt.tasks_size() > 1 || task.node_rank() != 0);
-    if (several || options.run == 0) printer.Begin(run, several ? &task : nullptr);
-    v1::ReadOutputRequest request;
-    request.set_run_id(run.id());
-    request.set_attempt(attempt.number());
-    request.set_node_rank(task.node_rank());
-    request.set_artifact(options.artifact());
-    request.set_follow(options.follow);
-    RETURN_IF_ERROR(ReadOutput(session, request,
-                               [&](absl::string_view bytes) { return printer.Write(bytes); }));
+// The logs of each run's nodes, one after another.
+absl::Status PrintRuns(Session& session, const std::vector<v1::Run>& runs,
+                       const LogsOptions& options, LogPrinter& printer) {
+  // The task is null where the run has only one.
+  std::vector<std::pair<const v1::Run*, const v1::Task*>> headings;
+  std::vector<v1::ReadOutputRequest> requests;
+  for (const v1::Run& run : runs) {
+    if (options.service && run.kind() == v1::RUN_KIND_PREPARE) continue;
+    const v1::Attempt& attempt = options.AttemptOf(run);
+    for (const v1::Task& task : attempt.tasks()) {
+      if (options.node && task.node_rank() != *options.node) continue;
+      const bool several = !options.node && (attempt.tasks_size() > 1 || task.node_rank() != 0);
+      headings.emplace_back(&run, several ? &task : nullptr);
+      requests.push_back(AskForOutput(run.id(), attempt.number(), task.node_rank(),
+                                      options.artifact(), options.follow));
+    }
+  }
+  OutputQueue logs(session, std::move(requests));
+  for (const auto& [run, task] : headings) {
+    if (task != nullptr || options.run == 0) printer.Begin(*run, task);
+    RETURN_IF_ERROR(logs.Next([&](absl::string_view bytes) { return printer.Write(bytes); }));
   }
   return absl::OkStatus();
 }
@@ -92,14 +100,13 @@ absl::Status PrintOneLog(Session& session, const LogsOptions& options) {
   if (options.attempt > run.attempts_size()) {
     return NotFound("run ", run.id(), " has no attempt ", options.attempt);
   }
-  const v1::Attempt& attempt =
-      options.attempt == 0 ? LastAttempt(run) : run.attempts(options.attempt - 1);
+  const v1::Attempt& attempt = options.AttemptOf(run);
   if (options.node &&
       std::ranges::count(attempt.tasks(), *options.node, &v1::Task::node_rank) == 0) {
     return NotFound("run ", run.id(), " did not run on node ", *options.node);
   }
   LogPrinter printer(false);
-  return PrintAttempt(session, run, attempt, options, printer);
+  return PrintRuns(session, {run}, options, printer);
 }
 
 absl::Status PrintJobLogs(Session& session, const LogsOptions& options) {
@@ -128,10 +135,7 @@ absl::Status PrintJobLogs(Session& session, const LogsOptions& options) {
   ASSIGN_OR_RETURN(const std::vector<v1::Run> runs, FetchRuns(session, job.id()));
   if (runs.empty())
     Say("job ", job.id(), " has no run yet; `benchlane status ", job.id(), "` says why");
-  for (const v1::Run& run : runs) {
-    RETURN_IF_ERROR(PrintAttempt(session, run, LastAttempt(run), options, printer));
-  }
-  return absl::OkStatus();
+  return PrintRuns(session, runs, options, printer);
 }
 
 absl::StatusOr<int> LogsCommand(const LogsOptions& options) {

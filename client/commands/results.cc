@@ -8,8 +8,8 @@
 #include "client/print/failures.h"
 #include "client/print/history/selection.h"
 #include "client/print/labels.h"
-#include "client/print/model_json.h"
 #include "client/print/result_table.h"
+#include "client/print/samples.h"
 #include "lib/metrics/where.h"
 
 namespace benchlane::client {
@@ -39,56 +39,6 @@ absl::StatusOr<v1::ListResultsRequest> MakeQuery(const ResultsOptions& options) 
   if (options.facts && options.format != Format::kJson)
     return Invalid("--facts needs --format json");
   return query;
-}
-
-// A row for each measured run of each result or, with `steps`, for each of that run's steps.
-absl::StatusOr<std::string> RenderSamples(Session& session, const std::vector<v1::Result>& results,
-                                          bool steps, Format format) {
-  const auto record_of = [&](const v1::Result& result, const v1::Result::Sample& sample,
-                             int64_t step, double value) {
-    Json record = ResultKey(result);
-    record["run"] = sample.run_id();
-    record["repeat"] = sample.repeat();
-    if (steps) record["step"] = step;
-    record["value"] = JsonNumber(value);
-    if (steps) return record;
-    record["unit"] = result.unit();
-    record["finished_at"] = TimeJson(result.finished_at_ms());
-    record["commit"] = TextJson(result.commit());
-    record["dirty"] = result.dirty();
-    return record;
-  };
-  const ResultLabels labels(results);
-  Listing listing{.example = record_of({}, {}, 0, 0),
-                  .table = {Joined({labels.leading_headers(),
-                                    {"run", "repeat", "step", "value", "unit"},
-                                    ResultLabels::TrailingHeaders()})}};
-  for (const v1::Result& result : results) {
-    for (const v1::Result::Sample& sample : result.samples()) {
-      int64_t step = 0;
-      const auto add = [&](double value) {
-        if (IsForPeople(format)) {
-          listing.table.rows.push_back(Joined(
-              {labels.Leading(result),
-               {absl::StrCat(sample.run_id()), absl::StrCat(sample.repeat()),
-                steps ? absl::StrCat(step) : "", FormatNumber(value), steps ? "" : result.unit()},
-               labels.Trailing(result)}));
-        } else {
-          listing.records.push_back(record_of(result, sample, step, value));
-        }
-        ++step;
-      };
-      if (!steps) {
-        add(sample.value());
-        continue;
-      }
-      ASSIGN_OR_RETURN(const std::vector<double> values,
-                       FetchSteps(session, sample.run_id(), result.metric(), result.labels()));
-      std::ranges::for_each(values, add);
-    }
-  }
-  const bool captioned = IsForPeople(format) && !labels.caption().empty();
-  return (captioned ? RenderLine(labels.caption(), format) : "") + Render(listing, format);
 }
 
 // The failed cases that the query would have matched: the named job's, or else the newest jobs'.
@@ -181,10 +131,10 @@ absl::StatusOr<int> ResultsCommand(const ResultsOptions& options) {
     query.set_job_id(named[0].id());
   }
   ASSIGN_OR_RETURN(const std::vector<v1::Result> results, FetchResults(session, query));
-  if (query.with_samples()) {
-    ASSIGN_OR_RETURN(const std::string text,
-                     RenderSamples(session, results, options.steps, options.format));
-    RETURN_IF_ERROR(Print(text));
+  if (options.steps) {
+    RETURN_IF_ERROR(WriteSteps(session, results, options.format, Print));
+  } else if (options.runs) {
+    RETURN_IF_ERROR(Print(RenderSamples(results, options.format)));
   } else {
     RETURN_IF_ERROR(Print(RenderResults(results, options.format)));
   }

@@ -22,7 +22,8 @@ struct WaitOptions {
 };
 
 absl::StatusOr<int> PrintEvents(Session& session, int64_t job_id) {
-  const auto print = [](const v1::JobProgress& progress, const v1::Judgement& judgement) {
+  Json before;
+  const auto print = [&](const v1::JobProgress& progress, const v1::Judgement& judgement) {
     const std::string stall = WhyStalled(progress);
     const Json event = {
         {"state", rpc::NameOf(progress.job().state())},
@@ -30,6 +31,7 @@ absl::StatusOr<int> PrintEvents(Session& session, int64_t job_id) {
         {"text", SummariseJob(progress.job()) + (stall.empty() ? "" : "; " + stall)},
         {"answer", judgement.rows().empty() ? Json() : Json(AnswerOf(judgement))},
         {"gate", TextJson(NameOutcome(judgement.gate()))}};
+    if (std::exchange(before, event) == event) return absl::OkStatus();
     return Print(event.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n");
   };
   session.NeverGiveUp();

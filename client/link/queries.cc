@@ -85,6 +85,26 @@ absl::Status ReadOutput(Session& session, v1::ReadOutputRequest request, const B
   });
 }
 
+absl::Status OutputQueue::Next(const ByteSink& sink) {
+  return answers_.Next(
+      [&](v1::ReadOutputRequest& request, const v1::OutputPiece& piece) -> absl::StatusOr<bool> {
+        request.set_offset(request.offset() + std::ssize(piece.data()));
+        if (!piece.last()) RETURN_IF_ERROR(sink(piece.data()));
+        return piece.last();
+      });
+}
+
+v1::ReadOutputRequest AskForOutput(int64_t run_id, int attempt, std::optional<int> node,
+                                   const std::string& artifact, bool follow) {
+  v1::ReadOutputRequest request;
+  request.set_run_id(run_id);
+  request.set_attempt(attempt);
+  if (node) request.set_node_rank(*node);
+  request.set_artifact(artifact);
+  request.set_follow(follow);
+  return request;
+}
+
 absl::StatusOr<v1::Job> WatchJob(Session& session, int64_t job_id,
                                  absl::FunctionRef<absl::Status(const v1::JobProgress&)> take) {
   v1::WatchJobRequest request;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "client/link/answers.h"
 #include "client/link/session.h"
 
 // Lists and streams, whole.
@@ -29,6 +30,21 @@ absl::StatusOr<std::vector<double>> FetchSteps(
 
 // Gives `sink` each byte once, however often the link breaks.
 absl::Status ReadOutput(Session& session, v1::ReadOutputRequest request, const ByteSink& sink);
+
+// ReadOutput for each of many, in one round trip.
+class OutputQueue {
+ public:
+  OutputQueue(Session& session, std::vector<v1::ReadOutputRequest> requests)
+      : answers_(session, &Api::ReadOutputs, std::move(requests)) {}
+  absl::Status Next(const ByteSink& sink);
+
+ private:
+  Answers<v1::ReadOutputsRequest, v1::OutputPiece> answers_;
+};
+
+// An empty `artifact` is the log.
+v1::ReadOutputRequest AskForOutput(int64_t run_id, int attempt, std::optional<int> node,
+                                   const std::string& artifact, bool follow = false);
 
 // Gives `take` each change of the job, and returns the job once it has finished.
 absl::StatusOr<v1::Job> WatchJob(Session& session, int64_t job_id,

@@ -105,6 +105,9 @@ class Session {
   absl::StatusOr<v1::Job> FindJob(const std::string& which, bool own = false);
 
  private:
+  template <typename, typename>
+  friend class Answers;
+
   Session(rpc::Access access, std::optional<PrivateServer> private_server,
           std::shared_ptr<grpc::Channel> channel);
   void NoteLinkIsUp();

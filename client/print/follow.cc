@@ -95,8 +95,9 @@ class Display {
     if (!progress_.has_job()) return;
     const std::string stall = WhyStalled(progress_);
     if (bars_) {
+      const winsize size = TerminalSize(STDERR_FILENO);
       Draw(ProgressLines(progress_, pace_, Monotonic() - received_,
-                         std::clamp(TerminalSize(STDERR_FILENO).ws_row - 5, 0, 8)));
+                         std::clamp(size.ws_row - 5, 0, 8), size.ws_col));
     } else if (stall != stall_said_ && Monotonic() - stalled_since_ > absl::Seconds(1)) {
       stall_said_ = stall;
       if (!stall.empty()) Say(stall);

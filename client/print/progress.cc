@@ -1,12 +1,14 @@
 #include "client/print/progress.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/print/labels.h"
 #include "lib/base/text.h"
+#include "lib/format/listing.h"
 #include "lib/rpc/names.h"
 
 namespace benchlane::client {
@@ -28,6 +30,23 @@ absl::Duration Since(int64_t ms, const v1::JobProgress& progress, absl::Duration
 
 std::string Seconds(absl::Duration span) {
   return span < absl::Seconds(1) ? "0s" : FormatSpan(span);
+}
+
+// Such as "loss █▆▃▂▁ 0.2310".
+std::string DescribeCurve(const v1::Curve& curve) {
+  double least = INFINITY, greatest = -INFINITY;
+  for (const double value : curve.values()) {
+    if (!std::isfinite(value)) continue;
+    least = std::min(least, value);
+    greatest = std::max(greatest, value);
+  }
+  std::string line, last;
+  for (const double value : curve.values()) {
+    line += std::isfinite(value) ? SparkOf(value, least, greatest) : "×";
+    last = FormatNumber(value);
+  }
+  const std::string unit = curve.scaled() ? "as printed" : curve.unit();
+  return absl::StrCat(curve.metric(), " ", line, " ", last, unit.empty() ? "" : " ", unit);
 }
 
 }  // namespace
@@ -71,7 +90,7 @@ std::string WhyStalled(const v1::JobProgress& progress) {
 }
 
 std::vector<std::string> ProgressLines(const v1::JobProgress& progress, const Pace& pace,
-                                       absl::Duration age, int most_cases) {
+                                       absl::Duration age, int most_cases, size_t columns) {
   const v1::Job& job = progress.job();
   std::string head = absl::StrCat(Bar(FractionDone(progress), 24), " ", EndedCases(job), "/",
                                   job.cases(), " cases");
@@ -96,6 +115,13 @@ std::vector<std::string> ProgressLines(const v1::JobProgress& progress, const Pa
                                  FormatLane(item.agent(), item.devices(), item.nodes_size())));
     if (item.has_interim() && 2 * shown <= most_cases)
       lines.push_back("    " + DescribeInterim(item.interim()));
+    if (item.curves().empty() || (item.has_interim() ? 3 : 2) * shown > most_cases) continue;
+    std::string& line = lines.emplace_back(absl::StrCat("    run ", item.run_id(), ":"));
+    // A number that the terminal's edge cut short would be another number.
+    for (const v1::Curve& curve : item.curves()) {
+      const std::string more = "  " + DescribeCurve(curve);
+      if (DisplayWidth(line + more) < columns) line += more;
+    }
   }
   if (progress.running_count() > shown) {
     lines.push_back(absl::StrCat("  and ", progress.running_count() - shown, " more running"));

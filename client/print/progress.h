@@ -33,7 +33,7 @@ std::string WhyStalled(const v1::JobProgress& progress);
 // A bar for the job, one for each of the first `most_cases` running cases, and why the next one
 // waits. `age` is how long ago the message came.
 std::vector<std::string> ProgressLines(const v1::JobProgress& progress, const Pace& pace,
-                                       absl::Duration age, int most_cases);
+                                       absl::Duration age, int most_cases, size_t columns = 80);
 
 // "23 pairs in 12s of 1m: ips of new is 1.031 times the baseline's (0.982 to 1.083)".
 std::string DescribeInterim(const v1::Interim& interim);

@@ -10,7 +10,7 @@
 
 namespace benchlane::client::slurm {
 
-// The flags of `benchlane slurm`, which docs/slurm.md explains.
+// The flags of `benchlane slurm`, which docs/clusters.md explains.
 struct PoolOptions {
   std::string partition;
   std::string gres;

@@ -8,9 +8,7 @@
 
 namespace benchlane::client::ui {
 
-// A metric's steps as {count, steps, values}, thinned to about `most`. What is kept of each stretch
-// is its least and greatest value and its first that is not finite, so no spike is lost. The ends
-// and the step `keep` stay too.
+// A metric's steps as {count, steps, values}, thinned to about `most` and the step `keep`.
 Json CurveJson(const std::vector<double>& values, std::optional<int64_t> keep = std::nullopt,
                size_t most = 1200);
 

@@ -75,6 +75,16 @@ absl::StatusOr<std::vector<RunMetric>> MetricsOfRun(Session& session, const v1::
   return metrics;
 }
 
+Json GrowingJson(const v1::Curve& curve) {
+  Json values = Json::array();
+  for (const double value : curve.values()) values.push_back(JsonNumber(value));
+  return {
+      {"count", curve.count()},  {"steps", std::vector(curve.steps().begin(), curve.steps().end())},
+      {"values", values},        {"name", curve.metric()},
+      {"unit", curve.unit()},    {"value", nullptr},
+      {"scaled", curve.scaled()}};
+}
+
 }  // namespace
 
 absl::StatusOr<Json> RunData(Session& session, const Query& query) {
@@ -100,8 +110,14 @@ absl::StatusOr<Json> RunData(Session& session, const Query& query) {
 
 absl::StatusOr<Json> StepsData(Session& session, const Query& query) {
   ASSIGN_OR_RETURN(const v1::RunDetail detail, RunOfQuery(session, query));
-  ASSIGN_OR_RETURN(const std::vector<RunMetric> metrics, MetricsOfRun(session, detail.run()));
   Json answer = {{"metrics", Json::array()}};
+  if (detail.run().state() == v1::STATE_RUNNING) {
+    const std::vector<v1::Curve> curves(detail.curves().begin(), detail.curves().end());
+    ASSIGN_OR_RETURN(const auto page, PageOf(curves, kMetricsAPage, query, answer));
+    for (const v1::Curve& curve : page) answer["metrics"].push_back(GrowingJson(curve));
+    return answer;
+  }
+  ASSIGN_OR_RETURN(const std::vector<RunMetric> metrics, MetricsOfRun(session, detail.run()));
   ASSIGN_OR_RETURN(const auto page, PageOf(metrics, kMetricsAPage, query, answer));
   for (const RunMetric& metric : page) {
     const auto steps = FetchSteps(session, detail.run().id(), metric.name, metric.labels);

@@ -69,12 +69,16 @@ absl::StatusOr<std::string> ReadAt(int fd, int64_t offset, size_t limit) {
 }
 
 absl::Status ReadChunks(int fd, const ByteSink& sink) {
-  const auto buffer = std::make_unique_for_overwrite<char[]>(kChunkBytes);
+  // Most files are small, and a large buffer costs more than reading them does.
+  char small[16 << 10];
+  std::unique_ptr<char[]> large;
   while (true) {
-    const ssize_t got = read(fd, buffer.get(), kChunkBytes);
+    char* const buffer = large ? large.get() : small;
+    const ssize_t got = read(fd, buffer, large ? kChunkBytes : sizeof small);
     if (got == 0) return absl::OkStatus();
     if (got < 0 && errno != EINTR) return ErrnoError("cannot read");
-    if (got > 0) RETURN_IF_ERROR(sink(absl::string_view(buffer.get(), got)));
+    if (got > 0) RETURN_IF_ERROR(sink(absl::string_view(buffer, got)));
+    if (!large && got == sizeof small) large = std::make_unique_for_overwrite<char[]>(kChunkBytes);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "lib/format/listing.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <future>
 
@@ -33,62 +34,74 @@ std::string EscapeMarkdown(const std::string& text) {
 }
 
 std::string RenderCsv(const Listing& listing) {
-  const Json& example = listing.records.empty() ? listing.example : listing.records[0];
-  Json params = Json::object();
-  for (const Json& record : listing.records) {
-    if (record.contains("params")) params.update(record["params"]);
-  }
-  std::string out;
-  const auto add_row = [&](const Json* record) {
-    std::vector<std::string> fields;
-    for (const auto& column : example.items()) {
-      if (column.key() != "params") {
-        fields.push_back(
-            CsvField(record ? record->value(column.key(), Json()) : Json(column.key())));
-        continue;
-      }
-      for (const auto& param : params.items()) {
-        const std::string header = (example.contains(param.key()) ? "params." : "") + param.key();
-        fields.push_back(
-            CsvField(record ? record->at("params").value(param.key(), Json()) : Json(header)));
-      }
-    }
-    out += absl::StrJoin(fields, ",") + "\n";
-  };
-  add_row(nullptr);
-  for (const Json& record : listing.records) add_row(&record);
+  const CsvLayout layout(listing);
+  std::string out = layout.Header();
+  for (const Json& record : listing.records) out += layout.Row(record);
   return out;
 }
 
-struct TextColumn {
-  // The header first.
-  std::vector<std::string> cells;
-  size_t width = 0;
-  bool numeric = true;
-};
+}  // namespace
 
-std::vector<TextColumn> LayOutColumns(const TextTable& table, Format format) {
-  std::vector<TextColumn> columns;
-  for (size_t i = 0; i < table.headers.size(); ++i) {
-    TextColumn column{{table.headers[i]}};
+CsvLayout::CsvLayout(const Listing& listing)
+    : example_(listing.records.empty() ? listing.example : listing.records[0]) {
+  for (const Json& record : listing.records) {
+    if (record.contains("params")) params_.update(record["params"]);
+  }
+}
+
+std::string CsvLayout::Line(const Json* record) const {
+  std::vector<std::string> fields;
+  for (const auto& column : example_.items()) {
+    if (column.key() != "params") {
+      fields.push_back(CsvField(record ? record->value(column.key(), Json()) : Json(column.key())));
+      continue;
+    }
+    for (const auto& param : params_.items()) {
+      const std::string header = (example_.contains(param.key()) ? "params." : "") + param.key();
+      fields.push_back(
+          CsvField(record ? record->at("params").value(param.key(), Json()) : Json(header)));
+    }
+  }
+  return absl::StrJoin(fields, ",") + "\n";
+}
+
+TableLayout::TableLayout(const TextTable& table, Format format)
+    : headers_(table.headers), markdown_(format == Format::kMarkdown) {
+  for (size_t i = 0; i < headers_.size(); ++i) {
+    Column column{i, DisplayWidth(Shown(headers_[i]))};
     bool used = false;
     for (const std::vector<std::string>& row : table.rows) {
       used |= !row[i].empty();
       column.numeric &= row[i].empty() || IsNumber(row[i]);
-      column.cells.push_back(row[i]);
+      column.width = std::max(column.width, DisplayWidth(Shown(row[i])));
     }
-    if (!used) continue;
-    for (std::string& cell : column.cells) {
-      cell = Printable(cell);
-      if (format == Format::kMarkdown) cell = EscapeMarkdown(cell);
-      column.width = std::max(column.width, DisplayWidth(cell));
-    }
-    columns.push_back(std::move(column));
+    if (used) columns_.push_back(column);
   }
-  return columns;
 }
 
-}  // namespace
+std::string TableLayout::Shown(const std::string& cell) const {
+  return markdown_ ? EscapeMarkdown(Printable(cell)) : Printable(cell);
+}
+
+std::string TableLayout::Header() const {
+  if (columns_.empty()) return "";
+  std::string out = Row(headers_);
+  if (!markdown_) return out;
+  for (const Column& column : columns_)
+    absl::StrAppend(&out, "|", std::string(column.width + 1, '-'), column.numeric ? ":" : "-");
+  return out + "|\n";
+}
+
+std::string TableLayout::Row(const std::vector<std::string>& cells) const {
+  if (columns_.empty()) return "";
+  std::string line = markdown_ ? "| " : "";
+  for (const Column& column : columns_) {
+    const std::string cell = Shown(cells[column.index]);
+    const std::string padding(column.width - std::min(column.width, DisplayWidth(cell)), ' ');
+    line += (column.numeric ? padding + cell : cell + padding) + (markdown_ ? " | " : "  ");
+  }
+  return absl::StrCat(absl::StripTrailingAsciiWhitespace(line), "\n");
+}
 
 std::string CsvField(const Json& value) {
   if (value.is_null()) return "";
@@ -105,23 +118,9 @@ std::string CsvField(const Json& value) {
 }
 
 std::string RenderTable(const TextTable& table, Format format) {
-  const std::vector<TextColumn> columns = LayOutColumns(table, format);
-  const bool markdown = format == Format::kMarkdown;
-  std::string out;
-  for (size_t row = 0; row <= table.rows.size() && !columns.empty(); ++row) {
-    std::string line = markdown ? "| " : "";
-    for (const TextColumn& column : columns) {
-      const std::string& cell = column.cells[row];
-      const std::string padding(column.width - DisplayWidth(cell), ' ');
-      line += (column.numeric ? padding + cell : cell + padding) + (markdown ? " | " : "  ");
-    }
-    absl::StrAppend(&out, absl::StripTrailingAsciiWhitespace(line), "\n");
-    if (!markdown || row != 0) continue;
-    for (const TextColumn& column : columns) {
-      absl::StrAppend(&out, "|", std::string(column.width + 1, '-'), column.numeric ? ":" : "-");
-    }
-    out += "|\n";
-  }
+  const TableLayout layout(table, format);
+  std::string out = layout.Header();
+  for (const std::vector<std::string>& row : table.rows) out += layout.Row(row);
   return out;
 }
 
@@ -167,6 +166,14 @@ std::string FormatNumber(double value) {
   const double size = std::abs(value);
   if (size >= 1e15 || (size < 1 && size > 0)) return absl::StrFormat("%#.4g", value);
   return absl::StrFormat("%.*f", value == std::floor(value) || size >= 1e6 ? 0 : 3, value);
+}
+
+const char* SparkOf(double value, double least, double greatest) {
+  constexpr auto kBars = std::to_array({"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"});
+  // Halves, since the whole range may not fit a double.
+  const double range = greatest / 2 - least / 2;
+  const double height = range > 0 ? (value / 2 - least / 2) / range : 0.4;
+  return kBars[std::lround(height * (kBars.size() - 1))];
 }
 
 std::string FormatMeasured(double value, double stddev) {

@@ -31,6 +31,40 @@ struct Listing {
   TextTable table;
 };
 
+// The columns of a listing as CSV. With it, rows can be written that the listing does not hold.
+class CsvLayout {
+ public:
+  explicit CsvLayout(const Listing& listing);
+  std::string Header() const { return Line(nullptr); }
+  std::string Row(const Json& record) const { return Line(&record); }
+
+ private:
+  std::string Line(const Json* record) const;
+
+  Json example_;
+  Json params_ = Json::object();
+};
+
+// Likewise those of a table. A cell that is wider than any of its column pushes the next aside.
+class TableLayout {
+ public:
+  TableLayout(const TextTable& table, Format format);
+  std::string Header() const;
+  std::string Row(const std::vector<std::string>& cells) const;
+
+ private:
+  struct Column {
+    size_t index = 0;
+    size_t width = 0;
+    bool numeric = true;
+  };
+  std::string Shown(const std::string& cell) const;
+
+  std::vector<std::string> headers_;
+  bool markdown_;
+  std::vector<Column> columns_;
+};
+
 // Whatever the cells hold, they cannot drive a terminal or become markup or a formula.
 std::string Render(const Listing& listing, Format format);
 std::string RenderTable(const TextTable& table, Format format);
@@ -53,6 +87,9 @@ inline Json TextJson(const std::string& text) { return text.empty() ? Json() : J
 
 // Three decimals; four significant digits below 1, and no decimals from a million.
 std::string FormatNumber(double value);
+
+// One bar of a sparkline. All three are finite.
+const char* SparkOf(double value, double least, double greatest);
 
 // As FormatNumber, but rounded to where the runs' standard deviation has its second digit. At least
 // two digits stay.

@@ -8,17 +8,20 @@
 namespace benchlane::metrics {
 namespace {
 
-// The length of the prefix that holds no control character.
-size_t PlainPrefix(absl::string_view bytes) {
+// The length of the prefix that holds no control character, and whether that is all ASCII.
+std::pair<size_t, bool> PlainPrefix(absl::string_view bytes) {
   constexpr uint64_t kEachByte = 0x0101010101010101;
   size_t length = 0;
+  uint64_t seen = 0;
   for (uint64_t word = 0; length + sizeof word <= bytes.size(); length += sizeof word) {
     std::memcpy(&word, bytes.data() + length, sizeof word);
     const bool has_control = ((word - kEachByte * ' ') & ~word & kEachByte * 0x80) != 0;
     if (has_control) break;
+    seen |= word;
   }
-  while (length < bytes.size() && static_cast<unsigned char>(bytes[length]) >= ' ') ++length;
-  return length;
+  while (length < bytes.size() && static_cast<unsigned char>(bytes[length]) >= ' ')
+    seen |= static_cast<unsigned char>(bytes[length++]);
+  return {length, (seen & kEachByte * 0x80) == 0};
 }
 
 }  // namespace
@@ -29,7 +32,14 @@ void LineSplitter::Add(absl::string_view bytes) {
       bytes.remove_prefix(1);
       continue;
     }
-    const size_t plain = PlainPrefix(bytes);
+    const auto [plain, ascii] = PlainPrefix(bytes);
+    // Most lines need no copy.
+    if (pending_.empty() && plain > 0 && plain < std::min(bytes.size(), kMaxLineBytes) &&
+        bytes[plain] == '\n') {
+      sink_({.text = bytes.substr(0, plain), .number = number_++, .ascii = ascii});
+      bytes.remove_prefix(plain + 1);
+      continue;
+    }
     Append(bytes.substr(0, plain));
     if (plain == bytes.size()) return;
     const char control = bytes[plain];

@@ -18,6 +18,8 @@ struct Line {
   bool continued = false;
   // Another window follows.
   bool continues = false;
+  // It is known to have no byte over 127.
+  bool ascii = false;
 };
 
 // Cuts a stream at LF, CRLF and bare CR, in bounded memory. Terminal escape sequences are removed,

@@ -53,6 +53,19 @@ void TakeValue(FileMetric key, const std::vector<v1::MetricRule>& rules,
                    .factor = key.factor});
 }
 
+absl::StatusOr<std::vector<Evidence>> GatherFromText(const std::vector<v1::MetricRule>& rules,
+                                                     const RunOutput& output) {
+  if (output.scan != nullptr) return output.scan->Finish(output.files);
+  TextScan scan(rules);
+  if (scan.reads_log() && output.log) {
+    RETURN_IF_ERROR(output.log([&](absl::string_view bytes) {
+      scan.AddLog(bytes);
+      return absl::OkStatus();
+    }));
+  }
+  return scan.Finish(output.files);
+}
+
 absl::Status AddMetricsJson(const RunOutput& output, FormatResults& results) {
   const auto file = std::ranges::find(output.files, kMetricsJson, &ReturnedFile::name);
   if (file == output.files.end()) return absl::OkStatus();
@@ -224,10 +237,7 @@ absl::StatusOr<MetricSet> ReadMetrics(const std::vector<v1::MetricRule>& rules,
     std::erase_if(results.metrics, is_unasked);
     std::erase_if(results.mishaps, is_unasked);
   } else {
-    for (const v1::MetricRule& rule : rules) {
-      if (HasPattern(rule) || !IsBuiltInMetric(rule.name())) all.push_back({rule});
-    }
-    RETURN_IF_ERROR(GatherFromText(output, all));
+    ASSIGN_OR_RETURN(all, GatherFromText(rules, output));
     RETURN_IF_ERROR(AddMetricsJson(output, results));
     AddRises(rules, output, results);
   }

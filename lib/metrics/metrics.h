@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -26,6 +27,8 @@ struct ReturnedFile {
   ByteSource bytes;
 };
 
+class TextScan;
+
 struct RunOutput {
   ByteSource log;
   std::vector<ReturnedFile> files;
@@ -40,6 +43,8 @@ struct RunOutput {
   double allow_failures = 0;
   // It is one point of a load. Then a lone benchmark has no name, and its failure is no problem.
   bool is_point = false;
+  // Optional: one under the same rules that has had all of `log`. Reading the metrics uses it up.
+  std::shared_ptr<TextScan> scan;
 };
 
 // One point of a run. No two have the same name and labels.

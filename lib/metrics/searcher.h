@@ -25,6 +25,8 @@ class Searcher {
   // `point_anywhere`: some line of the text shows a decimal point.
   void Finish(bool point_anywhere);
 
+  const auto& collectors() const { return collectors_; }
+
  private:
   StepCollector* CollectorOf(absl::string_view name);
   // Returns where the value ends.

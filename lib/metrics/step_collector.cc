@@ -68,6 +68,11 @@ void StepCollector::RefuseOverLimit(const Line& line, absl::string_view limit) {
   if (!std::exchange(scanned().over_limit, true)) scanned().fault = At(line, limit);
 }
 
+bool StepCollector::HasSureSteps() const {
+  const ScannedValues& values = metric_.scanned.back();
+  return !values.steps.empty() && values.fault.empty() && progress_.without_mark.empty() && !rival_;
+}
+
 void StepCollector::Finish(bool point_anywhere) {
   metric_.units = units_;
   if (label_ && label_->first.empty() && longer_matches_ > scanned().steps.size()) {

@@ -38,6 +38,12 @@ class StepCollector {
 
   ScannedValues& scanned() { return metric_.scanned.back(); }
 
+  // These three are for a look before Finish.
+  const Evidence& metric() const { return metric_; }
+  const std::string& unit() const { return units_.unit(); }
+  // It has steps, and nothing so far casts doubt on what they are.
+  bool HasSureSteps() const;
+
  private:
   // All that is forgotten when a whole label displaces a longer one.
   struct Progress {

@@ -43,6 +43,9 @@ std::shared_ptr<grpc::Channel> OpenChannel(const Access& access) {
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 3'000);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // A fixed window bounds the memory behind a slow reader, and spares a ping for most messages.
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 16 << 20);
   // One Sync message holds the specs of all the tasks that an agent is yet to start.
   arguments.SetMaxReceiveMessageSize(256 << 20);
   if (IsUnixAddress(access.address)) {

@@ -6,7 +6,7 @@
 #include "lib/stats/compare.h"
 #include "lib/verdict/pairing.h"
 
-// What a duet can judge. docs/duets.md has the reasons.
+// What a duet can judge. docs/comparing.md has the reasons.
 namespace benchlane::verdict {
 
 // Each run of a duet has these metrics, in seconds. They are those of v1::Turns.

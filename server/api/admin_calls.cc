@@ -91,7 +91,8 @@ absl::StatusOr<v1::ListTokensResponse> Handle(const Call& call,
     return admin_left ? absl::OkStatus()
                       : Precondition("that would leave no admin token; create another first");
   }));
-  call.backend.notifier.NotifyAll();  // Every stream checks its token when it wakes.
+  ++call.backend.revocations;
+  call.backend.notifier.NotifyAll();  // Every stream then checks its token.
   return response;
 }
 

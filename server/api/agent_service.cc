@@ -39,8 +39,12 @@ class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
     if (backend_.closing && (!dismiss || dismissed_ || sent_.empty())) {
       return absl::UnavailableError("the server is stopping");
     }
-    ASSIGN_OR_RETURN(agent_id_, AuthoriseAgent(backend_.data.database(), secret_));
-    Listen(AgentTopic(agent_id_));
+    // Again once it listens, since a revocation just before that has not woken it.
+    while (revocations_ != backend_.revocations) {
+      revocations_ = backend_.revocations;
+      ASSIGN_OR_RETURN(agent_id_, AuthoriseAgent(backend_.data.database(), secret_));
+      Listen(AgentTopic(agent_id_));
+    }
     std::optional<v1::SyncRequest> request;
     {
       const std::lock_guard lock(inbox_mutex_);
@@ -63,6 +67,7 @@ class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
   const std::string secret_;
   const int64_t session_;
   std::string agent_id_;
+  int64_t revocations_ = -1;
   std::string sent_;
   bool dismissed_ = false;
   v1::SyncRequest incoming_;

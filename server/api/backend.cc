@@ -5,15 +5,7 @@ namespace benchlane::server {
 Backend::Backend(DataFolder& folder, Settings settings, int most_followers)
     : data(folder),
       coordinator(folder.database(), std::move(settings),
-                  [this](const Touched& touched) {
-                    for (const std::string& id : touched.agents) notifier.Notify(AgentTopic(id));
-                    for (const int64_t id : touched.tasks) notifier.Notify(TaskTopic(id));
-                    for (const int64_t id : touched.jobs) notifier.Notify(JobTopic(id));
-                    if (touched.ended_jobs.empty()) return;
-                    for (const int64_t id : touched.ended_jobs) changes.NoteEnded(id);
-                    schedules.Wake();
-                    inquiries.Wake();
-                  }),
+                  [this](const Touched& touched) { Spread(touched); }),
       uploads(folder, coordinator,
               [this](int64_t task_id) { notifier.Notify(TaskTopic(task_id)); }),
       mirrors(folder.git_mirrors()),
@@ -31,6 +23,22 @@ Backend::~Backend() {
   inquiries.Stop();
   alerts.Stop();
   changes.Stop();
+}
+
+void Backend::Spread(const Touched& touched) {
+  for (const std::string& id : touched.agents) notifier.Notify(AgentTopic(id));
+  for (const int64_t id : touched.tasks) {
+    notifier.Notify(TaskTopic(id));
+    uploads.growing_logs().Drop(id);
+  }
+  for (const int64_t id : touched.jobs) notifier.NotifyPaced(JobTopic(id));
+  if (touched.ended_jobs.empty()) return;
+  for (const int64_t id : touched.ended_jobs) {
+    notifier.Notify(JobTopic(id));
+    changes.NoteEnded(id);
+  }
+  schedules.Wake();
+  inquiries.Wake();
 }
 
 void Backend::StartBackground() {

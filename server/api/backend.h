@@ -22,6 +22,8 @@ struct Backend {
   void StartBackground();
   // Whether no case waits or runs, and there is none of that work.
   bool Idle();
+  // Tells of a commit whomever it concerns.
+  void Spread(const Touched& touched);
 
   DataFolder& data;
   Notifier notifier;
@@ -40,6 +42,11 @@ struct Backend {
   // Held from the choice of a retry's cases to its commit, so that two cannot choose the same.
   std::mutex retry_mutex;
 
+  // Held through an import, which sets its points against those that are stored.
+  std::mutex import_mutex;
+
+  // Goes up after a token was revoked, so that a stream need not look its own up at every step.
+  std::atomic<int64_t> revocations = 0;
   std::atomic<int> followers = 0;
   std::atomic<bool> closing = false;
   // Set by each user call and cleared by whoever looks for idleness.

@@ -58,17 +58,15 @@ absl::StatusOr<v1::Series> Handle(const Call& call, const v1::MuteRequest& reque
 
 absl::StatusOr<v1::UndoImportResponse> Handle(const Call& call,
                                               const v1::UndoImportRequest& request) {
+  const std::lock_guard one_import(call.backend.import_mutex);
   return call.database().Answer(/*writes=*/!request.dry_run(), [&](db::Connection& db) {
     return UndoImport(db, ActorOf(call), call.caller.role() == v1::ROLE_ADMIN, request);
   });
 }
 
 absl::StatusOr<v1::ImportResponse> Handle(const Call& call, const v1::ImportRequest& request) {
-  ASSIGN_OR_RETURN(
-      v1::ImportResponse response,
-      call.database().Answer(/*writes=*/!request.options().dry_run(), [&](db::Connection& db) {
-        return Import(db, ActorOf(call), request);
-      }));
+  const std::lock_guard one_import(call.backend.import_mutex);
+  ASSIGN_OR_RETURN(v1::ImportResponse response, Import(call.database(), ActorOf(call), request));
   for (const int64_t id : response.job_ids()) call.backend.changes.NoteEnded(id);
   return response;
 }

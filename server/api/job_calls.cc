@@ -13,7 +13,7 @@ namespace benchlane::server {
 namespace {
 
 absl::StatusOr<v1::Job> SubmitWithSource(Backend& backend, const Submission& submission) {
-  const std::shared_lock keep_blobs(backend.data.blob_mutex());
+  const auto keep_blobs = backend.data.blobs().claims().Hold();
   for (const v1::Source& source : {submission.job.source(), submission.job.baseline()}) {
     if (source.manifest().empty()) continue;
     RETURN_IF_ERROR(CheckSourceIsStored(backend.data.blobs(), source.manifest()));

@@ -63,9 +63,11 @@ class Pump : public Reactor {
   // An error ends the stream with it.
   virtual absl::StatusOr<PumpAction> Produce(Response& response) = 0;
 
-  // From Produce, before it first looks at what the topic is about. Later calls do nothing.
+  // From Produce, before it first looks at what the topic is about. It has one at a time.
   void Listen(const std::string& topic) {
-    if (!subscription_) subscription_ = notifier_.Subscribe(topic, [this] { Wake(); });
+    if (subscription_ && (*subscription_)->first == topic) return;
+    if (subscription_) notifier_.Unsubscribe(*subscription_);
+    subscription_ = notifier_.Subscribe(topic, [this] { Wake(); });
   }
 
   void Wake() {

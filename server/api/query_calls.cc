@@ -87,6 +87,9 @@ absl::StatusOr<v1::RunDetail> Handle(const Call& call, const v1::GetRunRequest& 
     }
     return absl::OkStatus();
   }));
+  MoveInto(call.backend.uploads.growing_logs().CurvesOf(request.run_id(), /*most_curves=*/24,
+                                                        /*most_steps=*/1200),
+           detail->mutable_curves());
   return *std::move(detail);
 }
 
@@ -135,15 +138,18 @@ absl::StatusOr<v1::Telemetry> Handle(const Call& call, const v1::GetTelemetryReq
 
 absl::StatusOr<v1::ListAgentsResponse> Handle(const Call& call,
                                               const v1::ListAgentsRequest& request) {
+  const int64_t first = std::max<int64_t>(0, request.after());
   ASSIGN_OR_RETURN(std::vector<v1::Agent> agents,
-                   call.backend.coordinator.ListAgents(request.live()));
+                   call.backend.coordinator.ListAgents(request.live(), first, kPageRows));
   v1::ListAgentsResponse response;
-  int64_t next = std::max<int64_t>(0, request.after());
-  for (size_t bytes = 0; next < std::ssize(agents) && bytes < db::kPageBytes; ++next) {
-    bytes += agents[next].ByteSizeLong();
-    *response.add_agents() = std::move(agents[next]);
+  size_t bytes = 0;
+  for (v1::Agent& agent : agents) {
+    if (bytes >= db::kPageBytes) break;
+    bytes += agent.ByteSizeLong();
+    *response.add_agents() = std::move(agent);
   }
-  if (next < std::ssize(agents)) response.set_next(next);
+  if (response.agents_size() == kPageRows || response.agents_size() < std::ssize(agents))
+    response.set_next(first + response.agents_size());
   return response;
 }
 
@@ -165,6 +171,9 @@ absl::StatusOr<v1::JobProgress> ReadProgress(Backend& backend, const v1::WatchJo
   }));
   RETURN_IF_ERROR(backend.coordinator.ExplainWaits(unfinished));
   for (v1::Case& item : unfinished) {
+    MoveInto(backend.uploads.growing_logs().CurvesOf(item.run_id(), /*most_curves=*/3,
+                                                     /*most_steps=*/14),
+             item.mutable_curves());
     (item.state() == v1::STATE_QUEUED ? progress.mutable_waiting() : progress.add_running())
         ->Swap(&item);
   }

@@ -5,6 +5,7 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <malloc.h>
 #include <pwd.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -46,6 +47,11 @@ void Configure(grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
+  // A window that gRPC may grow lets a quick sender fill a busy server's memory.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 4 << 20);
+  // With fewer, a thread is started and ended for most calls.
+  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 16);
 }
 
 absl::Status WriteAccessFiles(Backend& backend, bool is_private) {
@@ -80,7 +86,9 @@ void KeepTime(Backend& backend, const ServerOptions& options, const sigset_t& st
     if (!trouble.ok() && trouble != last_trouble) LogWarning(trouble.message());
     last_trouble = trouble;
     // The fleet may have changed, and with it why a case waits.
-    if (backend.coordinator.TakeFleetChanged()) backend.notifier.NotifyAll();
+    if (backend.coordinator.TakeFleetChanged()) backend.notifier.NotifyAll(kJobTopics);
+    for (const int64_t id : backend.uploads.growing_logs().TakeChangedJobs())
+      backend.notifier.Notify(JobTopic(id));
 
     backend.data.database().FinishErasing();
 
@@ -99,6 +107,8 @@ void KeepTime(Backend& backend, const ServerOptions& options, const sigset_t& st
 
 sigset_t PrepareProcess() {
   umask(077);
+  // Each of the allocator's arenas keeps what its threads once needed, and there may be hundreds.
+  mallopt(M_ARENA_MAX, 4);
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
   if (rlimit files = {}; getrlimit(RLIMIT_NOFILE, &files) == 0) {

@@ -69,36 +69,46 @@ class JobWatcher : public Follower<v1::JobProgress> {
   bool ended_ = false;
 };
 
+// Sends outputs one after another. `marks_ends` is for ReadOutputs.
 class OutputStream : public Follower<v1::OutputPiece> {
  public:
-  OutputStream(Backend& backend, std::string secret, v1::ReadOutputRequest request)
-      : Follower(backend, std::move(secret)), request_(std::move(request)) {}
+  OutputStream(Backend& backend, std::string secret, v1::ReadOutputsRequest all, bool marks_ends)
+      : Follower(backend, std::move(secret)), all_(std::move(all)), marks_ends_(marks_ends) {}
 
  private:
   absl::StatusOr<PumpAction> Follow(v1::OutputPiece& piece) override {
     const bool first = !reader_;
+    if (first && done_ == 0) RETURN_IF_ERROR(CheckUnderstood(all_));
+    if (done_ == all_.requests_size()) return PumpAction::kEnd;
+    const v1::ReadOutputRequest& request = all_.requests(done_);
     if (first) {
-      RETURN_IF_ERROR(CheckUnderstood(request_));
-      ASSIGN_OR_RETURN(reader_, OutputReader::Open(backend().data, request_));
+      ASSIGN_OR_RETURN(reader_, OutputReader::Open(backend().data, request));
       Listen(TaskTopic(reader_->task_id()));
     }
     ASSIGN_OR_RETURN(*piece.mutable_data(), reader_->Read());
-    if (request_.has_limit()) {
+    if (request.has_limit()) {
       ASSIGN_OR_RETURN(const int64_t size, reader_->Size());
       piece.set_size(size);
       if (first) return PumpAction::kSend;
     }
     if (!piece.data().empty()) return PumpAction::kSend;
-    return request_.follow() && !reader_->ended() ? PumpAction::kWait : PumpAction::kEnd;
+    if (request.follow() && !reader_->ended()) return PumpAction::kWait;
+    reader_.reset();
+    ++done_;
+    piece.set_last(true);
+    return marks_ends_ ? PumpAction::kSend : PumpAction::kEnd;
   }
 
-  const v1::ReadOutputRequest request_;
+  const v1::ReadOutputsRequest all_;
+  const bool marks_ends_;
+  int done_ = 0;
   std::optional<OutputReader> reader_;
 };
 
 class UserService final
     : public v1::UserService::WithCallbackMethod_WatchJob<
-          v1::UserService::WithCallbackMethod_ReadOutput<v1::UserService::Service>> {
+          v1::UserService::WithCallbackMethod_ReadOutput<
+              v1::UserService::WithCallbackMethod_ReadOutputs<v1::UserService::Service>>> {
  public:
   explicit UserService(Backend& backend) : backend_(backend) {}
 
@@ -137,7 +147,24 @@ class UserService final
 
   grpc::ServerWriteReactor<v1::OutputPiece>* ReadOutput(
       grpc::CallbackServerContext* context, const v1::ReadOutputRequest* request) override {
-    return OutputStream::Launch<OutputStream>(backend_, SecretOf(*context), *request);
+    v1::ReadOutputsRequest one;
+    *one.add_requests() = *request;
+    return OutputStream::Launch<OutputStream>(backend_, SecretOf(*context), one, false);
+  }
+
+  grpc::ServerWriteReactor<v1::OutputPiece>* ReadOutputs(
+      grpc::CallbackServerContext* context, const v1::ReadOutputsRequest* request) override {
+    return OutputStream::Launch<OutputStream>(backend_, SecretOf(*context), *request, true);
+  }
+
+  grpc::Status GetRuns(grpc::ServerContext* context, const v1::GetRunsRequest* request,
+                       grpc::ServerWriter<v1::RunDetail>* writer) override {
+    return rpc::ToGrpc(AnswerEach(*context, *request, *writer));
+  }
+
+  grpc::Status ReadSteps(grpc::ServerContext* context, const v1::ReadStepsRequest* request,
+                         grpc::ServerWriter<v1::ListStepsResponse>* writer) override {
+    return rpc::ToGrpc(AnswerEach(*context, *request, *writer));
   }
 
   grpc::Status PutBlobs(grpc::ServerContext* context, grpc::ServerReader<v1::BlobBatch>* reader,
@@ -164,6 +191,26 @@ class UserService final
   }
 
  private:
+  // Sends a viewer the answer to each request of a batch, with all its pages if it has them.
+  template <typename Batch, typename Response>
+  absl::Status AnswerEach(const grpc::ServerContext& context, const Batch& batch,
+                          grpc::ServerWriter<Response>& writer) {
+    RETURN_IF_ERROR(Admit(backend_, context, v1::ROLE_VIEWER).status());
+    RETURN_IF_ERROR(CheckUnderstood(batch));
+    for (auto request : batch.requests()) {
+      for (bool more = true; std::exchange(more, false);) {
+        Response response;
+        RETURN_IF_ERROR(Answer(backend_, context, v1::ROLE_VIEWER, request, response));
+        if (!writer.Write(response)) return absl::CancelledError();
+        if constexpr (requires { response.next(); }) {
+          request.set_after(response.next());
+          more = response.next() != 0;
+        }
+      }
+    }
+    return absl::OkStatus();
+  }
+
   // Records the act, and checks the token again before each message that `produce` sends.
   template <typename Message, typename Produce>
   absl::Status StreamToAdmin(const grpc::ServerContext& context,

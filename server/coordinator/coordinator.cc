@@ -160,7 +160,7 @@ absl::Status Coordinator::Tick(absl::Duration elapsed) {
   for (const auto& [id, was_online] : lapses.silent) {
     if (was_online && state_->agents.contains(id)) RefreshOffer(state_->agents.at(id));
   }
-  RETURN_IF_ERROR(TendPools(elapsed));
+  RETURN_IF_ERROR(TendPools(elapsed, lapses));
   std::vector<AgentState*> expired;
   for (const auto& [id, was_online] : lapses.silent) {
     const auto agent = state_->agents.find(id);

@@ -34,6 +34,8 @@ struct ActiveTask {
   int repeat = 0;
   double allow_failures = 0;
   std::string profile_step;
+  int64_t job_id = 0;
+  int64_t run_id = 0;
 };
 
 // The one owner of jobs, lanes and agents. It has no threads, sockets or clock of its own, and is
@@ -71,7 +73,8 @@ class Coordinator {
   absl::Status Enrol(const v1::Token& caller, const v1::EnrolRequest& request);
   absl::Status ChangeAgent(const v1::Token& caller, const v1::ChangeAgentRequest& request);
   // Waits for no commit. With `live`, agents are asked to send their readings often for a while.
-  absl::StatusOr<std::vector<v1::Agent>> ListAgents(bool live = false);
+  absl::StatusOr<std::vector<v1::Agent>> ListAgents(bool live = false, size_t first = 0,
+                                                    size_t most = SIZE_MAX);
 
   // A number for a new Sync stream. A higher one takes over from a lower.
   int64_t NewSession() { return ++sessions_; }
@@ -130,7 +133,7 @@ class Coordinator {
   void MeetReadyNodes(const AgentState& agent);
   // Tells `fleet_` what has been committed about the agents that were touched or given a new offer.
   void Publish(std::set<std::string> touched);
-  absl::Status TendPools(absl::Duration elapsed);
+  absl::Status TendPools(absl::Duration elapsed, const Fleet::Lapses& lapses);
   // Their cases move elsewhere, and those that are offline are forgotten.
   absl::Status EndAllocations(const std::vector<AgentState*>& agents);
 

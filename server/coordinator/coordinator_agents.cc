@@ -54,7 +54,7 @@ void Coordinator::RemoveAgent(Transaction& txn, AgentState& agent) {
   db::PutAgent(txn.db, agent.record);
   txn.state.scheduler.RemoveOffer(id);
   fleet_changed_ = true;
-  txn.state.agents.erase(id);
+  txn.state.RemoveAgent(id);
   txn.touched.agents.insert(id);
   reoffered_.insert(id);
 }
@@ -96,9 +96,7 @@ absl::Status Coordinator::Enrol(const v1::Token& caller, const v1::EnrolRequest&
     record.removed = false;
     db::PutAgent(txn.db, record);
     db::RecordEvent(txn.db, txn.now, caller.name(), "enrol", "agent " + name);
-    AgentState& agent = txn.state.agents[record.id];
-    agent.record = record;
-    RefreshOffer(agent);
+    RefreshOffer(txn.state.PutAgent(record));
     return absl::OkStatus();
   });
 }
@@ -151,7 +149,8 @@ void Coordinator::Publish(std::set<std::string> touched) {
   }
 }
 
-absl::StatusOr<std::vector<v1::Agent>> Coordinator::ListAgents(bool live) {
+absl::StatusOr<std::vector<v1::Agent>> Coordinator::ListAgents(bool live, size_t first,
+                                                               size_t most) {
   if (!has_published_) {
     const std::lock_guard lock(mutex_);
     RETURN_IF_ERROR(EnsureState());
@@ -160,7 +159,7 @@ absl::StatusOr<std::vector<v1::Agent>> Coordinator::ListAgents(bool live) {
       !ids.empty()) {
     listener_({.agents = {ids.begin(), ids.end()}});
   }
-  return fleet_.List();
+  return fleet_.List(first, most);
 }
 
 }  // namespace benchlane::server

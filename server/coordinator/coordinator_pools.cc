@@ -72,10 +72,14 @@ absl::StatusOr<v1::SyncPoolResponse> Coordinator::SyncPool(const v1::Token& call
   return response;
 }
 
-absl::Status Coordinator::TendPools(absl::Duration elapsed) {
+absl::Status Coordinator::TendPools(absl::Duration elapsed, const Fleet::Lapses& lapses) {
   if (pool_notes_.Age(elapsed, state_->scheduler)) fleet_changed_ = unsettled_ = true;
   std::vector<AgentState*> ended;
-  for (auto& [id, agent] : state_->agents) {
+  std::set<std::string> ids = lapses.leaving;
+  for (const auto& [id, was_online] : lapses.silent) ids.insert(id);
+  for (const std::string& id : ids) {
+    if (!state_->agents.contains(id)) continue;
+    AgentState& agent = state_->agents.at(id);
     const Presence presence = fleet_.PresenceOf(id);
     const bool offline = presence.session == 0;
     const bool out_of_time = presence.leaving && presence.remaining_ms == 0;

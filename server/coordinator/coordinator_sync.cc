@@ -37,7 +37,7 @@ absl::StatusOr<std::shared_ptr<Lane>> Coordinator::FindLane(const std::string& a
 }
 
 absl::Status Coordinator::StoreMachine(AgentState& agent, const v1::SyncRequest& request) {
-  db::AgentRecord& record = agent.record;
+  const db::AgentRecord& record = agent.record;
   const bool rebooted = record.boot_id != request.boot_id();
   ASSIGN_OR_RETURN(std::vector<std::string> evicted, database_.Get([&](db::Connection& db) {
     return db::ListWorkspaces(db, record.id);
@@ -57,10 +57,11 @@ absl::Status Coordinator::StoreMachine(AgentState& agent, const v1::SyncRequest&
   absl::Status status = Apply([&](Transaction& txn) {
     if (rebooted) LoseAllLanes(txn, agent, absl::StrCat("agent ", record.name, " rebooted"));
     for (const std::string& key : evicted) db::SetStages(txn.db, record.id, key, {});
-    record.boot_id = request.boot_id();
-    record.machine = request.machine();
-    db::PutAgent(txn.db, record);
-    RefreshOffer(agent);
+    db::AgentRecord now = record;
+    now.boot_id = request.boot_id();
+    now.machine = request.machine();
+    db::PutAgent(txn.db, now);
+    RefreshOffer(txn.state.PutAgent(now));
     return absl::OkStatus();
   });
   // Only a reboot must be on record before the agent hears what to run. For the rest, a full disk
@@ -158,7 +159,9 @@ absl::StatusOr<ActiveTask> Coordinator::FindTask(const std::string& agent_id,
       running.attempt.benchmarks,
       slot.repeat,
       lane->spec.allow_failures(),
-      lane->spec.profile_step()};
+      lane->spec.profile_step(),
+      lane->job.id(),
+      running.attempt.run_id};
 }
 
 absl::Status Coordinator::Finish(const std::string& agent_id, const std::string& token,

@@ -118,30 +118,46 @@ std::shared_ptr<Lane> AgentState::FindLaneOfTask(const std::string& token) const
   return nullptr;
 }
 
+AgentState& State::PutAgent(const db::AgentRecord& record) {
+  AgentState& agent = agents[record.id];
+  agents_by_boot.erase({agent.record.boot_id, record.id});
+  agents_by_boot.emplace(record.boot_id, record.id);
+  agent.record = record;
+  return agent;
+}
+
+void State::RemoveAgent(const std::string& id) {
+  agents_by_boot.erase({agents.at(id).record.boot_id, id});
+  agents.erase(id);
+}
+
 void State::Add(const std::shared_ptr<Lane>& lane) {
   const int64_t case_id = lane->record.case_id;
   for (const db::LaneNode& node : lane->record.nodes) agents[node.agent_id].lanes[case_id] = lane;
-  if (lane->spec.resources().exclusive()) exclusive_lanes[case_id] = lane;
 }
 
 void State::Remove(const Lane& lane) {
   const int64_t case_id = lane.record.case_id;
   for (const db::LaneNode& node : lane.record.nodes) agents.at(node.agent_id).lanes.erase(case_id);
-  exclusive_lanes.erase(case_id);
 }
 
-bool State::OnMachineOf(const Lane& lane, const AgentState& agent) const {
-  return std::ranges::any_of(lane.record.nodes, [&](const db::LaneNode& node) {
-    return agents.at(node.agent_id).record.boot_id == agent.record.boot_id;
-  });
+std::vector<const AgentState*> State::AgentsOnMachineOf(const AgentState& agent) const {
+  const std::string& boot_id = agent.record.boot_id;
+  std::vector<const AgentState*> found;
+  for (auto entry = agents_by_boot.lower_bound({boot_id, ""});
+       entry != agents_by_boot.end() && entry->first == boot_id; ++entry) {
+    found.push_back(&agents.at(entry->second));
+  }
+  return found;
 }
 
 void Transaction::Touch(const Lane& lane) {
   touched.jobs.insert(lane.job.id());
   for (const db::LaneNode& node : lane.record.nodes) touched.agents.insert(node.agent_id);
   if (!lane.spec.resources().exclusive()) return;
-  for (const auto& [id, agent] : state.agents) {
-    if (state.OnMachineOf(lane, agent)) touched.agents.insert(id);
+  for (const db::LaneNode& node : lane.record.nodes) {
+    for (const AgentState* agent : state.AgentsOnMachineOf(state.agents.at(node.agent_id)))
+      touched.agents.insert(agent->record.id);
   }
 }
 
@@ -205,7 +221,7 @@ std::shared_ptr<Lane> LoadLane(db::Connection& db, const Settings& settings,
 State LoadState(db::Connection& db, const Settings& settings) {
   State state;
   state.last_task_of_snapshot = db::LastTaskOfSnapshot(db);
-  for (const db::AgentRecord& agent : db::ListAgents(db)) state.agents[agent.id].record = agent;
+  for (const db::AgentRecord& agent : db::ListAgents(db)) state.PutAgent(agent);
   for (const db::Pin& pin : db::ListPins(db)) state.scheduler.AddPin(pin);
   for (const db::LaneRecord& record : db::OpenLanes(db)) {
     const std::shared_ptr<Lane> lane = LoadLane(db, settings, record);

@@ -92,19 +92,23 @@ struct AgentState {
 struct State {
   Scheduler scheduler;
   std::map<std::string, AgentState> agents;  // By id.
-  Lanes exclusive_lanes;
+  // The boot id and the id of each. Several agents may share a machine.
+  std::set<std::pair<std::string, std::string>> agents_by_boot;
   int64_t last_task_of_snapshot = 0;
 
+  AgentState& PutAgent(const db::AgentRecord& record);
+  void RemoveAgent(const std::string& id);
   void Add(const std::shared_ptr<Lane>& lane);
   void Remove(const Lane& lane);
-  // Whether one of the lane's nodes is on the agent's machine, which several agents may share.
-  bool OnMachineOf(const Lane& lane, const AgentState& agent) const;
+  // Itself too.
+  std::vector<const AgentState*> AgentsOnMachineOf(const AgentState& agent) const;
 };
 
 // Who must hear of a change, once it is committed.
 struct Touched {
   std::set<int64_t> jobs;
   std::set<int64_t> ended_jobs;
+  // Those that have ended.
   std::set<int64_t> tasks;
   std::set<std::string> agents;
 };

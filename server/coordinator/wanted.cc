@@ -88,9 +88,12 @@ bool MustNodesStop(const db::AttemptRecord& attempt) {
 }  // namespace
 
 bool MustBeQuiet(const State& state, const AgentState& agent) {
-  return std::ranges::any_of(state.exclusive_lanes, [&](const auto& entry) {
+  const auto measures_alone = [](const auto& entry) {
     const Lane& lane = *entry.second;
-    return !lane.attempts.empty() && !lane.Prepares() && state.OnMachineOf(lane, agent);
+    return lane.spec.resources().exclusive() && !lane.attempts.empty() && !lane.Prepares();
+  };
+  return std::ranges::any_of(state.AgentsOnMachineOf(agent), [&](const AgentState* other) {
+    return std::ranges::any_of(other->lanes, measures_alone);
   });
 }
 

@@ -46,44 +46,42 @@ std::optional<v1::SyncResponse> Fleet::KeptWanted(const std::string& agent_id, i
   return wanted;
 }
 
-std::vector<v1::Agent> Fleet::List() {
-  struct Seen {
-    std::shared_ptr<const v1::Agent> described;
-    const char* state;
-    std::string problem;
-    std::shared_ptr<const std::vector<v1::Reading>> readings;
-  };
-  std::vector<Seen> all;
-  // Two agents of one machine may see the same device.
-  std::map<std::string, Holder> holders;
-  std::unique_lock lock(mutex_);
+const std::vector<const Fleet::Member*>& Fleet::ByName() {
+  if (!by_name_.empty()) return by_name_;
   for (const auto& [id, member] : members_) {
-    if (member.described == nullptr) continue;
-    holders.insert(member.holders.begin(), member.holders.end());
-    if (member.presence.session == 0) {
-      all.push_back({member.described, "offline"});
-    } else {
-      all.push_back({member.described, member.draining ? "draining" : "online",
-                     member.presence.problem, member.readings});
+    if (member.described != nullptr) by_name_.push_back(&member);
+  }
+  std::ranges::sort(by_name_, {}, [](const Member* member) -> const std::string& {
+    return member->described->name();
+  });
+  return by_name_;
+}
+
+std::vector<v1::Agent> Fleet::List(size_t first, size_t most) {
+  std::vector<v1::Agent> agents;
+  std::vector<Member> seen;
+  std::unique_lock lock(mutex_);
+  for (size_t i = first; i < ByName().size() && agents.size() < most; ++i) {
+    const Member& member = *by_name_[i];
+    const bool online = member.presence.session != 0;
+    seen.push_back({.described = member.described, .readings = online ? member.readings : nullptr});
+    v1::Agent& agent = agents.emplace_back();
+    agent.set_state(!online ? "offline" : member.draining ? "draining" : "online");
+    if (online) agent.set_problem(member.presence.problem);
+    for (const v1::Device& device : member.described->machine().inventory().devices()) {
+      const auto held = holders_.find(device.id());
+      if (held == holders_.end()) continue;
+      const Holder& holder = held->second.second;
+      (*agent.mutable_holders())[device.id()] = holder.job_id;
+      (*agent.mutable_users())[holder.job_id] = holder.user;
     }
   }
   lock.unlock();
-
-  std::vector<v1::Agent> agents;
-  for (const Seen& seen : all) {
-    v1::Agent& agent = agents.emplace_back(*seen.described);
-    agent.set_state(seen.state);
-    agent.set_problem(seen.problem);
-    if (seen.readings)
-      agent.mutable_readings()->Assign(seen.readings->begin(), seen.readings->end());
-    for (const v1::Device& device : agent.machine().inventory().devices()) {
-      const auto holder = holders.find(device.id());
-      if (holder == holders.end()) continue;
-      (*agent.mutable_holders())[device.id()] = holder->second.job_id;
-      (*agent.mutable_users())[holder->second.job_id] = holder->second.user;
-    }
+  for (size_t i = 0; i < agents.size(); ++i) {
+    agents[i].MergeFrom(*seen[i].described);
+    if (const auto& readings = seen[i].readings)
+      agents[i].mutable_readings()->Assign(readings->begin(), readings->end());
   }
-  std::ranges::sort(agents, {}, [](const v1::Agent& agent) { return agent.name(); });
   return agents;
 }
 
@@ -140,7 +138,9 @@ bool Fleet::Disconnect(const std::string& agent_id, int64_t session) {
 
 void Fleet::Forget(const std::string& agent_id) {
   const std::lock_guard lock(mutex_);
+  ReleaseDevices(members_[agent_id]);
   members_.erase(agent_id);
+  by_name_.clear();
 }
 
 Fleet::Lapses Fleet::Age(absl::Duration elapsed, absl::Duration lease) {
@@ -150,6 +150,7 @@ Fleet::Lapses Fleet::Age(absl::Duration elapsed, absl::Duration lease) {
   watched_for_ = std::max(watched_for_ - elapsed, absl::ZeroDuration());
   for (auto& [id, member] : members_) {
     member.presence.silent_for += elapsed;
+    if (member.presence.leaving) lapses.leaving.insert(id);
     if (member.presence.silent_for <= lease) continue;
     lapses.silent[id] = std::exchange(member.presence.session, 0) != 0;
   }
@@ -161,14 +162,29 @@ void Fleet::Describe(const std::string& agent_id, std::shared_ptr<const v1::Agen
   const std::lock_guard lock(mutex_);
   if (described == nullptr && !members_.contains(agent_id)) return;
   Member& member = members_[agent_id];
+  if (described == nullptr || member.described == nullptr ||
+      described->name() != member.described->name()) {
+    by_name_.clear();
+  }
   member.described = std::move(described);
   member.draining = draining;
 }
 
-void Fleet::NoteLanes(const std::string& agent_id, std::map<std::string, Holder> holders) {
+void Fleet::ReleaseDevices(Member& member) {
+  for (const std::string& id : std::exchange(member.held_devices, {})) {
+    const auto held = holders_.find(id);
+    if (held != holders_.end() && held->second.first == &member) holders_.erase(held);
+  }
+}
+
+void Fleet::NoteLanes(const std::string& agent_id, const std::map<std::string, Holder>& holders) {
   const std::lock_guard lock(mutex_);
   if (const auto found = members_.find(agent_id); found != members_.end()) {
-    found->second.holders = std::move(holders);
+    ReleaseDevices(found->second);
+    for (const auto& [id, holder] : holders) {
+      found->second.held_devices.push_back(id);
+      holders_[id] = {&found->second, holder};
+    }
     found->second.settled.clear();
     found->second.wanted.reset();
   }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,8 +23,8 @@ class Fleet {
   // What the agent should hold, if that has not changed since KeepWanted.
   std::optional<v1::SyncResponse> KeptWanted(const std::string& agent_id, int64_t session);
 
-  // By name.
-  std::vector<v1::Agent> List();
+  // By name: at most `most`, from that place on.
+  std::vector<v1::Agent> List(size_t first, size_t most);
   // Has agents send their readings often for a while. Returns those that must hear of it.
   std::vector<std::string> Watch();
 
@@ -46,6 +47,8 @@ class Fleet {
     std::map<std::string, bool> silent;
     // Those that must hear that nobody watches any more.
     std::vector<std::string> unwatched;
+    // Those that have said that their allocation ends.
+    std::set<std::string> leaving;
   };
   Lapses Age(absl::Duration elapsed, absl::Duration lease);
 
@@ -57,14 +60,14 @@ class Fleet {
   void Describe(const std::string& agent_id, std::shared_ptr<const v1::Agent> described,
                 bool draining);
   // After a commit that touched the agent. `holders` are those of its own lanes, by device.
-  void NoteLanes(const std::string& agent_id, std::map<std::string, Holder> holders);
+  void NoteLanes(const std::string& agent_id, const std::map<std::string, Holder>& holders);
 
  private:
   struct Member {
     Presence presence;
     std::shared_ptr<const v1::Agent> described;
     bool draining = false;
-    std::map<std::string, Holder> holders;
+    std::vector<std::string> held_devices;
     std::shared_ptr<const std::vector<v1::Reading>> readings;
     // The digest of the last message that was settled, and the answer to it.
     std::string settled;
@@ -72,9 +75,15 @@ class Fleet {
   };
 
   std::vector<std::string> AllIds() const;
+  const std::vector<const Member*>& ByName();
+  void ReleaseDevices(Member& member);
 
   std::mutex mutex_;                       // Guards all below.
   std::map<std::string, Member> members_;  // By id.
+  // Those that are described. Empty after a change, until somebody asks.
+  std::vector<const Member*> by_name_;
+  // By device, which two agents of one machine may both see; with the one whose lane holds it.
+  std::map<std::string, std::pair<const Member*, Holder>> holders_;
   absl::Duration watched_for_;
 };
 

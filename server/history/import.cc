@@ -178,6 +178,45 @@ absl::Status CompareWithStored(db::Connection& db, const ImportOptions& options,
   return absl::OkStatus();
 }
 
+absl::Status StoreTargets(db::Database& database, const Actor& actor,
+                          std::vector<ImportTarget>& targets, v1::ImportResponse& response) {
+  constexpr int kPointsAStep = 32;
+  const auto take_back = [](db::Connection& db) {
+    db::DropUnfinishedImports(db);
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(database.Write(take_back));  // One whose own try failed.
+  std::map<std::string, int64_t> jobs;
+  auto target = targets.begin();
+  int stored = 0;
+  absl::Status status = database.WriteInSteps([&](db::Connection& db) {
+    if (target == targets.end()) {
+      for (const auto& [name, id] : jobs) {
+        db::RecordEvent(db, actor.now_ms, actor.user, "import",
+                        absl::StrCat("job ", id, " (", name, ")"));
+      }
+      db::FinishImports(db);
+      return false;
+    }
+    const v1::Series& series = target->series;
+    if (const int count = std::min(series.points_size() - stored, kPointsAStep); count > 0) {
+      int64_t& job_id = jobs[series.name()];
+      if (job_id == 0)
+        response.add_job_ids(job_id =
+                                 db::InsertImportJob(db, actor.user, series.name(), actor.now_ms));
+      target->outcome.set_job_id(job_id);
+      db::InsertImportedPoints(db, job_id, series, stored, count);
+      stored += count;
+    } else {
+      ++target;
+      stored = 0;
+    }
+    return true;
+  });
+  if (!status.ok()) database.Write(take_back).IgnoreError();
+  return status;
+}
+
 }  // namespace
 
 absl::Status ImportStream::Add(const v1::ImportRequest& part) {
@@ -195,30 +234,24 @@ absl::Status ImportStream::Add(const v1::ImportRequest& part) {
                  "; import it in parts");
 }
 
-absl::StatusOr<v1::ImportResponse> Import(db::Connection& db, const Actor& actor,
+absl::StatusOr<v1::ImportResponse> Import(db::Database& database, const Actor& actor,
                                           const v1::ImportRequest& request) {
   if (!request.has_options()) return Invalid("the import ended before its last message");
   for (const v1::Series& series : request.series()) {
     RETURN_IF_ERROR(CheckImportedSeries(series, actor.now_ms));
   }
-  ASSIGN_OR_RETURN(std::vector<ImportTarget> targets, FindTargets(db, request));
+  std::vector<ImportTarget> targets;
+  RETURN_IF_ERROR(database.Read([&](db::Connection& db) -> absl::Status {
+    ASSIGN_OR_RETURN(targets, FindTargets(db, request));
+    for (ImportTarget& target : targets)
+      RETURN_IF_ERROR(CompareWithStored(db, request.options(), target));
+    return absl::OkStatus();
+  }));
   v1::ImportResponse response;
+  if (!request.options().dry_run())
+    RETURN_IF_ERROR(StoreTargets(database, actor, targets, response));
   size_t bytes = 0;
-  std::map<std::string, int64_t> jobs;
   for (ImportTarget& target : targets) {
-    RETURN_IF_ERROR(CompareWithStored(db, request.options(), target));
-    if (!request.options().dry_run() && !target.series.points().empty()) {
-      const std::string& name = target.series.name();
-      int64_t& job_id = jobs[name];
-      if (job_id == 0) {
-        job_id = db::InsertImportJob(db, actor.user, name, actor.now_ms);
-        response.add_job_ids(job_id);
-        db::RecordEvent(db, actor.now_ms, actor.user, "import",
-                        absl::StrCat("job ", job_id, " (", name, ")"));
-      }
-      db::InsertImportedPoints(db, job_id, target.series);
-      target.outcome.set_job_id(job_id);
-    }
     response.set_added(response.added() + target.outcome.added());
     response.set_known(response.known() + target.outcome.known());
     response.set_beside_others(response.beside_others() + target.outcome.beside_others());

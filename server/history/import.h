@@ -1,5 +1,6 @@
 #pragma once
 
+#include "db/database.h"
 #include "server/history/changes.h"
 
 // history.proto says what each of these does. Both record an event.
@@ -17,8 +18,9 @@ class ImportStream {
   int64_t points_ = 0;
 };
 
-// Writes nothing in a dry run.
-absl::StatusOr<v1::ImportResponse> Import(db::Connection& db, const Actor& actor,
+// Writes nothing in a dry run. Other writes go on meanwhile, but no other import may. One that
+// fails, or that a crash cuts short, is taken back.
+absl::StatusOr<v1::ImportResponse> Import(db::Database& database, const Actor& actor,
                                           const v1::ImportRequest& request);
 
 absl::StatusOr<v1::UndoImportResponse> UndoImport(db::Connection& db, const Actor& actor,

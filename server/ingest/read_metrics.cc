@@ -71,15 +71,29 @@ absl::Status AddHintOfPreset(const ActiveTask& task, const metrics::RunOutput& o
 
 }  // namespace
 
-absl::StatusOr<metrics::MetricSet> ReadNodeMetrics(const ActiveTask& task,
-                                                   const v1::Outcome& outcome,
-                                                   metrics::RunOutput output) {
+std::vector<v1::MetricRule> RulesOfNode(const ActiveTask& task) {
   std::vector<v1::MetricRule> rules;
   for (const v1::MetricRule& rule : task.rules) {
     if (spec::NodeOf(rule, task.nodes) != task.node_rank) continue;
     rules.push_back(rule);
     if (task.kind == v1::RUN_KIND_PROFILE) rules.back().set_optional(true);
   }
+  return rules;
+}
+
+bool ScansLogWhole(const ActiveTask& task) {
+  return task.kind != v1::RUN_KIND_PREPARE && task.benchmarks.empty() &&
+         !metrics::IsSwept(task.command) &&
+         std::ranges::any_of(task.rules, [&](const v1::MetricRule& rule) {
+           return metrics::HasPattern(rule) && rule.from().empty() &&
+                  spec::NodeOf(rule, task.nodes) == task.node_rank;
+         });
+}
+
+absl::StatusOr<metrics::MetricSet> ReadNodeMetrics(const ActiveTask& task,
+                                                   const v1::Outcome& outcome,
+                                                   metrics::RunOutput output) {
+  const std::vector<v1::MetricRule> rules = RulesOfNode(task);
   if (rules.empty() && task.node_rank != 0) return metrics::MetricSet();
   metrics::Formats formats = task.formats;
   std::erase_if(formats, [&](const v1::ResultFormat& format) {

@@ -4,6 +4,11 @@
 
 namespace benchlane::server {
 
+std::vector<v1::MetricRule> RulesOfNode(const ActiveTask& task);
+
+// Whether some of those look in the log, and take all that follows `setup` as one text.
+bool ScansLogWhole(const ActiveTask& task);
+
 // What the rules of the task's node find in its output.
 absl::StatusOr<metrics::MetricSet> ReadNodeMetrics(const ActiveTask& task,
                                                    const v1::Outcome& outcome,

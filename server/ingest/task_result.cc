@@ -1,6 +1,7 @@
 #include "server/ingest/task_result.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <future>
@@ -8,6 +9,7 @@
 #include "lib/base/protocol.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/metrics/scan.h"
 #include "server/ingest/read_metrics.h"
 
 namespace benchlane::server {
@@ -65,36 +67,36 @@ absl::Status BlameOutput(const absl::Status& status, int number, const fs::path&
   return Annotate(status, absl::StrCat("output ", number));
 }
 
+absl::Status ReadSpool(const fs::path& spooled, int64_t offset, const ByteSink& sink) {
+  ASSIGN_OR_RETURN(const Fd file, OpenFile(spooled, O_RDONLY));
+  if (lseek(file.get(), offset, SEEK_SET) < 0) return ErrnoError(spooled.native());
+  return Annotate(ReadChunks(file.get(), sink), spooled.native());
+}
+
 absl::Status DraftLargeOutputs(const DataFolder& data, int64_t task_id,
-                               const v1::FinishRequest& request, BlobStore::Drafts& drafts) {
+                               const v1::FinishRequest& request, std::unique_ptr<BlobDraft> of_log,
+                               BlobStore::Drafts& drafts) {
   for (int i = 0; i < request.outputs_size(); ++i) {
     if (request.outputs(i).size() <= kSmallOutputBytes) continue;
     const fs::path spooled = data.SpoolFile(task_id, i);
-    ASSIGN_OR_RETURN(std::unique_ptr<BlobDraft> draft, data.blobs().Begin());
-    RETURN_IF_ERROR(
-        ReadChunks(spooled, [&](absl::string_view chunk) { return draft->Add(chunk); }));
+    std::unique_ptr<BlobDraft> draft = i == 0 ? std::exchange(of_log, nullptr) : nullptr;
+    if (draft == nullptr) {
+      ASSIGN_OR_RETURN(draft, data.blobs().Begin());
+    }
+    RETURN_IF_ERROR(ReadSpool(spooled, draft->size(),
+                              [&](absl::string_view chunk) { return draft->Add(chunk); }));
     RETURN_IF_ERROR(BlameOutput(draft->Close(request.outputs(i).hash()), i, spooled));
     drafts.push_back(std::move(draft));
   }
   return absl::OkStatus();
 }
 
-metrics::ByteSource BytesOf(const db::Output& output, const fs::path& spooled) {
-  return [&output, spooled](const ByteSink& sink) {
-    return output.content ? sink(*output.content) : ReadChunks(spooled, sink);
-  };
-}
-
-// All but the first `count` bytes.
-metrics::ByteSource Past(int64_t count, metrics::ByteSource source) {
-  return [count, source = std::move(source)](const ByteSink& sink) {
-    int64_t left = std::max<int64_t>(count, 0);
-    return source([&](absl::string_view chunk) {
-      const int64_t dropped = std::min<int64_t>(left, std::ssize(chunk));
-      left -= dropped;
-      return sink(chunk.substr(dropped));
-    });
-  };
+metrics::ByteSource BytesOf(const db::Output& output, const fs::path& spooled, int64_t from = 0) {
+  return
+      [&output, spooled, from = std::clamp<int64_t>(from, 0, output.size)](const ByteSink& sink) {
+        return output.content ? sink(absl::string_view(*output.content).substr(from))
+                              : ReadSpool(spooled, from, sink);
+      };
 }
 
 absl::StatusOr<std::string> TailOf(const db::Output& log, const fs::path& spooled) {
@@ -104,16 +106,23 @@ absl::StatusOr<std::string> TailOf(const db::Output& log, const fs::path& spoole
   return ReadAt(file.get(), start, kTailBytes);
 }
 
-metrics::RunOutput OutputOf(const DataFolder& data, const ActiveTask& task,
-                            const v1::Outcome& outcome, const std::vector<db::Output>& outputs) {
-  metrics::RunOutput output{
-      Past(outcome.setup_bytes(), BytesOf(outputs[0], data.SpoolFile(task.task_id, 0))),
-      {},
-      task.devices};
+absl::Status AddReadings(const DataFolder& data, const ActiveTask& task, const v1::Outcome& outcome,
+                         const HeadStart& begun, TaskResult& result) {
+  const std::vector<db::Output>& outputs = result.outputs;
+  const fs::path log = data.SpoolFile(task.task_id, 0);
+  metrics::RunOutput output{BytesOf(outputs[0], log, outcome.setup_bytes()), {}, task.devices};
+  // A log that came with the outcome has not passed through the spool, nor its check.
+  if (begun.scan != nullptr && begun.scan_begin == outcome.setup_bytes() && !outputs[0].content) {
+    output.scan = begun.scan;
+    RETURN_IF_ERROR(BytesOf(outputs[0], log, begun.scan_end)([&](absl::string_view bytes) {
+      output.scan->AddLog(bytes);
+      return absl::OkStatus();
+    }));
+  }
   for (int i = 1; i < std::ssize(outputs); ++i) {
     output.files.push_back({outputs[i].name, BytesOf(outputs[i], data.SpoolFile(task.task_id, i))});
   }
-  return output;
+  return AddMetricsAndTraces(task, outcome, output, result);
 }
 
 }  // namespace
@@ -124,7 +133,7 @@ bool HasLargeOutput(const v1::FinishRequest& request) {
 }
 
 absl::StatusOr<TaskResult> MakeTaskResult(const DataFolder& data, const ActiveTask& task,
-                                          const v1::FinishRequest& request,
+                                          const v1::FinishRequest& request, HeadStart begun,
                                           BlobStore::Drafts& drafts) {
   RETURN_IF_ERROR(CheckOutputNames(request));
   if (request.telemetry().ByteSizeLong() > kMaxTelemetryBytes) {
@@ -154,15 +163,15 @@ absl::StatusOr<TaskResult> MakeTaskResult(const DataFolder& data, const ActiveTa
   }
   // Large outputs are checked and compressed while they are read, whose findings wait for that.
   std::future<absl::Status> drafted =
-      std::async(HasLargeOutput(request) ? std::launch::async : std::launch::deferred,
-                 [&] { return DraftLargeOutputs(data, task.task_id, request, drafts); });
+      std::async(HasLargeOutput(request) ? std::launch::async : std::launch::deferred, [&] {
+        return DraftLargeOutputs(data, task.task_id, request, std::move(begun.draft), drafts);
+      });
   absl::Status read;
   if (result.end.state() == v1::STATE_SUCCEEDED && task.kind != v1::RUN_KIND_PREPARE) {
     result.success.emplace().set_setup_bytes(request.outcome().setup_bytes());
     if (request.outcome().has_sweep()) *result.success->mutable_sweep() = request.outcome().sweep();
     *result.success->mutable_left_out() = request.outcome().left_out();
-    read = AddMetricsAndTraces(task, request.outcome(),
-                               OutputOf(data, task, request.outcome(), result.outputs), result);
+    read = AddReadings(data, task, request.outcome(), begun, result);
   }
   RETURN_IF_ERROR(drafted.get());
   RETURN_IF_ERROR(read);

@@ -74,6 +74,12 @@ absl::StatusOr<int64_t> Uploads::Append(const std::string& agent_id,
     std::move(uncount).Cancel();
     size += std::ssize(fresh);
     if (request.output() == 0 || task.command.has_service()) on_log_(task.task_id);
+    const std::optional<int64_t> setup_bytes =
+        request.has_setup_bytes() ? std::optional(request.setup_bytes()) : std::nullopt;
+    if (request.output() == 0 && growing_logs_.NoteGrowth(task, size, setup_bytes) &&
+        !coordinator_.FindTask(agent_id, request.token()).ok()) {
+      growing_logs_.Drop(task.task_id);
+    }
     return absl::OkStatus();
   }));
   return size;
@@ -88,11 +94,12 @@ absl::Status Uploads::Finish(const std::string& agent_id, const v1::FinishReques
     const bool large = task.kind == v1::RUN_KIND_PROFILE || HasLargeOutput(request);
     if (large) analysers_.acquire();
     BlobStore::Drafts drafts;
-    const absl::StatusOr<TaskResult> result = MakeTaskResult(data_, task, request, drafts);
+    const absl::StatusOr<TaskResult> result =
+        MakeTaskResult(data_, task, request, growing_logs_.Take(task.task_id), drafts);
     if (large) analysers_.release();
     RETURN_IF_ERROR(result.status());
 
-    const std::shared_lock keep_blobs(data_.blob_mutex());
+    const auto keep_blobs = data_.blobs().claims().Hold();
     const std::vector<std::string> added = data_.blobs().NewAmong(drafts);
     RETURN_IF_ERROR(data_.blobs().Commit(drafts));
     if (absl::Status refusal = coordinator_.Finish(agent_id, request.token(), *result);

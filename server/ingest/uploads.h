@@ -9,6 +9,7 @@
 #include <string>
 
 #include "server/coordinator/coordinator.h"
+#include "server/ingest/growing_logs.h"
 #include "server/storage/data_folder.h"
 
 namespace benchlane::server {
@@ -23,6 +24,8 @@ class Uploads {
   // Returns the output's size on the server.
   absl::StatusOr<int64_t> Append(const std::string& agent_id, const v1::AppendRequest& request);
   absl::Status Finish(const std::string& agent_id, const v1::FinishRequest& request);
+
+  GrowingLogs& growing_logs() { return growing_logs_; }
 
   // Runs `analyse` in one of the places that large outputs are read in. Calls take turns, which
   // leaves the other places to tasks that end.
@@ -40,6 +43,7 @@ class Uploads {
   // Bounds how many large outputs are compressed and read at once.
   std::counting_semaphore<> analysers_;
   std::mutex background_mutex_;
+  GrowingLogs growing_logs_{data_};
 
   std::mutex mutex_;  // Guards all below.
   std::condition_variable released_;

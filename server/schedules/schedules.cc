@@ -162,7 +162,7 @@ absl::StatusOr<v1::Schedule> Schedules::Add(const v1::Token& caller,
   record.set_settled_at_ms(Now());
 
   const std::lock_guard lock(mutex_);
-  const std::shared_lock keep_blobs(data_.blob_mutex());
+  const auto keep_blobs = data_.blobs().claims().Hold();
   if (!record.source().manifest().empty()) {
     RETURN_IF_ERROR(CheckSourceIsStored(data_.blobs(), record.source().manifest()));
   }

@@ -178,6 +178,33 @@ std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& of
   return vendors;
 }
 
+bool MayChangeChoices(const disk::Demand& demand, const std::vector<std::string>& vendors,
+                      const std::set<std::string>& models, const Offer& before,
+                      const Offer& after) {
+  for (const vendors::Vendor& vendor : vendors::All()) {
+    if (!demand.resources().vendor().empty()) break;
+    if (DevicesOfKind(demand, vendor.name, after).empty()
+            ? !DevicesOfKind(demand, vendor.name, before).empty()
+            : !absl::c_linear_search(vendors, vendor.name)) {
+      return true;
+    }
+  }
+  if (spec::NodeCount(demand.resources()) == 1) return false;
+  const auto models_by_device = [&](const Offer& offer) {
+    std::map<std::string, std::string> found;
+    for (const std::string& vendor : vendors) {
+      if (!offer.unavailable.empty()) break;
+      for (const DeviceList& devices : SuitableDevices(demand, vendor, offer)) {
+        for (const v1::Device* device : devices) found[device->id()] = device->model();
+      }
+    }
+    return found;
+  };
+  const auto had = models_by_device(before), has = models_by_device(after);
+  if (!had.empty()) return had != has;
+  return std::ranges::any_of(has, [&](const auto& each) { return !models.contains(each.second); });
+}
+
 std::vector<DeviceList> SuitableDevices(const disk::Demand& demand, const std::string& vendor,
                                         const Offer& offer) {
   // Its peers could not be told where it is.

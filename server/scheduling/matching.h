@@ -32,6 +32,11 @@ using DeviceList = std::vector<const v1::Device*>;
 // online or not, else the CPU. A job must not land on a CPU because a GPU box is rebooting.
 std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& offers);
 
+// Whether VendorsFor and ModelsOnEnoughNodes, which gave `vendors` and `models`, may answer
+// otherwise after this change of one agent. It looks at no other agent.
+bool MayChangeChoices(const disk::Demand& demand, const std::vector<std::string>& vendors,
+                      const std::set<std::string>& models, const Offer& before, const Offer& after);
+
 // The agent's devices in service that suit, one list for each model, since a lane never mixes
 // models. A list that is too short for the demand is left out, and all are if the agent's time is.
 std::vector<DeviceList> SuitableDevices(const disk::Demand& demand, const std::string& vendor,

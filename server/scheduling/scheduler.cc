@@ -17,16 +17,19 @@ bool CannotShareAgent(const disk::Demand& a, const disk::Demand& b) {
 }  // namespace
 
 void Scheduler::SetOffer(const std::string& agent_id, Offer offer) {
-  offers_[agent_id] = std::move(offer);
-  ++fleet_version_;
+  Offer& kept = offers_[agent_id];
+  for (auto& [key, queue] : queues_) {
+    queue.stale =
+        queue.stale || MayChangeChoices(queue.demand, queue.vendors, queue.models, kept, offer);
+  }
+  kept = std::move(offer);
   Reindex(agent_id);
 }
 
 void Scheduler::RemoveOffer(const std::string& agent_id) {
+  SetOffer(agent_id, {});
   offers_.erase(agent_id);
   cases_on_agent_.erase(agent_id);
-  ++fleet_version_;
-  Reindex(agent_id);
 }
 
 void Scheduler::Enqueue(const db::Claim& claim) {
@@ -159,16 +162,18 @@ std::vector<Scheduler::Queue*> Scheduler::QueuesInOrder() {
 Scheduler::Spots Scheduler::FindSpots(Queue& queue, const Kept& kept) {
   const disk::Demand& demand = queue.demand;
   const bool alone = spec::NodeCount(demand.resources()) == 1;
-  if (queue.fleet_version != fleet_version_) {
+  if (std::exchange(queue.stale, false)) {
     queue.vendors = VendorsFor(demand, offers_);
     if (!alone) queue.models = ModelsOnEnoughNodes(demand, offers_);
-    queue.fleet_version = fleet_version_;
+    queue.unserved = false;
   }
   Spots nearest;
+  if (std::exchange(queue.unserved, true)) return nearest;
   std::map<std::string, std::vector<Spot>> by_model;
   for (const std::string& vendor : queue.vendors) {
     for (const std::string& agent_id : open_agents_[vendor]) {
       for (DeviceList& devices : SuitableDevices(demand, vendor, offers_.at(agent_id))) {
+        queue.unserved = false;
         const std::string& model = devices[0]->model();
         Spot spot = Assess(demand, {agent_id, devices}, kept);
         if (alone && spot.in_the_way < nearest.in_the_way) nearest = {{spot}, spot.in_the_way};
@@ -258,7 +263,12 @@ void Scheduler::Reindex(const std::string& agent_id) {
     // A device that two agents offer may be freed by the other, which does not reindex this one.
     const auto held = case_on_device_.find(device.id());
     if (held == case_on_device_.end() || !holdings_.at(held->second).nodes.contains(agent_id)) {
-      open_agents_[device.vendor()].insert(agent_id);
+      if (!open_agents_[device.vendor()].insert(agent_id).second) continue;
+      for (auto& [key, queue] : queues_) {
+        queue.unserved = queue.unserved &&
+                         (std::ranges::count(queue.vendors, device.vendor()) == 0 ||
+                          SuitableDevices(queue.demand, device.vendor(), offer->second).empty());
+      }
     }
   }
 }

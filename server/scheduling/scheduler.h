@@ -73,10 +73,12 @@ class Scheduler {
     disk::Demand demand;
     // Job and case ids, so the oldest is first.
     absl::btree_set<std::pair<int64_t, int64_t>> cases;
-    // VendorsFor and, for several nodes, ModelsOnEnoughNodes, as of `fleet_version`.
+    // VendorsFor and, for several nodes, ModelsOnEnoughNodes, unless it is `stale`.
     std::vector<std::string> vendors;
     std::set<std::string> models;
-    int64_t fleet_version = -1;
+    bool stale = true;
+    // No agent with a free device suits it, so there is no need to look.
+    bool unserved = false;
   };
   struct Holding {
     db::Claim claim;
@@ -118,7 +120,6 @@ class Scheduler {
   void Reindex(const std::string& agent_id);
 
   Offers offers_;
-  int64_t fleet_version_ = 0;
   // By vendor: the available agents with a device that none of their own lanes holds.
   std::map<std::string, std::set<std::string>> open_agents_;
   std::map<QueueKey, Queue> queues_;

@@ -29,7 +29,7 @@ absl::StatusOr<bool> LinkInto(const fs::path& staging, const fs::path& root, con
 }
 
 absl::StatusOr<Staged> Stage(DataFolder& data, const fs::path& staging) {
-  const std::shared_lock keep_blobs(data.blob_mutex());
+  const std::shared_lock keep_blobs(data.removal_mutex());
   RETURN_IF_ERROR(MakeFolders(staging));
   Staged staged{data.database().Snapshot(staging / DataFolder::kDatabaseName)};
   if (absl::IsResourceExhausted(staged.database)) return staged.database;

@@ -4,7 +4,6 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include <future>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -29,10 +28,7 @@ BlobDraft::BlobDraft(fs::path path, Fd file)
 BlobDraft::~BlobDraft() { unlink(path_.c_str()); }
 
 absl::Status BlobDraft::Add(absl::string_view bytes) {
-  // Much is hashed on another core while it is compressed.
-  std::future<void> hashed =
-      std::async(bytes.size() < kFrameBytes ? std::launch::deferred : std::launch::async,
-                 [this, bytes] { hasher_.Add(bytes); });
+  hasher_.Add(bytes);
   size_ += std::ssize(bytes);
   while (pending_.size() + bytes.size() >= kFrameBytes) {
     const absl::string_view part = bytes.substr(0, kFrameBytes - pending_.size());
@@ -42,7 +38,6 @@ absl::Status BlobDraft::Add(absl::string_view bytes) {
     pending_.clear();
   }
   pending_.append(bytes.data(), bytes.size());
-  hashed.wait();
   return absl::OkStatus();
 }
 

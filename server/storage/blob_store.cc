@@ -57,6 +57,7 @@ void BlobStore::Remember(const std::string& hash, uint64_t stamp) const {
 bool BlobStore::Has(const std::string& hash) const { return PathExists(PathOf(hash)); }
 
 bool BlobStore::IsSound(const std::string& hash) const {
+  claims_.Claim(hash);
   const uint64_t stamp = StampOf(hash);
   if (stamp == 0) {
     Remember(hash, 0);
@@ -67,6 +68,7 @@ bool BlobStore::IsSound(const std::string& hash) const {
 }
 
 bool BlobStore::WasSound(const std::string& hash) const {
+  claims_.Claim(hash);
   return Recall(hash) != 0 || IsSound(hash);
 }
 
@@ -127,6 +129,7 @@ absl::StatusOr<std::unique_ptr<BlobDraft>> BlobStore::Begin() const {
 std::vector<std::string> BlobStore::NewAmong(const Drafts& drafts) const {
   std::vector<std::string> hashes;
   for (const auto& draft : drafts) {
+    claims_.Claim(draft->hash_);
     if (!Has(draft->hash_)) hashes.push_back(draft->hash_);
   }
   return hashes;
@@ -140,6 +143,7 @@ absl::Status BlobStore::Commit(const Drafts& drafts) const {
   std::set<fs::path> folders = {root_};
   for (const auto& draft : drafts) {
     const fs::path path = PathOf(draft->hash_);
+    claims_.Claim(draft->hash_);
     if (folders.insert(path.parent_path()).second) RETURN_IF_ERROR(MakeFolders(path.parent_path()));
     if (rename(draft->path_.c_str(), path.c_str()) != 0) return ErrnoError("cannot store a blob");
     Remember(draft->hash_, StampOf(draft->hash_));
@@ -160,9 +164,16 @@ absl::StatusOr<std::vector<std::string>> BlobStore::ListHashes() const {
   return hashes;
 }
 
-absl::Status BlobStore::Remove(const std::string& hash) const {
-  Remember(hash, 0);
-  return IsSha256(hash) ? RemoveTree(PathOf(hash)) : absl::OkStatus();
+absl::StatusOr<bool> BlobStore::Remove(const std::string& hash) const {
+  // Freeing a large file takes long, and then happens outside the lock.
+  const absl::StatusOr<Fd> kept_open = OpenFile(PathOf(hash), O_RDONLY);
+  absl::Status status;
+  const bool removed = claims_.UnlessClaimed(hash, [&] {
+    Remember(hash, 0);
+    if (IsSha256(hash)) status = RemoveTree(PathOf(hash));
+  });
+  RETURN_IF_ERROR(status);
+  return removed;
 }
 
 }  // namespace benchlane::server

@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "server/storage/blob_file.h"
+#include "server/storage/claims.h"
 
 namespace benchlane::server {
 
@@ -44,7 +45,10 @@ class BlobStore {
   absl::Status Commit(const Drafts& drafts) const;
 
   absl::StatusOr<std::vector<std::string>> ListHashes() const;
-  absl::Status Remove(const std::string& hash) const;
+  // For a sweep. False if the blob was spared.
+  absl::StatusOr<bool> Remove(const std::string& hash) const;
+  // IsSound, WasSound, NewAmong and Commit claim the blobs that they are given.
+  BlobClaims& claims() const { return claims_; }
 
  private:
   // Changes with the file's inode, size or time. 0 if there is none.
@@ -55,6 +59,7 @@ class BlobStore {
 
   const fs::path root_;
   const fs::path scratch_;
+  mutable BlobClaims claims_;
   mutable std::mutex sound_mutex_;
   // Stamps, by a digest of the hash.
   mutable absl::flat_hash_map<uint64_t, uint64_t> sound_;

@@ -7,6 +7,7 @@
 
 #include "absl/strings/numbers.h"
 #include "db/file_uses.h"
+#include "db/imports.h"
 #include "lib/base/status.h"
 #include "lib/log/log.h"
 
@@ -78,6 +79,13 @@ absl::StatusOr<std::unique_ptr<DataFolder>> DataFolder::Open(const fs::path& roo
     RETURN_IF_ERROR(ReplaceFile(root / DataFolder::kOwnerName, id, Durability::kSynced));
   }
   RETURN_IF_ERROR(ReserveSpools(*folder));
+  // On a full disk the server must still start. The next import tries again.
+  folder->database()
+      .Write([](db::Connection& db) {
+        db::DropUnfinishedImports(db);
+        return absl::OkStatus();
+      })
+      .IgnoreError();
   RETURN_IF_ERROR(folder->RecountPurges());
   return folder;
 }

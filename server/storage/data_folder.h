@@ -35,8 +35,8 @@ class DataFolder {
   fs::path SpoolFolder(int64_t task_id) const;
   fs::path SpoolFile(int64_t task_id, int output) const;
 
-  // Stores uploads that no job names yet, and has the database know of them. The caller shares the
-  // blob mutex.
+  // Stores uploads that no job names yet, and has the database know of them. The caller has a hold
+  // on the blobs' claims.
   absl::Status StoreUploads(const BlobStore::Drafts& drafts, int64_t now);
   absl::Status NoteUploads(const std::vector<std::string>& hashes, int64_t now);
 
@@ -48,16 +48,15 @@ class DataFolder {
   // or a prune.
   absl::Status CheckRoom() const;
 
-  // Shared from the moment that a blob is known to be there until the database refers to it. Held
-  // alone to remove blobs.
-  std::shared_mutex& blob_mutex() { return blob_mutex_; }
+  // Held alone by a prune or a deletion, and shared by those who must see all files at one moment.
+  std::shared_mutex& removal_mutex() { return removal_mutex_; }
 
  private:
   const fs::path root_;
   const Fd lock_;
   const std::unique_ptr<db::Database> database_;
   const BlobStore blobs_;
-  std::shared_mutex blob_mutex_;
+  std::shared_mutex removal_mutex_;
   std::atomic<int64_t> purges_ = 0;
 };
 

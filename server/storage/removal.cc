@@ -10,6 +10,8 @@
 #include "db/imports.h"
 #include "db/inquiries.h"
 #include "db/jobs.h"
+#include "db/outputs.h"
+#include "db/remarks.h"
 #include "db/tokens.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
@@ -22,14 +24,46 @@
 namespace benchlane::server {
 namespace {
 
-void PruneRows(db::Connection& db, int64_t finished_by, v1::PruneResponse& response) {
+// What a prune takes from the database.
+struct Prunable {
+  std::set<int64_t> jobs;
+  std::set<int64_t> tasks;
+  int64_t bytes = 0;
+  // Those that no other job needs, as of that run.
   std::set<std::string> workspaces;
+  int64_t last_run = 0;
+};
+
+Prunable FindPrunable(db::Connection& db, int64_t finished_by) {
+  Prunable found;
+  for (const int64_t id : db::ListHalfPrunedTasks(db)) found.tasks.insert(id);
   for (const int64_t id : db::ListPrunableJobs(db, finished_by)) {
-    response.set_jobs(response.jobs() + 1);
-    response.set_bytes(response.bytes() + db::PruneJob(db, id));
-    workspaces.merge(db::WorkspacesOfJob(db, id));
+    found.jobs.insert(id);
+    for (const int64_t task_id : db::TasksOfJob(db, id)) found.tasks.insert(task_id);
+    found.workspaces.merge(db::WorkspacesOfJob(db, id));
   }
-  db::PurgeUnusedWorkspaces(db, std::move(workspaces));
+  for (const int64_t id : found.tasks) found.bytes += db::SizeOfSmallOutputs(db, id);
+  found.last_run = db::SpareUsedWorkspaces(db, found.workspaces, found.jobs);
+  return found;
+}
+
+// In this order, so that the next prune finds whatever a crash leaves undone.
+absl::Status PruneRows(db::Database& database, const Prunable& prunable) {
+  RETURN_IF_ERROR(
+      database.WriteEach(prunable.workspaces, [&](db::Connection& db, const std::string& key) {
+        std::set<std::string> keys = {key};
+        db::SpareUsedWorkspaces(db, keys, {}, prunable.last_run);
+        db::PurgeWorkspaces(db, keys);
+      }));
+  RETURN_IF_ERROR(database.WriteEach(prunable.jobs, [](db::Connection& db, int64_t id) {
+    if (db::TagsOfJob(db, id).empty()) db::MarkJobPruned(db, id);
+  }));
+  auto task = prunable.tasks.begin();
+  return database.WriteInSteps([&](db::Connection& db) {
+    if (task == prunable.tasks.end()) return false;
+    if (!db::IsTaskPruned(db, *task) || !db::PruneTask(db, *task)) ++task;
+    return true;
+  });
 }
 
 absl::StatusOr<std::set<std::string>> ListBlobsWrittenBy(const BlobStore& blobs, int64_t time_ms) {
@@ -104,44 +138,46 @@ void AddSweep(const Sweep& sweep, Response& response) {
 
 absl::StatusOr<v1::PruneResponse> Prune(DataFolder& data, int64_t finished_by, bool dry_run,
                                         bool unknown) {
-  const std::unique_lock only_user(data.blob_mutex());
-  std::set<std::string> old_blobs;
+  const Sweeping sweeping(data);
+  db::Database& database = data.database();
+  ASSIGN_OR_RETURN(const Prunable prunable,
+                   database.Get([&](db::Connection& db) { return FindPrunable(db, finished_by); }));
+  SweepScope scope{finished_by};
   if (unknown) {
-    ASSIGN_OR_RETURN(old_blobs, ListBlobsWrittenBy(data.blobs(), finished_by));
+    ASSIGN_OR_RETURN(std::set<std::string> old, ListBlobsWrittenBy(data.blobs(), finished_by));
+    RETURN_IF_ERROR(database.Read([&](db::Connection& db) {
+      for (const db::LooseFile& file : db::ListLooseFiles(db, INT64_MAX)) old.erase(file.name);
+      return absl::OkStatus();
+    }));
+    for (const std::string& hash : old)
+      scope.loose.push_back({db::LooseFile::kBlob, hash, finished_by});
+  }
+  if (dry_run) {
+    scope.pruned_jobs = prunable.jobs;
+    scope.pruned_tasks = prunable.tasks;
+  } else {
+    RETURN_IF_ERROR(PruneRows(database, prunable));
+  }
+  ASSIGN_OR_RETURN(Sweep sweep,
+                   database.Get([&](db::Connection& db) { return PlanSweep(data, db, scope); }));
+  if (!dry_run) {
+    if (!prunable.jobs.empty()) {
+      LogInfo("prune: ", Count(std::ssize(prunable.jobs), "job"), ", with ",
+              FormatBytes(prunable.bytes), " of logs and artifacts in the database");
+    }
+    RETURN_IF_ERROR(CarryOut(data, sweep, "prune"));
+    if (!prunable.jobs.empty() || !prunable.tasks.empty()) database.EraseDeleted();
   }
   v1::PruneResponse response;
-  Sweep sweep;
-  const auto plan = [&](db::Connection& db) { return PlanSweep(data, db, finished_by); };
-  // A dry run is the real thing, undone.
-  const absl::Status marked = data.database().Write([&](db::Connection& db) {
-    PruneRows(db, finished_by, response);
-    if (unknown) {
-      for (const db::LooseFile& file : db::ListLooseFiles(db, INT64_MAX))
-        old_blobs.erase(file.name);
-      for (const std::string& hash : old_blobs) {
-        db::AddLooseFile(db, {db::LooseFile::kBlob, hash, finished_by});
-      }
-    }
-    if (dry_run) sweep = plan(db);
-    return dry_run ? absl::CancelledError() : absl::OkStatus();
-  });
-  if (!absl::IsCancelled(marked)) RETURN_IF_ERROR(marked);
-  if (!dry_run) {
-    if (response.jobs() > 0) {
-      LogInfo("prune: ", Count(response.jobs(), "job"), ", with ", FormatBytes(response.bytes()),
-              " of logs and artifacts in the database");
-    }
-    ASSIGN_OR_RETURN(sweep, data.database().Get(plan));
-    RETURN_IF_ERROR(CarryOut(data, sweep, "prune"));
-    if (response.jobs() > 0) data.database().EraseDeleted();
-  }
+  response.set_jobs(std::ssize(prunable.jobs));
+  response.set_bytes(prunable.bytes);
   AddSweep(sweep, response);
   return response;
 }
 
 absl::StatusOr<v1::DeleteResponse> DeleteJob(DataFolder& data, const v1::Token& caller,
                                              int64_t job_id, int64_t now) {
-  const std::unique_lock only_user(data.blob_mutex());
+  const Sweeping sweeping(data);
   v1::DeleteResponse response;
   std::set<std::string> sources;
   std::string detail;
@@ -165,12 +201,12 @@ absl::StatusOr<v1::DeleteResponse> DeleteJob(DataFolder& data, const v1::Token& 
     return absl::OkStatus();
   }));
   LogInfo("delete: ", detail, ", by ", caller.name());
-  ASSIGN_OR_RETURN(const Sweep sweep, data.database().Get([&](db::Connection& db) {
+  ASSIGN_OR_RETURN(Sweep sweep, data.database().Get([&](db::Connection& db) {
     if (const std::string shared = DescribeSharedFiles(data.blobs(), db, sources);
         !shared.empty()) {
       response.add_remains(shared);
     }
-    return PlanSweep(data, db, /*uploaded_by=*/0, sources);
+    return PlanSweep(data, db, {.at_any_cost = sources});
   }));
   const absl::Status swept = CarryOut(data, sweep, "delete");
   if (!data.database().EraseDeleted()) {

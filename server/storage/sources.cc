@@ -38,7 +38,7 @@ absl::Status CheckSourceIsStored(const BlobStore& blobs, const std::string& mani
 absl::StatusOr<v1::PatchManifestResponse> PatchManifest(DataFolder& data,
                                                         const v1::PatchManifestRequest& request,
                                                         int64_t now) {
-  const std::shared_lock keep_blobs(data.blob_mutex());
+  const auto keep_blobs = data.blobs().claims().Hold();
   const absl::StatusOr<std::string> base =
       data.blobs().ReadWhole(request.base(), kMaxManifestBytes);
   if (absl::IsDataLoss(base.status())) return NotFound("the server's copy of the base is damaged");
@@ -83,7 +83,7 @@ absl::Status BlobUpload::Add(const v1::BlobBatch& batch) {
 }
 
 absl::Status BlobUpload::Finish() {
-  const std::shared_lock keep_blobs(data_.blob_mutex());
+  const auto keep_blobs = data_.blobs().claims().Hold();
   RETURN_IF_ERROR(data_.StoreUploads(std::exchange(closed_, {}), now_));
   return open_ == nullptr ? absl::OkStatus() : Invalid("the last blob has no last piece");
 }

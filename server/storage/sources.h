@@ -12,7 +12,7 @@ namespace benchlane::server {
 absl::StatusOr<v1::Manifest> ReadManifest(const BlobStore& blobs, const std::string& hash);
 
 // OK if the manifest is sound and every file of it is too; FAILED_PRECONDITION if one is not.
-// The caller shares the blob mutex.
+// The caller has a hold on the blobs' claims.
 absl::Status CheckSourceIsStored(const BlobStore& blobs, const std::string& manifest_hash);
 
 absl::StatusOr<v1::PatchManifestResponse> PatchManifest(DataFolder& data,

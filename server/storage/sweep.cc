@@ -17,7 +17,7 @@ using Hashes = absl::flat_hash_set<std::string>;
 using Sources = std::map<std::string, db::SourceUsers>;
 
 void PlanSpools(DataFolder& data, db::Connection& db, const std::vector<db::LooseFile>& loose,
-                Sweep& sweep) {
+                const SweepScope& scope, Sweep& sweep) {
   Hashes of_deleted_tasks;
   for (const db::LooseFile& file : loose) {
     if (file.kind == db::LooseFile::kSpool) of_deleted_tasks.insert(file.name);
@@ -25,7 +25,8 @@ void PlanSpools(DataFolder& data, db::Connection& db, const std::vector<db::Loos
   for (const std::string& name : NamesIn(data.spool())) {
     int64_t task_id = 0;
     if (!of_deleted_tasks.contains(name) &&
-        !(absl::SimpleAtoi(name, &task_id) && db::IsSpoolSpent(db, task_id))) {
+        !(absl::SimpleAtoi(name, &task_id) &&
+          (scope.pruned_tasks.contains(task_id) || db::IsSpoolSpent(db, task_id)))) {
       continue;
     }
     const fs::path& folder = sweep.spools.emplace_back(data.spool() / name);
@@ -38,11 +39,13 @@ void PlanSpools(DataFolder& data, db::Connection& db, const std::vector<db::Loos
 
 // Takes what is in use out of each set. Returns who has a file list that cannot be read.
 db::SourceUsers SpareWhatIsUsed(const BlobStore& blobs, db::Connection& db, const Sources& sources,
-                                const std::vector<Hashes*>& sets) {
+                                const SweepScope& scope, const std::vector<Hashes*>& sets) {
   const auto spare = [&](const std::string& hash) {
     for (Hashes* set : sets) set->erase(hash);
   };
-  db::ForEachOutputBlob(db, spare);
+  db::ForEachOutputBlob(db, [&](int64_t task_id, const std::string& hash) {
+    if (!scope.pruned_tasks.contains(task_id)) spare(hash);
+  });
   db::SourceUsers unreadable;
   for (const auto& [hash, users] : sources) {
     spare(hash);
@@ -53,6 +56,25 @@ db::SourceUsers SpareWhatIsUsed(const BlobStore& blobs, db::Connection& db, cons
     unreadable.Add(users);
   }
   return unreadable;
+}
+
+// Adds to `loose` the files that the scope's jobs and tasks would let go, and returns the sources
+// that would still be in use.
+Sources ImaginePruned(db::Connection& db, const SweepScope& scope,
+                      std::vector<db::LooseFile>& loose) {
+  Sources sources = db::ListSourcesInUse(db);
+  for (auto& [hash, users] : sources) {
+    if (std::erase_if(users.jobs, [&](int64_t id) { return scope.pruned_jobs.contains(id); }) > 0)
+      loose.push_back({db::LooseFile::kManifest, hash});
+  }
+  std::erase_if(sources, [](const auto& source) {
+    return source.second.jobs.empty() && source.second.schedules.empty();
+  });
+  if (scope.pruned_tasks.empty()) return sources;
+  db::ForEachOutputBlob(db, [&](int64_t task_id, const std::string& hash) {
+    if (scope.pruned_tasks.contains(task_id)) loose.push_back({db::LooseFile::kBlob, hash});
+  });
+  return sources;
 }
 
 }  // namespace
@@ -71,19 +93,19 @@ std::string NameUsers(const db::SourceUsers& users) {
   return absl::StrCat(absl::StrJoin(names.begin(), names.end() - 1, ", "), " and ", names.back());
 }
 
-Sweep PlanSweep(DataFolder& data, db::Connection& db, int64_t uploaded_by,
-                const std::set<std::string>& at_any_cost) {
+Sweep PlanSweep(DataFolder& data, db::Connection& db, const SweepScope& scope) {
   const BlobStore& blobs = data.blobs();
-  const std::vector<db::LooseFile> loose = db::ListLooseFiles(db, uploaded_by);
+  std::vector<db::LooseFile> loose = db::ListLooseFiles(db, scope.uploaded_by);
+  loose.insert(loose.end(), scope.loose.begin(), scope.loose.end());
+  const Sources sources = ImaginePruned(db, scope, loose);
   Sweep sweep;
-  PlanSpools(data, db, loose, sweep);
+  PlanSpools(data, db, loose, scope, sweep);
   if (loose.empty()) return sweep;
 
   const auto may_wait = [&](const db::LooseFile& file) {
-    return file.kind == db::LooseFile::kManifest ? !at_any_cost.contains(file.name)
+    return file.kind == db::LooseFile::kManifest ? !scope.at_any_cost.contains(file.name)
                                                  : file.uploaded_at != 0;
   };
-  const Sources sources = db::ListSourcesInUse(db);
   // Those that go in any case, those that may wait, and which of them are manifests.
   Hashes certain, doubtful, manifests;
   int unreadable_lists = 0;
@@ -105,7 +127,7 @@ Sweep PlanSweep(DataFolder& data, db::Connection& db, int64_t uploaded_by,
                                          " may remain, since the list of them is damaged"));
   }
   const std::string unreadable =
-      NameUsers(SpareWhatIsUsed(blobs, db, sources, {&certain, &doubtful}));
+      NameUsers(SpareWhatIsUsed(blobs, db, sources, scope, {&certain, &doubtful}));
   if (unreadable.empty()) {
     certain.merge(doubtful);
   } else if (!doubtful.empty()) {
@@ -129,20 +151,37 @@ Sweep PlanSweep(DataFolder& data, db::Connection& db, int64_t uploaded_by,
   return sweep;
 }
 
-absl::Status CarryOut(DataFolder& data, const Sweep& sweep, absl::string_view cause) {
+absl::Status CarryOut(DataFolder& data, Sweep& sweep, absl::string_view cause) {
   if (sweep.files > 0) {
     LogInfo(cause, ": removing ", Count(sweep.files, "file"), " (", FormatBytes(sweep.bytes),
             "), of which ", std::ssize(sweep.blobs),
             " from the blob store and the rest from the spool");
   }
   for (const std::string& text : sweep.remains) LogWarning(cause, ": ", text);
-  for (const std::string& hash : sweep.blobs) RETURN_IF_ERROR(data.blobs().Remove(hash));
+  std::vector<std::string> spared;
+  for (const std::string& hash : sweep.blobs) {
+    ASSIGN_OR_RETURN(const bool removed, data.blobs().Remove(hash));
+    if (removed) continue;
+    spared.push_back(hash);
+    --sweep.files;
+    sweep.bytes -= FileSize(data.blobs().PathOf(hash));
+  }
   for (const fs::path& folder : sweep.spools) RETURN_IF_ERROR(RemoveTree(folder));
-  RETURN_IF_ERROR(data.database().Write([&](db::Connection& db) {
-    for (const db::LooseFile& file : sweep.settled) db::ForgetLooseFile(db, file);
-    if (sweep.takes_sources) db::NotePurge(db);
-    return absl::OkStatus();
+  db::Database& database = data.database();
+  // Whoever claimed a blob may never come to use it, so it stays loose.
+  RETURN_IF_ERROR(database.WriteEach(spared, [](db::Connection& db, const std::string& hash) {
+    db::AddLooseFile(db, {db::LooseFile::kBlob, hash});
   }));
+  if (sweep.takes_sources) {
+    RETURN_IF_ERROR(database.Write([](db::Connection& db) {
+      db::NotePurge(db);
+      return absl::OkStatus();
+    }));
+  }
+  RETURN_IF_ERROR(
+      database.WriteEach(sweep.settled, [&](db::Connection& db, const db::LooseFile& file) {
+        if (!data.blobs().claims().IsClaimed(file.name)) db::ForgetLooseFile(db, file);
+      }));
   return data.RecountPurges();
 }
 

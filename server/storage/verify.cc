@@ -153,7 +153,7 @@ absl::Status Verify(DataFolder& data,
     done = end;
   }
   {
-    const std::shared_lock keep_blobs(data.blob_mutex());
+    const std::shared_lock keep_blobs(data.removal_mutex());
     // A connection of its own, since the others may have sound pages in their caches.
     ASSIGN_OR_RETURN(const auto db, db::Connection::Open(data.root() / DataFolder::kDatabaseName,
                                                          db::Connection::Mode::kReadOnly));

@@ -138,4 +138,4 @@ def test_memory_stays_flat_on_a_huge_log_with_no_newline(fleet):
     }
     print(peaks)
     assert received + reader.stdout.read().index(b" score") == size
-    assert max(peaks.values()) < 150, peaks
+    assert max(peaks.values()) < 100, peaks

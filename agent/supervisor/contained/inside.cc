@@ -67,8 +67,9 @@ int SuperviseInside() {
   LeadToImagesUserPackages(launch.container());
   const absl::Time started = absl::Now();
   TaskRun run(launch, {std::move(files[2]), std::move(files[3])});
-  v1::Outcome outcome = run.Run(signals, [] {
-    WriteAll(kControlFd, absl::StrCat(absl::ToInt64Nanoseconds(Monotonic()))).IgnoreError();
+  v1::Outcome outcome = run.Run(signals, [](int64_t setup_bytes) {
+    WriteAll(kControlFd, absl::StrCat(absl::ToInt64Nanoseconds(Monotonic()), " ", setup_bytes))
+        .IgnoreError();
   });
   for (const std::string& setting : unmet)
     outcome.add_notes("its container could not take the agent's " + setting);

@@ -9,6 +9,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "agent/containers/engines.h"
 #include "agent/containers/run_words.h"
 #include "agent/supervisor/contained/engine_process.h"
@@ -132,11 +133,14 @@ class ContainedTask {
       if (event == Event::kShutdown) shutdown(link_.get(), SHUT_WR);
       if (event == Event::kLate) return KillInside();
       if (event != Event::kReadable) continue;
-      char text[32];
+      char text[64];
       const ssize_t got = read(link_.get(), text, sizeof text);
       if (got <= 0) return;
-      if (int64_t ns = 0; absl::SimpleAtoi({text, static_cast<size_t>(got)}, &ns))
-        NoteBeginning(folder_, launch_.spec(), absl::Nanoseconds(ns));
+      const std::pair<std::string, std::string> words =
+          absl::StrSplit(absl::string_view(text, got), ' ');
+      if (int64_t ns = 0, setup_bytes = 0;
+          absl::SimpleAtoi(words.first, &ns) && absl::SimpleAtoi(words.second, &setup_bytes))
+        NoteBeginning(folder_, launch_.spec(), absl::Nanoseconds(ns), setup_bytes);
     }
   }
 

@@ -131,15 +131,11 @@ Json PointJson(const v1::Point& point) {
 }
 
 std::string Sparkline(PointSpan points) {
-  constexpr auto kBars = std::to_array({"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"});
   const auto [least, greatest] = RangeOfPoints(points);
-  // Halves, since the whole range may not fit a double.
-  const double range = greatest / 2 - least / 2;
   std::string line;
   for (const v1::Point* point : points) {
     if (!point->marks().empty()) line += "│";
-    const double height = range > 0 ? (point->value() / 2 - least / 2) / range : 0.4;
-    line += IsInTrend(*point) ? kBars[std::lround(height * (kBars.size() - 1))] : "×";
+    line += IsInTrend(*point) ? SparkOf(point->value(), least, greatest) : "×";
   }
   return line;
 }

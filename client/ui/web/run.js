@@ -127,12 +127,12 @@ export function runPage(view, id) {
         logPanel(view, task, () => live === attempt.number),
       );
     logged = attempt.number;
-    if (attempt.finished_at && attempt === run.attempts.at(-1)) {
+    if (attempt === run.attempts.at(-1)) {
       view.load(
         "steps",
         { run: id, page: view.params.metrics },
         (steps) => metricPanels(view, steps),
-        { into: metrics },
+        { into: metrics, every: () => (live === null ? 0 : 1000) },
       );
     } else {
       fill(metrics);

@@ -37,10 +37,10 @@ class DeliveryTest : public testing::Test {
     return std::ssize(spool);
   }
 
-  absl::Status Deliver(int64_t log_sent = 0) {
+  absl::Status Deliver(Upload log = {}) {
     RETURN_IF_ERROR(ReplaceFile(task_.launch(), launch_.SerializeAsString()));
     RETURN_IF_ERROR(ReplaceFile(task_.outcome(), outcome_.SerializeAsString()));
-    return DeliverTask("token", *state_, workspaces_, uplink_, log_sent);
+    return DeliverTask("token", *state_, workspaces_, uplink_, log);
   }
 
   // An output's bytes on the server, if they match its size and hash.
@@ -91,12 +91,12 @@ TEST_F(DeliveryTest, GoesBackWhenTheServerHasLessThanItSaid) {
 
 TEST_F(DeliveryTest, ALogThatSeemsSentIsStillChecked) {
   const std::string log = PutOutput("log", 50'000);
-  int64_t sent = 0;
+  Upload upload;
   ASSERT_OK(ReplaceFile(task_.launch(), launch_.SerializeAsString()));
-  ASSERT_OK(SendLog("token", task_, uplink_, sent));
-  EXPECT_EQ(sent, 50'000);
+  ASSERT_OK(SendLog("token", task_, uplink_, upload));
+  EXPECT_EQ(upload.sent, 50'000);
   spools_.clear();
-  ASSERT_OK(Deliver(sent));
+  ASSERT_OK(Deliver(std::move(upload)));
   EXPECT_TRUE(Received(0) == log);
 }
 

@@ -34,5 +34,23 @@ TEST_F(Coordinating, AHeartbeatAndAListingDoNotWaitForACommit) {
   EXPECT_EQ(Must(coordinator_->ListAgents()).at(0).holders().size(), 2);
 }
 
+TEST_F(Coordinating, AListingComesInPartsThatFollowTheFleet) {
+  const auto names = [&](size_t first, size_t most) {
+    std::vector<std::string> found;
+    for (const v1::Agent& agent : Must(coordinator_->ListAgents(false, first, most)))
+      found.push_back(agent.name());
+    return found;
+  };
+  Connect('c');
+  Connect('a');
+  const std::vector<std::string> two = names(0, 9);
+  Connect('b');
+  const std::vector<std::string> all = names(0, 9);
+  ASSERT_EQ(all.size(), 3);
+  EXPECT_THAT(two, testing::ElementsAre(all[0], all[2]));
+  EXPECT_THAT(names(1, 1), testing::ElementsAre(all[1]));
+  EXPECT_THAT(names(3, 1), testing::IsEmpty());
+}
+
 }  // namespace
 }  // namespace benchlane::server

@@ -53,7 +53,7 @@ class History : public testing::Test {
   }
 
   absl::StatusOr<v1::ImportResponse> Add(const v1::ImportRequest& request) {
-    return Do([&](db::Connection& db) { return Import(db, actor_, request); });
+    return Import(*database_, actor_, request);
   }
 
   std::vector<v1::Change> Changes() {
@@ -264,6 +264,16 @@ TEST_F(History, AChangeOfUnitIsNoStepAndEachPointKeepsItsOwn) {
   const v1::Series series = Series().series(0);
   EXPECT_THAT((std::vector{series.unit(), series.points(0).unit(), series.points(10).unit()}),
               ElementsAre("ms", "s", ""));
+}
+
+TEST_F(History, AnImportThatFailsLateLeavesNothing) {
+  Sql("CREATE TRIGGER late BEFORE INSERT ON points WHEN new.value = 2 "
+      "BEGIN SELECT raise(FAIL, 'no room'); END");
+  EXPECT_THAT(ErrorOf(Add(Nights(Levels({{5000, 1}, {1, 2}})))), HasSubstr("no room"));
+  for (const std::string table : {"points", "series", "jobs"}) {
+    const auto count = [&](db::Connection& db) { return db.Int("SELECT count(*) FROM " + table); };
+    EXPECT_EQ(Must(database_->Get(count)), 0) << table;
+  }
 }
 
 }  // namespace

@@ -213,6 +213,39 @@ TEST_F(Scheduling, KeepsALaneOnOneNumaNodeAndOneCard) {
   EXPECT_EQ(Place(20), "40:a1a4a5a6a7");
 }
 
+TEST_F(Scheduling, WhatItRemembersOfAChangingFleetDecidesAsAFreshLookWould) {
+  const std::vector<std::vector<std::string>> stocks = {
+      {"cpu"}, {"H100"}, {"H100", "H100"}, {"A100", "cpu"}, {"910B", "910B"}};
+  const std::vector<disk::Demand> demands = {Wants(), Wants("devices: 2"), Wants("nodes: 2"),
+                                             Wants("agent: 'b'"),
+                                             Wants("nodes: 3 vendor: 'nvidia'")};
+  int placed = 0;
+  for (int seed = 0; seed < 500; ++seed) {
+    std::mt19937 random(seed);
+    Scheduler used;
+    std::vector<db::Claim> claims;
+    for (int id = 1; id <= 2; ++id)
+      used.Enqueue(
+          claims.emplace_back(db::Claim{id, id, "ann", 0, demands[random() % demands.size()]}));
+    for (int change = 0; change < 30; ++change) {
+      const std::string name(1, static_cast<char>('a' + random() % 4));
+      Offer offer = Box(name, stocks[random() % stocks.size()]);
+      if (random() % 3 != 0) offer.unavailable = "offline";
+      random() % 5 == 0 ? used.RemoveOffer(name) : used.SetOffer(name, offer);
+      Scheduler fresh;
+      for (const auto& [id, known] : used.offers()) fresh.SetOffer(id, known);
+      for (const db::Claim& claim : claims) fresh.Enqueue(claim);
+      const std::optional<Placement> expected = fresh.PlaceNext(), got = used.PlaceNext();
+      ASSERT_EQ(got.value_or(Placement()).case_id, expected.value_or(Placement()).case_id) << seed;
+      if (!got) continue;
+      EXPECT_EQ(used.AgentsOf(got->case_id), fresh.AgentsOf(got->case_id)) << seed;
+      ++placed;
+      break;
+    }
+  }
+  EXPECT_GT(placed, 200);
+}
+
 TEST_F(Scheduling, RandomCasesAllRunAndNeverOverlap) {
   Join("a", {"H100", "H100", "H100", "H100", "cpu"});
   Join("b", {"A100", "A100", "H100", "H100", "cpu"});

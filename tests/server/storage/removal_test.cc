@@ -1,5 +1,9 @@
 #include "server/storage/removal.h"
 
+#include <thread>
+
+#include "db/imports.h"
+#include "server/storage/sweep.h"
 #include "tests/server/storage/fixture.h"
 
 namespace benchlane::server {
@@ -44,6 +48,79 @@ TEST_F(RemovalTest, ADryRunRemovesNothingAndCountsWhatAPruneFrees) {
   EXPECT_EQ(Must(Prune(*data_, now_, /*dry_run=*/false)).bytes(), bytes);
   EXPECT_THAT(Must(ListFolder(data_->spool())), testing::IsEmpty());
   EXPECT_THAT(Must(data_->blobs().ListHashes()), testing::IsEmpty());
+}
+
+TEST_F(RemovalTest, WhatComesIntoUseDuringASweepStaysUntilItIsLetGo) {
+  const std::string log = Noise(20'000);
+  Complete(Start({"again", "asked for", "gone"}), {{"", log}});
+  Task second;
+  {
+    const Sweeping sweeping(*data_);
+    Sweep sweep = Must(data_->database().Answer(
+        /*writes=*/true, [&](db::Connection& db) -> absl::StatusOr<Sweep> {
+          db::MarkJobPruned(db, 1);
+          db::PruneTask(db, 1);
+          return PlanSweep(*data_, db, {now_});
+        }));
+    ASSERT_EQ(sweep.blobs.size(), 5);
+    now_ = 1001;
+    second = Start({"again"});
+    Complete(second, {{"", log}});
+    EXPECT_TRUE(data_->blobs().IsSound(Sha256Hex("asked for")));
+    ASSERT_OK(CarryOut(*data_, sweep, "test"));
+    EXPECT_EQ(sweep.files, 2);
+  }
+  EXPECT_FALSE(PathExists(BlobFile("gone")));
+  EXPECT_EQ(Must(Prune(*data_, 1000, /*dry_run=*/false)).files(), 1);
+  EXPECT_FALSE(PathExists(BlobFile("asked for")));
+  EXPECT_TRUE(PathExists(BlobFile("again")));
+  EXPECT_TRUE(Must(ReadOutput(*data_, second.run_id)) == log);
+  ASSERT_OK(Prune(*data_, now_, /*dry_run=*/false));
+  EXPECT_THAT(Must(data_->blobs().ListHashes()), testing::IsEmpty());
+}
+
+TEST_F(RemovalTest, ASweepBeginsOnlyAfterEarlierHoldsAndWaitsForNoLaterOne) {
+  BlobClaims& claims = data_->blobs().claims();
+  std::shared_ptr<void> earlier = claims.Hold(), later;
+  std::atomic<bool> released = false;
+  std::thread sweeper([&] {
+    claims.BeginSweep();
+    EXPECT_TRUE(released);
+  });
+  while ((later = claims.Hold()) == earlier) std::this_thread::yield();
+  released = true;
+  earlier.reset();
+  sweeper.join();
+}
+
+TEST_F(RemovalTest, APruneThatWasCutShortIsFinishedByTheNext) {
+  Outputs outputs = {{"", Noise(20'000)}};
+  for (int i = 0; i < 20; ++i) outputs.emplace_back(absl::StrCat("file", i), "small");
+  Complete(Start(), outputs);
+  ASSERT_OK(data_->database().Write([](db::Connection& db) {
+    db::MarkJobPruned(db, 1);
+    EXPECT_TRUE(db::PruneTask(db, 1));
+    return absl::OkStatus();
+  }));
+  ASSERT_OK(Prune(*data_, 0, /*dry_run=*/false));
+  EXPECT_THAT(Must(data_->blobs().ListHashes()), testing::IsEmpty());
+  EXPECT_EQ(Must(data_->database().Get(
+                [](db::Connection& db) { return db.Int("SELECT count(*) FROM outputs"); })),
+            0);
+}
+
+TEST_F(RemovalTest, AnImportThatACrashCutShortIsGoneAtTheNextStart) {
+  const fs::path root = folder_.path() / "other";
+  v1::Series series;
+  series.set_name("net");
+  series.add_points();
+  ASSERT_OK(Must(DataFolder::Open(root))->database().Write([&](db::Connection& db) {
+    db::InsertImportedPoints(db, db::InsertImportJob(db, "ann", "net", now_), series, 0, 1);
+    db::FinishImports(db);
+    db::InsertImportedPoints(db, db::InsertImportJob(db, "ann", "net", now_), series, 0, 1);
+    return absl::OkStatus();
+  }));
+  EXPECT_EQ(ResultsIn(*Must(DataFolder::Open(root))).size(), 1);
 }
 
 TEST_F(RemovalTest, OnlyWhatTheDatabaseKnowsIsEverRemoved) {
