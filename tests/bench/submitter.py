@@ -25,6 +25,7 @@ channel = grpc.secure_channel(
 grpc.channel_ready_future(channel).result()
 submit = channel.unary_unary("/benchlane.v1.UserService/Submit")
 job = {"files": [{"name": "job.yaml", "text": b"source: none\nrun: 'true'"}]}
+print("ready", flush=True)
 while not select.select([sys.stdin], [], [], 0.02)[0]:
     request = messages.SubmitRequest(request_id=secrets.token_hex(16), protocol=1, definition=job)
     start = time.perf_counter()

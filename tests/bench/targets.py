@@ -11,7 +11,8 @@ import importlib
 import os
 import sys
 
-ROWS = ["latency", "throughput", "logs", "query", "resubmit", "scale", "overhead", "traces"]
+ROWS = """latency throughput logs memory query far sources resubmit scale upkeep overhead
+          traces""".split()
 
 
 def main():

@@ -72,8 +72,8 @@ def measure():
         f"{ours:.0f} MB/s",
         f"a bare gRPC stream: {theirs:.0f} MB/s",
         f"{ours / theirs:.2f}x its rate",
-        "0.5x or more",
-        ours >= 0.5 * theirs,
+        "0.6x or more",
+        ours >= 0.6 * theirs,
     )
     yield Figure(
         "A line reaches a follower",

@@ -74,11 +74,12 @@ def measure():
         rate,
         f"`xargs -P8 bash -c`: {xargs:.0f}/s",
         f"{ours / xargs:.2f}x its rate",
-        "0.25x or more",
-        ours >= 0.25 * xargs,
+        "0.45x or more",
+        ours >= 0.45 * xargs,
     )
     outcome = f"{ours / slurm:.0f}x its rate"
     yield Figure(
         "", "", f"a Slurm array: {slurm:.1f}/s", outcome, "20x or more", ours >= 20 * slurm
     )
-    yield Figure("", "", f"HyperQueue: {hyperqueue:.0f}/s", f"{ours / hyperqueue:.2f}x its rate")
+    baseline, outcome = f"HyperQueue: {hyperqueue:.0f}/s", f"{ours / hyperqueue:.2f}x its rate"
+    yield Figure("", "", baseline, outcome, "1x or more", ours >= hyperqueue)
