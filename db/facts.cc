@@ -32,6 +32,13 @@ std::string FirstFactOfStage(Connection& c, int64_t job_id, const std::string& w
   return metrics::LabelsOf(reported.params())[name];
 }
 
+int64_t LastEndOfStage(Connection& c, int64_t job_id, const std::string& workspace) {
+  return c.Int(
+      "SELECT coalesce(max(a.finished_at), 0) FROM runs r JOIN attempts a ON a.run_id = r.id "
+      "WHERE r.kind = 1 AND r.job_id = ? AND r.workspace = ? AND a.state = ?",
+      job_id, workspace, v1::STATE_SUCCEEDED);
+}
+
 void DeleteUnusedFactSets(Connection& c) {
   c.Exec(
       "DELETE FROM fact_sets WHERE NOT EXISTS (SELECT 1 FROM tasks WHERE fact_set_id = "

@@ -12,6 +12,8 @@ void SetReportedFacts(Connection& c, int64_t task_id, const v1::Facts& reported)
 // What the first of the job's stages to succeed in the workspace reported under that name, or "".
 std::string FirstFactOfStage(Connection& c, int64_t job_id, const std::string& workspace,
                              const std::string& name);
+// When the latest of them ended, or 0.
+int64_t LastEndOfStage(Connection& c, int64_t job_id, const std::string& workspace);
 void DeleteUnusedFactSets(Connection& c);
 
 // Of the run's latest attempt. Empty if there is no such run.

@@ -154,14 +154,15 @@ db::AttemptRecord CloseAttempt(Transaction& txn, Lane& lane, const db::AttemptRe
     if (!task.end) NoteStage(txn, lane, task.node_rank, false);
     txn.touched.tasks.insert(task.id);
   }
-  db::EndAttempt(txn.db, attempt.attempt_id, end, txn.now);
+  const int64_t now = lane.Pulls() ? EndOfPull(txn, lane) : txn.now;
+  db::EndAttempt(txn.db, attempt.attempt_id, end, now);
   txn.Touch(lane);
   db::AttemptRecord closed = attempt;
   closed.state = end.state;
   closed.reason = end.reason;
   closed.disturbances = end.disturbances;
   closed.doubts = end.doubts;
-  closed.finished_at_ms = txn.now;
+  closed.finished_at_ms = now;
   std::erase_if(lane.attempts,
                 [&](const auto& each) { return each.attempt_id == closed.attempt_id; });
   return closed;

@@ -72,12 +72,24 @@ bool PinImages(db::Connection& db, Lane& lane) {
   return changed;
 }
 
+void PinImagesOfJob(Transaction& txn, int64_t job_id) {
+  for (const auto& [id, agent] : txn.state.agents) {
+    for (const auto& [case_id, lane] : agent.lanes) {
+      if (lane->job.id() != job_id || !PinImages(txn.db, *lane)) continue;
+      ChooseWorkspaces(txn.db, *lane);
+      for (const std::string& key : lane->workspaces) db::ReviveWorkspace(txn.db, key);
+      txn.Touch(*lane);
+    }
+  }
+}
+
+int64_t EndOfPull(Transaction& txn, const Lane& lane) {
+  const std::string key = PullKey(lane.CommandOf(lane.attempts[0].slot).image());
+  return std::max(txn.now, db::LastEndOfStage(txn.db, lane.job.id(), key) + 1);
+}
+
 std::optional<Plan> PlanPull(Transaction& txn, Lane& lane) {
   if (!lane.runs.empty()) return std::nullopt;
-  if (PinImages(txn.db, lane)) {
-    ChooseWorkspaces(txn.db, lane);
-    for (const std::string& key : lane.workspaces) db::ReviveWorkspace(txn.db, key);
-  }
   for (int variant = 0; variant < lane.spec.variants_size(); ++variant) {
     if (std::optional<Plan> plan = PlanPullOf(txn, lane, variant)) return plan;
   }

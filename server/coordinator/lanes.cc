@@ -97,6 +97,7 @@ void EndAttempt(Transaction& txn, Lane& lane, const db::AttemptRecord& open,
     if (lane.attempts.empty() && !lane.HasFailedRun()) EndCase(txn, lane, {v1::STATE_CANCELLED});
     return;
   }
+  if (attempt.slot.repeat == spec::kPullPosition) PinImagesOfJob(txn, lane.job.id());
   if (prepares) return;
   lane.runs.push_back(ReadFinishedRun(txn.db, attempt));
   db::SetRunsDone(txn.db, lane.record.case_id, lane.runs.size());
