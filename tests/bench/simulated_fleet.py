@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ctypes.util
 import hashlib
 import importlib
 import json
@@ -24,7 +25,15 @@ CHANNEL = {
     "initial_reconnect_backoff_ms": 100,
     "max_reconnect_backoff_ms": 3000,
     "http2.bdp_probe": 0,
+    # But for the time that a handshake may take, since here all of them share one core.
+    "min_reconnect_backoff_ms": 120_000,
 }
+
+
+def stop_tracking_locks():
+    """Debian's Abseil checks the order of all locks, at a cost that grows with the channels."""
+    library = ctypes.CDLL(ctypes.util.find_library("absl_synchronization"))
+    library["_ZN4absl7debian329SetMutexDeadlockDetectionModeENS0_15OnDeadlockCycleE"](0)
 
 
 class SimulatedFleet:
@@ -48,6 +57,7 @@ class SimulatedFleet:
         self.tasks, self.runs, self.channels = [], set(), []
 
     async def __aenter__(self):
+        stop_tracking_locks()
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         for number in range(self.agents):
@@ -59,7 +69,7 @@ class SimulatedFleet:
         for task in [*self.tasks, *self.runs]:
             task.cancel()
         for channel in self.channels:
-            await channel.close()
+            channel._channel.close()  # The public call looks through every task of the process.
         for task in failed:
             task.result()
 
