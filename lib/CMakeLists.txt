@@ -2,7 +2,7 @@ benchlane_library(base base)
 benchlane_library(cli cli base CLI11::CLI11)
 benchlane_library(vendors vendors base spec_proto)
 benchlane_library(stats stats base spec_proto)
-benchlane_library(metrics "metrics;metrics/formats;metrics/load" stats nlohmann_json::nlohmann_json)
+benchlane_library(metrics "metrics;metrics/formats;metrics/load" stats messages nlohmann_json::nlohmann_json)
 benchlane_library(facts facts base messages)
 benchlane_library(verdict verdict facts metrics history_messages verdict_messages)
 benchlane_library(trace "trace;trace/nsight" metrics profile_proto SQLite::SQLite3

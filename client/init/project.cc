@@ -12,6 +12,7 @@
 #include "lib/base/shell.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/base/utf16.h"
 #include "lib/format/listing.h"
 #include "lib/spec/job.h"
 #include "re2/re2.h"
@@ -191,8 +192,7 @@ absl::StatusOr<std::vector<ProposedMetric>> MetricsOfLog(const std::string& log,
   if (!fs::is_regular_file(log, unknown)) return Invalid(log, " is not a file");
   ASSIGN_OR_RETURN(const Fd file, OpenFile(log, O_RDONLY));
   ASSIGN_OR_RETURN(const std::string head, ReadAt(file.get(), 0, kMostBytesSurveyed));
-  if (absl::StartsWith(head, "\xff\xfe") || absl::StartsWith(head, "\xfe\xff"))
-    return Invalid(log, " is UTF-16 text, as PowerShell writes it; save it as UTF-8");
+  RETURN_IF_ERROR(RefuseUtf16(log, head));
   job.findings.push_back("read " + log + ", as what that command prints");
   std::vector<ProposedMetric> kept;
   if (AddPresetOfLog(log, head, job)) return kept;

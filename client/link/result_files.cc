@@ -11,6 +11,7 @@
 #include "client/link/job_request.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/base/utf16.h"
 #include "lib/metrics/doubts.h"
 #include "lib/metrics/formats/formats.h"
 #include "lib/metrics/formats/metrics_json.h"
@@ -33,14 +34,14 @@ absl::StatusOr<std::set<fs::path>> FilesBelow(const fs::path& folder) {
   return files;
 }
 
-bool IsUtf16(const metrics::ReturnedFile& file) {
-  bool has_mark = false;
+std::string FirstBytesOf(const metrics::ReturnedFile& file) {
+  std::string first;
   file.bytes([&](absl::string_view bytes) {
-        has_mark = absl::StartsWith(bytes, "\xff\xfe") || absl::StartsWith(bytes, "\xfe\xff");
+        first = std::string(bytes.substr(0, 2));
         return absl::CancelledError();
       })
       .IgnoreError();
-  return has_mark;
+  return first;
 }
 
 }  // namespace
@@ -119,8 +120,8 @@ absl::StatusOr<ResultFiles> ResultFiles::Open(const std::vector<std::string>& pa
                            [&](const auto& file) { return names.insert(file.name).second; })) {
     for (size_t i = 0; i < files.paths_.size(); ++i) files.files_[i].name = files.paths_[i];
   }
-  if (has_formats && files.files_.size() == 1 && IsUtf16(files.files_[0]))
-    return Invalid(paths[0], " is UTF-16 text, as PowerShell writes it; save it as UTF-8");
+  if (has_formats && files.files_.size() == 1)
+    RETURN_IF_ERROR(RefuseUtf16(paths[0], FirstBytesOf(files.files_[0])));
   if (choice.empty()) RETURN_IF_ERROR(files.Recognise());
   if (!choice.job.empty() && files.reading_.formats.empty() &&
       !names.contains(metrics::kMetricsJson) &&

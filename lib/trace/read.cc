@@ -4,6 +4,7 @@
 #include "absl/strings/strip.h"
 #include "lib/base/status.h"
 #include "lib/base/text.h"
+#include "lib/base/utf16.h"
 #include "lib/trace/decompress.h"
 #include "lib/trace/formats.h"
 #include "lib/trace/summarise.h"
@@ -55,9 +56,7 @@ class TraceText {
   absl::Status Choose(absl::string_view& head) {
     const bool wide = head.size() >= 4 && ((head[0] == 0 && head[1] != 0 && head[2] == 0) ||
                                            (head[1] == 0 && head[2] != 0 && head[3] == 0));
-    if (wide || absl::StartsWith(head, "\xff\xfe") || absl::StartsWith(head, "\xfe\xff")) {
-      return Invalid("it is UTF-16 text, as PowerShell's > writes; save it as UTF-8");
-    }
+    RETURN_IF_ERROR(RefuseUtf16("it", wide ? "\xff\xfe" : head));
     absl::ConsumePrefix(&head, "\xef\xbb\xbf");
     reader_ = MakeTraceReader(head, recording_);
     return absl::OkStatus();
