@@ -166,6 +166,7 @@ class Loop {
       Leave(0, "the private server has stopped");
     if (std::exchange(connection_, view.connection) != view.connection) executor_.DoubtOffsets();
     executor_.SetQuiet(view.wanted->quiet());
+    workspaces_.spares().TakeBack(LanesAtWork(*view.wanted, held));
     // Before any task is staged, so that no source is in use.
     const bool staging = std::ranges::any_of(
         held, [](const auto& task) { return task.second.phase == Phase::kNew; });

@@ -144,7 +144,7 @@ void Executor::TellMonitor(const TaskFolder& folder, Task& task) {
 void Executor::Perform(const Action& action) {
   const std::string& token = action.name;
   if (action.kind == Action::kRemoveLane) {
-    workspaces_.RemoveLane(action.name);
+    state_.Discard(state_.lanes() / action.name);
     lanes_.erase(action.name);
     return;
   }

@@ -9,6 +9,14 @@
 #include "lib/base/hash.h"
 
 namespace benchlane::db {
+namespace {
+
+std::vector<int64_t> UnfinishedImports(Connection& c) {
+  return ReadIds(
+      c.Query("SELECT id FROM jobs WHERE finished_at IS NULL AND origin = ?", v1::ORIGIN_IMPORT));
+}
+
+}  // namespace
 
 int64_t InsertImportJob(Connection& c, const std::string& user, const std::string& name,
                         int64_t now) {
@@ -20,22 +28,15 @@ int64_t InsertImportJob(Connection& c, const std::string& user, const std::strin
   job.set_variants(1);
   const int64_t id = InsertJob(c, job, RandomHex(16), {});
   MarkJobStarted(c, id, now);
-  CountEndedCases(c, id, v1::STATE_SUCCEEDED, 0, now);
-  c.Exec("INSERT INTO meta VALUES ('unfinished_import ' || ?1, ?1)", id);
   return id;
 }
 
-void FinishImports(Connection& c) {
-  c.Exec("DELETE FROM meta WHERE key GLOB 'unfinished_import *'");
+void FinishImports(Connection& c, int64_t now) {
+  for (const int64_t id : UnfinishedImports(c)) CountEndedCases(c, id, v1::STATE_SUCCEEDED, 0, now);
 }
 
 void DropUnfinishedImports(Connection& c) {
-  const std::vector<int64_t> ids =
-      ReadIds(c.Query("SELECT value FROM meta WHERE key GLOB 'unfinished_import *'"));
-  for (const int64_t id : ids) {
-    if (const std::optional<v1::Job> job = GetJob(c, id)) DeleteJob(c, *job);
-  }
-  FinishImports(c);
+  for (const int64_t id : UnfinishedImports(c)) DeleteJob(c, GetJob(c, id).value_or(v1::Job()));
 }
 
 void InsertImportedPoints(Connection& c, int64_t job_id, const v1::Series& series, int first,

@@ -8,11 +8,11 @@
 
 namespace benchlane::db {
 
-// A job of ORIGIN_IMPORT that has succeeded, with no case. It is unfinished until FinishImports.
+// A job of ORIGIN_IMPORT, with no case. It runs until FinishImports.
 int64_t InsertImportJob(Connection& c, const std::string& user, const std::string& name,
                         int64_t now);
 
-void FinishImports(Connection& c);
+void FinishImports(Connection& c, int64_t now);
 // Deletes the jobs that are unfinished, with their points.
 void DropUnfinishedImports(Connection& c);
 

@@ -25,7 +25,7 @@ declare -A groups=(
   [lint]="clang-format clang-tidy shellcheck python3-venv"
   [rootless]="uidmap"
   [slurm]="slurm-wlm munge"
-  [bench]="hyperfine"
+  [bench]="hyperfine e2fsprogs xfsprogs"
   [fuzz]="clang libclang-rt-14-dev"
 )
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <sys/fsuid.h>
 #include <sys/types.h>
-#include <unistd.h>
 
 #include <optional>
 #include <string>
@@ -37,17 +35,6 @@ class ActAs {
 
  private:
   std::optional<std::vector<gid_t>> own_groups_;
-};
-
-// While it lives, this thread has the agent's own rights again, whether or not an ActAs does.
-class ActAsAgent {
- public:
-  ActAsAgent() : before_(setfsuid(geteuid())) {}
-  ActAsAgent(const ActAsAgent&) = delete;
-  ~ActAsAgent() { setfsuid(before_); }
-
- private:
-  const int before_;
 };
 
 }  // namespace benchlane::agent

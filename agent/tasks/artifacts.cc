@@ -1,6 +1,5 @@
 #include "agent/tasks/artifacts.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -112,19 +111,6 @@ bool Grew(const std::string& before, const std::string& after) {
   return size > 0 && read(after).first == inode && read(after).second > size;
 }
 
-// A lane's folder may be a mount of its own, out of which nothing can be renamed.
-bool MoveFile(const fs::path& from, const fs::path& to) {
-  if (rename(from.c_str(), to.c_str()) == 0) return true;
-  if (errno != EXDEV) return false;
-  const absl::StatusOr<Fd> copy = OpenFile(to.parent_path(), O_TMPFILE | O_WRONLY);
-  return copy.ok() &&
-         ReadChunks(from, [&](absl::string_view bytes) { return WriteAll(copy->get(), bytes); })
-             .ok() &&
-         linkat(AT_FDCWD, absl::StrCat("/proc/self/fd/", copy->get()).c_str(), AT_FDCWD, to.c_str(),
-                AT_SYMLINK_FOLLOW) == 0 &&
-         unlink(from.c_str()) == 0;
-}
-
 // Takes the files that the run made out of the lane's folder, so that the next run neither finds
 // nor appends to them. `made` gives each one's name. A file that a link leads to stays.
 void MoveIntoOut(const std::map<fs::path, std::string>& made, const TaskFolder& task,
@@ -135,7 +121,8 @@ void MoveIntoOut(const std::map<fs::path, std::string>& made, const TaskFolder& 
     const auto file = made.find(artifact.path);
     if (file == made.end() || file->second != artifact.name || uses[artifact.path] > 1) continue;
     const fs::path moved = task.out() / artifact.name;
-    if (MakeParentsInside(task.out(), artifact.name).ok() && MoveFile(artifact.path, moved)) {
+    if (MakeParentsInside(task.out(), artifact.name).ok() &&
+        rename(artifact.path.c_str(), moved.c_str()) == 0) {
       artifact.path = moved;
     }
   }

@@ -104,6 +104,15 @@ std::vector<Action> Reconcile(const v1::SyncResponse& wanted, const HeldTasks& h
   return actions;
 }
 
+std::set<std::string> LanesAtWork(const v1::SyncResponse& wanted, const HeldTasks& held) {
+  std::set<std::string> lanes(wanted.lanes().begin(), wanted.lanes().end());
+  for (const auto& [token, task] : held) {
+    if (task.phase != Phase::kEnded || task.supervised || !task.stuck.empty())
+      lanes.insert(task.lane);
+  }
+  return lanes;
+}
+
 void ReportHeld(const HeldTasks& held, v1::SyncRequest& report) {
   report.clear_tasks();
   report.clear_ready();

@@ -75,6 +75,9 @@ bool AwaitsNodes(const v1::TaskSpec& spec);
 std::vector<Action> Reconcile(const v1::SyncResponse& wanted, const HeldTasks& held,
                               const std::set<std::string>& lanes_on_disk);
 
+// Those in which a command may still run, or whose files the server may still want.
+std::set<std::string> LanesAtWork(const v1::SyncResponse& wanted, const HeldTasks& held);
+
 // Puts into a Sync message the tasks that have started, which the server then never offers again,
 // and those that are ready.
 void ReportHeld(const HeldTasks& held, v1::SyncRequest& report);

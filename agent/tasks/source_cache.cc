@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/tasks/layers.h"
 #include "lib/base/hash.h"
 #include "lib/base/protocol.h"
 #include "lib/source/manifest.h"
@@ -18,16 +17,11 @@ namespace {
 constexpr int64_t kMaxCacheBytes = 4 * kMaxSourceBytes;
 
 // Never a hard link: a command that edits its copy must not change another's.
-absl::Status CopyFile(const fs::path& from, const fs::path& to, mode_t mode,
-                      const ShareFile& share) {
+absl::Status CopyFile(const fs::path& from, const fs::path& to, mode_t mode, const FillCopy& fill) {
   ASSIGN_OR_RETURN(const Fd in, OpenFile(from, O_RDONLY | O_NOFOLLOW));
   ASSIGN_OR_RETURN(const Fd out, OpenFile(to, O_WRONLY | O_CREAT | O_EXCL, mode));
   if (ioctl(out.get(), FICLONE, in.get()) == 0) return absl::OkStatus();
-  // The new file has what the umask leaves of `mode`.
-  if (struct stat info = {};
-      share && fstat(out.get(), &info) == 0 && share(in.get(), to, info.st_mode & 0777)) {
-    return unlink(to.c_str()) == 0 ? absl::OkStatus() : ErrnoError(to.native());
-  }
+  if (fill && fill(from, to)) return absl::OkStatus();
   ssize_t sent = 0;
   while ((sent = sendfile(out.get(), in.get(), nullptr, 1 << 30)) > 0) continue;
   return sent == 0 ? absl::OkStatus() : ErrnoError(to.native());
@@ -94,12 +88,6 @@ absl::Status SourceCache::Download(const std::vector<std::string>& hashes, const
     if (std::exchange(hasher, std::nullopt)->Finish() != piece.hash()) {
       return absl::DataLossError("a file of the source arrived damaged");
     }
-    // A lane that shares it must find it the account's own.
-    if (const auto& account = state_.account();
-        account && size >= Layers::kLeastBytes &&
-        fchown(file.get(), account->ids.uid(), account->ids.gid()) != 0) {
-      return ErrnoError(draft.native());
-    }
     bytes_ += size;
     const bool stored = rename(draft.c_str(), (state_.blobs() / piece.hash()).c_str()) == 0;
     return stored ? absl::OkStatus() : ErrnoError(draft.native());
@@ -128,13 +116,13 @@ absl::StatusOr<v1::Manifest> SourceCache::Fetch(const std::string& manifest_hash
 }
 
 absl::Status SourceCache::WriteTree(const v1::Manifest& manifest, const fs::path& folder,
-                                    const ShareFile& share) const {
+                                    const FillCopy& fill) const {
   RETURN_IF_ERROR(MakeFolders(folder));
   for (const v1::Manifest::Entry& entry : manifest.entries()) {
     const fs::path path = folder / entry.path();
     if (entry.has_hash()) {
       RETURN_IF_ERROR(
-          CopyFile(state_.blobs() / entry.hash(), path, entry.executable() ? 0777 : 0666, share));
+          CopyFile(state_.blobs() / entry.hash(), path, entry.executable() ? 0777 : 0666, fill));
     } else if (entry.has_link_target()) {
       RETURN_IF_ERROR(MakeLink(entry.link_target(), path));
     } else if (mkdir(path.c_str(), 0777) != 0) {
@@ -164,16 +152,15 @@ int64_t SourceCache::Trim(bool short_of_room) {
   return std::ssize(hashes);
 }
 
-absl::Status CopyTree(const fs::path& from, const fs::path& to, const ShareFile& share) {
+absl::Status CopyTree(const fs::path& from, const fs::path& to, const FillCopy& fill) {
   struct stat info = {};
   if (lstat(from.c_str(), &info) != 0) return ErrnoError(from.native());
   if (S_ISDIR(info.st_mode)) {
     RETURN_IF_ERROR(MakeFolders(to, (info.st_mode & 0777) | S_IRWXU));
     ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(from));
-    for (const std::string& name : names) RETURN_IF_ERROR(CopyTree(from / name, to / name, share));
+    for (const std::string& name : names) RETURN_IF_ERROR(CopyTree(from / name, to / name, fill));
   } else if (S_ISREG(info.st_mode)) {
-    RETURN_IF_ERROR(CopyFile(from, to, info.st_mode & 0777, share));
-    if (!PathExists(to)) return absl::OkStatus();
+    RETURN_IF_ERROR(CopyFile(from, to, info.st_mode & 0777, fill));
   } else if (S_ISLNK(info.st_mode)) {
     std::error_code ignored;
     RETURN_IF_ERROR(MakeLink(fs::read_symlink(from, ignored), to));

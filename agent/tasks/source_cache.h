@@ -16,9 +16,9 @@ using FetchBlobs =
     std::function<absl::Status(const std::vector<std::string>& hashes,
                                const std::function<absl::Status(const v1::BlobPiece&)>& sink)>;
 
-// Gets a file that has no reflink, with the path and the mode that its copy would have. True if it
-// has seen to it that none is needed.
-using ShareFile = std::function<bool(int file, const fs::path& to, mode_t mode)>;
+// Gets a file that has no reflink, and its copy, which is still empty. True if it has made that
+// whole.
+using FillCopy = std::function<bool(const fs::path& from, const fs::path& to)>;
 
 // The files of recent sources, so that only new content travels.
 class SourceCache {
@@ -30,7 +30,7 @@ class SourceCache {
 
   // Writes a fetched source into a new folder.
   absl::Status WriteTree(const v1::Manifest& manifest, const fs::path& folder,
-                         const ShareFile& share) const;
+                         const FillCopy& fill) const;
 
   std::vector<std::string> ListHashes() const;
   // Not while a source is in use.
@@ -54,6 +54,6 @@ class SourceCache {
 };
 
 // Copies a prepared tree with its modes and times, so that a build system finds nothing to redo.
-absl::Status CopyTree(const fs::path& from, const fs::path& to, const ShareFile& share = nullptr);
+absl::Status CopyTree(const fs::path& from, const fs::path& to, const FillCopy& fill = nullptr);
 
 }  // namespace benchlane::agent

@@ -15,7 +15,7 @@ absl::StatusOr<std::unique_ptr<StateFolder>> StateFolder::Open(const fs::path& p
   const fs::path root = fs::canonical(path, error);
   RETURN_IF_ERROR(absl::ErrnoToStatus(error.value(), path.native()));
   // The agent empties these folders, so they must not be somebody's own.
-  for (const char* name : {"tasks", "blobs", "workspaces", "lanes", "layers", "trash"}) {
+  for (const char* name : {"tasks", "blobs", "workspaces", "lanes", "spares", "trash"}) {
     if (PathExists(root / name) && !PathExists(root / "identity")) {
       return Invalid(root.native(), " already holds \"", name,
                      "\" and is no agent's state folder; give --state a folder of its own");
@@ -43,14 +43,14 @@ absl::Status StateFolder::Prepare(const std::string& boot_id) {
   RETURN_IF_ERROR(MakeFolders(root_ / "trash", 0700));
   ASSIGN_OR_RETURN(const std::vector<std::string> trash, ListFolder(root_ / "trash"));
   for (const std::string& name : trash) Discard(root_ / "trash" / name);
+  Discard(spares());
   if (identity_.boot_id() != boot_id) {
-    for (const fs::path& path : {tasks(), blobs(), lanes(), layers()}) Discard(path);
+    for (const fs::path& path : {tasks(), blobs(), lanes()}) Discard(path);
     identity_.set_boot_id(boot_id);
     RETURN_IF_ERROR(SaveIdentity());
   }
-  for (const fs::path& path : {tasks(), blobs(), layers()})
-    RETURN_IF_ERROR(MakeFolders(path, 0700));
-  for (const fs::path& path : {workspaces(), lanes(), python_packages(), python_facts()})
+  for (const fs::path& path : {tasks(), blobs()}) RETURN_IF_ERROR(MakeFolders(path, 0700));
+  for (const fs::path& path : {workspaces(), lanes(), spares(), python_packages(), python_facts()})
     RETURN_IF_ERROR(MakeCommandFolder(path));
   if (!account_) return absl::OkStatus();
 

@@ -15,7 +15,7 @@ namespace benchlane::agent {
 //   blobs/HASH                 files of sources
 //   workspaces/KEY/            tree/, its seal, build/ and the count of stages done
 //   lanes/LANE/KEY/            a lane's own copy of a tree
-//   layers/LANE/KEY/           the large files of that copy; see Layers
+//   spares/                    see Spares
 //   python-packages/           the environments that `python.install` shares between workspaces
 //   python-facts/              what is known of each Python and image file that runs have used
 //   pulled/                    the id of the image that each name last brought
@@ -34,7 +34,7 @@ class StateFolder {
   fs::path blobs() const { return root_ / "blobs"; }
   fs::path workspaces() const { return root_ / "workspaces"; }
   fs::path lanes() const { return root_ / "lanes"; }
-  fs::path layers() const { return root_ / "layers"; }
+  fs::path spares() const { return root_ / "spares"; }
   fs::path python_packages() const { return root_ / "python-packages"; }
   fs::path python_facts() const { return root_ / "python-facts"; }
   fs::path pulled() const { return root_ / "pulled"; }

@@ -82,14 +82,14 @@ absl::Status Workspaces::FillFolder(const v1::TaskSpec& spec, const v1::Manifest
   }
   return MakeOnce(folder, [&](const fs::path& draft) {
     if (folder == tree) return sources_.WriteTree(manifest, draft, nullptr);
-    const fs::path copy = folder.lexically_relative(state_.lanes());
-    RETURN_IF_ERROR(layers_.Clear(copy));
-    const ShareFile share = [&](int file, const fs::path& to, mode_t mode) {
-      return layers_.Share(copy, to.lexically_relative(draft), file, mode);
+    const FillCopy reuse = [&](const fs::path& from, const fs::path& to) {
+      if (FileSize(from) < Spares::kLeastBytes) return false;
+      spares_.Note(spec.lane(), from, folder / to.lexically_relative(draft));
+      return spares_.Reuse(from, to);
     };
-    if (!from_git && spec.stages() == 0) return sources_.WriteTree(manifest, draft, share);
+    if (!from_git && spec.stages() == 0) return sources_.WriteTree(manifest, draft, reuse);
     const std::string broken = FindBreak(tree, ReadFile(tree.parent_path() / "seal").value_or(""));
-    if (broken.empty()) return CopyTree(tree, draft, share);
+    if (broken.empty()) return CopyTree(tree, draft, reuse);
     return absl::OutOfRangeError(
         absl::StrCat(Quoted(broken), " has changed in its prepared workspace on the agent"));
   });
@@ -131,7 +131,6 @@ absl::StatusOr<fs::path> Workspaces::Enter(const v1::TaskSpec& spec, const Fetch
     return Invalid("workdir ", folder.native(), " is not a folder on this agent");
   }
   if (!PathExists(folder)) RETURN_IF_ERROR(FillFolder(spec, manifest, folder));
-  if (ours && !preparing) RETURN_IF_ERROR(layers_.Mount(fs::path(spec.lane()) / copy));
   if (const std::string& start = spec.command().start_in(); !start.empty()) {
     if (std::error_code error; !IsPlainPath(start) || !fs::is_directory(folder / start, error))
       return Invalid("its source has no folder ", Quoted(start), " to start in");
@@ -180,11 +179,6 @@ absl::Status Workspaces::MarkStageDone(const v1::TaskSpec& spec) {
   return absl::OkStatus();
 }
 
-void Workspaces::RemoveLane(const std::string& lane) {
-  layers_.Drop(lane);
-  state_.Discard(state_.lanes() / lane);
-}
-
 std::vector<std::string> Workspaces::Prepared() {
   const std::lock_guard lock(mutex_);
   return {prepared_.begin(), prepared_.end()};
@@ -192,6 +186,7 @@ std::vector<std::string> Workspaces::Prepared() {
 
 Removed Workspaces::Evict(const std::set<std::string>& in_use, const Retention& retention) {
   const bool short_of_room = IsNearlyFull(state_.root());
+  spares_.Drop(short_of_room ? absl::ZeroDuration() : absl::Seconds(30));
   Removed removed{sources_.Trim(short_of_room)};
   const std::lock_guard lock(mutex_);
   std::vector<std::pair<absl::Time, std::string>> by_last_use;
@@ -229,6 +224,7 @@ v1::CacheList Workspaces::ListCached() const {
 
 Removed Workspaces::Purge(v1::CacheList& list, const std::set<std::string>& in_use) {
   Removed removed{list.blobs_size()};
+  if (list.blobs_size() + list.workspaces_size() > 0) spares_.Drop(absl::ZeroDuration());
   for (const std::string& hash : list.blobs()) sources_.Remove(hash);
   v1::CacheList left;
   const std::lock_guard lock(mutex_);

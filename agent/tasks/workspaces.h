@@ -7,8 +7,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
-#include "agent/tasks/layers.h"
 #include "agent/tasks/source_cache.h"
+#include "agent/tasks/spares.h"
 #include "agent/tasks/state_folder.h"
 
 namespace benchlane::agent {
@@ -56,8 +56,7 @@ class Workspaces {
   // Records that this `prepare` task succeeded, once its files would survive a power cut.
   absl::Status MarkStageDone(const v1::TaskSpec& spec);
 
-  // Removes its copies.
-  void RemoveLane(const std::string& lane);
+  Spares& spares() { return spares_; }
 
   // The keys of those with a stage done.
   std::vector<std::string> Prepared();
@@ -79,7 +78,7 @@ class Workspaces {
 
   StateFolder& state_;
   SourceCache sources_;
-  Layers layers_{state_};
+  Spares spares_{state_};
   std::mutex git_mutex_;
   std::mutex mutex_;
   std::set<std::string> prepared_;  // Guarded by `mutex_`.

@@ -23,7 +23,7 @@ std::vector<std::string> JobRow(const v1::Job& job) {
   return {absl::StrCat(job.id()),
           job.name(),
           absl::StrJoin(job.tags(), ","),
-          imported   ? "imported"
+          imported   ? (job.finished_at_ms() == 0 ? "importing" : "imported")
           : stopping ? "cancelling"
                      : rpc::NameOf(job.state()),
           imported ? "" : absl::StrCat(job.cases_succeeded(), "/", job.cases()),

@@ -67,7 +67,8 @@ std::string FormatCommit(const std::string& commit, bool dirty) {
 
 std::string SummariseJob(const v1::Job& job) {
   if (job.origin_kind() == v1::ORIGIN_IMPORT) {
-    return absl::StrCat("job ", job.id(), " (", job.name(), ") is an import, which has no runs");
+    return absl::StrCat("job ", job.id(), " (", job.name(), ") is an import, which ",
+                        job.finished_at_ms() == 0 ? "has not ended" : "has no runs");
   }
   const bool ended = job.finished_at_ms() != 0;
   std::string text =

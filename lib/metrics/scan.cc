@@ -238,7 +238,8 @@ std::vector<v1::Curve> TextScan::Curves(size_t most_curves, size_t most_steps) c
   for (const Searcher& searcher : readers_->log().searchers()) {
     for (const auto& [name, collector] : searcher.collectors()) {
       if (curves.size() == most_curves) return curves;
-      if (collector.HasSureSteps() && !collector.metric().rule.hidden())
+      const v1::MetricRule& rule = collector.metric().rule;
+      if (collector.HasSureSteps() && !rule.hidden() && rule.minus().empty())
         curves.push_back(CurveOf(collector, most_steps));
     }
   }

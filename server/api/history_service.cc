@@ -66,8 +66,10 @@ absl::StatusOr<v1::UndoImportResponse> Handle(const Call& call,
 
 absl::StatusOr<v1::ImportResponse> Handle(const Call& call, const v1::ImportRequest& request) {
   const std::lock_guard one_import(call.backend.import_mutex);
-  ASSIGN_OR_RETURN(v1::ImportResponse response, Import(call.database(), ActorOf(call), request));
-  for (const int64_t id : response.job_ids()) call.backend.changes.NoteEnded(id);
+  absl::StatusOr<v1::ImportResponse> response = Import(call.database(), ActorOf(call), request);
+  call.backend.notifier.NotifyAll(kJobTopics);  // Its jobs have ended, or are gone.
+  RETURN_IF_ERROR(response.status());
+  for (const int64_t id : response->job_ids()) call.backend.changes.NoteEnded(id);
   return response;
 }
 

@@ -85,6 +85,9 @@ absl::StatusOr<v1::Job> Coordinator::Cancel(const v1::Token& caller, int64_t job
   if (!job) return NotFound("there is no job ", job_id);
   RETURN_IF_ERROR(CheckOwner(caller, job->user(), absl::StrCat("job ", job_id), "cancel it"));
   if (job->finished_at_ms() != 0 || job->cancelling()) return *job;
+  if (job->origin_kind() == v1::ORIGIN_IMPORT)
+    return Precondition("job ", job_id,
+                        " is an import; once it has ended, `import --undo` takes it back");
   RETURN_IF_ERROR(Apply([&](Transaction& txn) {
     CancelJob(txn, job_id);
     db::RecordEvent(txn.db, txn.now, caller.name(), "cancel", absl::StrCat("job ", job_id));

@@ -195,7 +195,7 @@ absl::Status StoreTargets(db::Database& database, const Actor& actor,
         db::RecordEvent(db, actor.now_ms, actor.user, "import",
                         absl::StrCat("job ", id, " (", name, ")"));
       }
-      db::FinishImports(db);
+      db::FinishImports(db, actor.now_ms);
       return false;
     }
     const v1::Series& series = target->series;

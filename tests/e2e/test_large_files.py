@@ -1,111 +1,61 @@
-"""A source's large files are shared between lanes, and behave as each lane's own."""
+"""A large file goes from one case to the next, and is always as a new copy would be."""
 
-import os
-import subprocess
 from pathlib import Path
 
 import pytest
-from harness import Gate, wait_for
 
-SIZE = 64 << 20
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="an overlay needs root")
-
-
-def mounts(box):
-    lines = Path("/proc/mounts").read_text().splitlines()
-    return [line.split()[1] for line in lines if f" {box.root}/" in line]
+SIZE = 16 << 20
 
 
 @pytest.fixture
 def large(server):
-    """An agent's state on a file system without reflinks, and a source with a large file."""
-    server.state = server.root / "disk-plain"
-    server.state.mkdir()
-    image = server.root / "plain.img"
-    made = subprocess.run(["mkfs.ext4", "-q", image, "1G"], capture_output=True).returncode == 0
-    if not made or subprocess.run(["mount", "-o", "loop", image, server.state]).returncode:
-        server.state.rmdir()
-        pytest.skip("cannot mount a file system")
-    with server.write("data/weights", "first").open("ab") as file:
-        file.truncate(SIZE)
-    yield server
-    server.close()
-    for mount in mounts(server)[1:]:
-        subprocess.run(["umount", "--lazy", mount], check=False)
-
-
-def used(box):
-    os.sync()
-    disk = os.statvfs(box.state)
-    return (disk.f_blocks - disk.f_bfree) * disk.f_frsize
+    for name in ("data/weights", "data/equal"):
+        with server.write(name, "first").open("ab") as file:
+            file.truncate(SIZE)
+    return server
 
 
 def logs(box):
-    return [box.log(run).decode() for run in sorted(box.status()["runs"], key=lambda r: r["id"])]
+    runs = sorted(box.status()["runs"], key=lambda run: run["id"])
+    return [box.log(run).decode() for run in runs if run["kind"] == "measure"]
 
 
-@pytest.mark.parametrize(("prepare", "copies"), [("", 1), ("prepare: {build: touch built}", 2)])
-def test_lanes_hold_no_copy_and_leave_no_mount(large, prepare, copies):
-    large.start_agent("box", "--cpu-slots", "4", state=large.state / "agent")
-    before = used(large)
-    gate = Gate(large, "matrix: {i: [1, 2, 3, 4]}")
-    large.submit(gate.job.replace("source: none", prepare))
-    gate.wait_for_starts(4)
-    assert round((used(large) - before) / SIZE) == copies
-    gate.open()
-    large.cli("wait")
-    wait_for(lambda: len(mounts(large)) == 1, "the mounts to go")
+@pytest.mark.parametrize(("prepare", "files"), [("", 3), ("prepare: {build: touch built}", 5)])
+def test_a_sweep_on_one_slot_writes_each_once(large, prepare, files):
+    agent = large.start_agent("box", "--cpu-slots", "1")
+    large.run(f"{{matrix: {{i: [1, 2, 3, 4, 5]}}, run: cp data/equal data/weights, {prepare}}}")
+    written = int(Path(f"/proc/{agent.process.pid}/io").read_text().split("wchar:")[1].split()[0])
+    # The cache has one, the workspace and the lane two each. With reflinks it is fewer.
+    assert 1 <= round(written / SIZE) <= files
 
 
 @pytest.mark.parametrize("flags", [[], ["--user", "nobody"]])
-def test_a_lane_keeps_its_changes_and_no_other_sees_them(large, flags):
-    large.start_agent("box", "--cpu-slots", "1", *flags, state=large.state / "agent")
+def test_a_case_keeps_its_changes_and_the_next_sees_none(large, flags):
+    if flags and Path("/proc/self").stat().st_uid != 0:
+        pytest.skip("--user needs root")
+    large.start_agent("box", "--cpu-slots", "1", *flags)
     large.run("""
         matrix:
           change:
-            - printf later | dd of=data/weights conv=notrunc status=none
-            - rm data/weights
-            - chmod 600 data/weights
-            - perl -e 'rename "data", "moved" or -d "moved" or die'
+            - touch -r $f t; printf later | dd of=$f conv=notrunc status=none; touch -r t $f
+            - rm $f
+            - chmod 600 $f
+            - ln -f $f $BENCHLANE_BUILD/kept
+            - touch -d 2001-01-01 $f
+            - "true"
         repeat: 2
         run: |
-          head -c 5 data/weights 2>/dev/null && [ -O data/weights ] && stat -c %a data/weights
+          f=data/weights
+          head -c 5 $f 2>/dev/null && stat -c ' %a %h' $f && find $f -mtime +1 -printf old
           eval "$change" 2>/dev/null || :
         """)
-    fresh = "first644\n"
-    assert logs(large) == [fresh, "later644\n", fresh, "", fresh, "first600\n", fresh, ""]
+    fresh = "first 644 1\n"
+    assert logs(large)[::2] == [fresh] * 6
+    changed = ["later 644 1\n", "", "first 600 1\n", "first 644 2\n", fresh + "old", fresh]
+    assert logs(large)[1::2] == changed
 
 
-def test_a_collected_file_is_one_runs_alone(large):
-    large.start_agent(state=large.state / "agent")
-    large.run("""
-        repeat: 3
-        run: echo "s 1$BENCHLANE_REPEAT" >> data/out.txt
-        collect: [data/out.txt]
-        metrics: {s: {after: s, from: data/out.txt}}
-        """)
-    assert [row["value"] for row in large.json("results", "--metric", "s", "--runs")] == [
-        10,
-        11,
-        12,
-    ]
-
-
-def test_an_agent_that_has_lost_its_mounts_makes_them_again(large):
-    agent = large.start_agent(state=large.state / "agent")
-    gate = Gate(large, "repeat: 2")
-    job = gate.job.replace("source: none", "").replace("echo after", "head -c 5 data/weights; echo")
-    large.submit(job)
-    gate.wait_for_starts(1)
-    agent.kill()
-    gate.finish()
-    wait_for(lambda: subprocess.run(["umount", mounts(large)[1]]).returncode == 0)
-    agent.start()
-    large.cli("wait")
-    assert logs(large) == ["before\nfirst\nscore: 7\n"] * 2
-
-
-def test_a_container_sees_them(large, engine):
-    large.start_agent(state=large.state / "agent")
-    large.run(f"{{image: '{engine.publish('v1', 'one')}', run: head -c 5 data/weights}}")
-    assert logs(large)[-1] == "first"
+def test_a_file_behind_a_link_that_a_case_made_is_left_alone(large):
+    large.start_agent("box", "--cpu-slots", "1")
+    large.run(f"{{matrix: {{i: [1, 2]}}, run: rm -r data; ln -s {large.work}/data data}}")
+    assert (large.work / "data/weights").stat().st_size == SIZE

@@ -21,6 +21,7 @@ def held_job(box, extra=""):
         metrics:
           loss: {{after: loss, reduce: max}}
           rate: {{after: rate}}
+          less: {{after: loss, minus: size}}
           size: {{after: size, scale: 1000, unit: B}}
         {extra}
         """
@@ -59,7 +60,7 @@ def test_the_page_of_a_run_draws_its_curves_before_it_ends(fleet):
         page = browser.enter(Dashboard(fleet).link)
         page.open("run/1")
         page.wait_for_text("loss by step")
-        assert "rate by step" not in page.text()
+        assert "rate by step" not in page.text() and "less by step" not in page.text()
         assert browser.errors() == []
     finally:
         browser.close()

@@ -109,6 +109,16 @@ TEST_F(RemovalTest, APruneThatWasCutShortIsFinishedByTheNext) {
             0);
 }
 
+TEST_F(RemovalTest, AnImportUnderWayCanBeNeitherDeletedNorCancelled) {
+  const int64_t id = Must(data_->database().Answer(/*writes=*/true, [&](db::Connection& db) {
+    return absl::StatusOr<int64_t>(db::InsertImportJob(db, "ann", "net", now_));
+  }));
+  v1::Token ann;
+  ann.set_name("ann");
+  EXPECT_THAT(ErrorOf(DeleteJob(*data_, ann, id, now_)), testing::HasSubstr("has not finished"));
+  EXPECT_THAT(ErrorOf(coordinator_.Cancel(ann, id)), testing::HasSubstr("--undo"));
+}
+
 TEST_F(RemovalTest, AnImportThatACrashCutShortIsGoneAtTheNextStart) {
   const fs::path root = folder_.path() / "other";
   v1::Series series;
@@ -116,7 +126,7 @@ TEST_F(RemovalTest, AnImportThatACrashCutShortIsGoneAtTheNextStart) {
   series.add_points();
   ASSERT_OK(Must(DataFolder::Open(root))->database().Write([&](db::Connection& db) {
     db::InsertImportedPoints(db, db::InsertImportJob(db, "ann", "net", now_), series, 0, 1);
-    db::FinishImports(db);
+    db::FinishImports(db, now_);
     db::InsertImportedPoints(db, db::InsertImportJob(db, "ann", "net", now_), series, 0, 1);
     return absl::OkStatus();
   }));
