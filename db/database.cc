@@ -103,7 +103,10 @@ absl::Status Database::WriteInSteps(absl::FunctionRef<bool(Connection&)> step) {
       return absl::OkStatus();
     }));
     lock.unlock();
-    if (more && (busy || writing_ > 0)) std::this_thread::sleep_for(Clock::now() - start);
+    if (!more || (!busy && writing_ == 0)) continue;
+    std::this_thread::sleep_for(Clock::now() - start);
+    // Left to itself, SQLite would gather a thousand pages, and hold everybody up to write them.
+    if (lock.lock(); writing_ == 0) writer_->Script("PRAGMA wal_checkpoint(PASSIVE)").IgnoreError();
   }
   return absl::OkStatus();
 }

@@ -25,12 +25,17 @@ class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
 
   void OnReadDone(bool ok) override {
     if (!ok) return OnCancel();
-    {
-      const std::lock_guard lock(inbox_mutex_);
+    std::unique_lock lock(inbox_mutex_);
+    // Most of what a large fleet sends, and not worth waking a thread for.
+    const bool is_heartbeat =
+        caught_up_ && backend_.coordinator.TakeHeartbeat(agent_id_, session_, incoming_);
+    if (!is_heartbeat) {
       inbox_ = std::move(incoming_);
+      caught_up_ = false;
     }
+    lock.unlock();
     StartRead(&incoming_);
-    Wake();
+    if (!is_heartbeat) Wake();
   }
 
  private:
@@ -42,7 +47,8 @@ class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
     // Again once it listens, since a revocation just before that has not woken it.
     while (revocations_ != backend_.revocations) {
       revocations_ = backend_.revocations;
-      ASSIGN_OR_RETURN(agent_id_, AuthoriseAgent(backend_.data.database(), secret_));
+      ASSIGN_OR_RETURN(const std::string id, AuthoriseAgent(backend_.data.database(), secret_));
+      if (agent_id_.empty()) agent_id_ = id;
       Listen(AgentTopic(agent_id_));
     }
     std::optional<v1::SyncRequest> request;
@@ -52,6 +58,8 @@ class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
     }
     if (request) {
       RETURN_IF_ERROR(backend_.coordinator.Sync(agent_id_, session_, *request));
+      const std::lock_guard lock(inbox_mutex_);
+      caught_up_ = !inbox_;
     } else if (sent_.empty()) {
       return PumpAction::kWait;
     }
@@ -74,6 +82,8 @@ class SyncStream : public Pump<SyncReactor, v1::SyncResponse> {
 
   std::mutex inbox_mutex_;
   std::optional<v1::SyncRequest> inbox_;  // Only the newest message matters.
+  // The coordinator has seen a message, and all that came.
+  bool caught_up_ = false;
 };
 
 // Trying again, or on another agent, would not mend a blob. So it fails the task.

@@ -78,6 +78,10 @@ class Coordinator {
 
   // A number for a new Sync stream. A higher one takes over from a lower.
   int64_t NewSession() { return ++sessions_; }
+  // Sync, if the message is only a heartbeat. It waits for nothing.
+  bool TakeHeartbeat(const std::string& agent_id, int64_t session, const v1::SyncRequest& request) {
+    return fleet_.TakeHeartbeat(agent_id, session, request);
+  }
   // Neither this nor Wanted waits for a commit when the message is only a heartbeat.
   absl::Status Sync(const std::string& agent_id, int64_t session, const v1::SyncRequest& request);
   // After a Sync of this session.
