@@ -164,10 +164,12 @@ std::map<std::string, int> CountNodes(const disk::Demand& demand, const Offers& 
 
 }  // namespace
 
-std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& offers) {
+std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& offers,
+                                    const std::set<std::string>* stock) {
   if (!demand.resources().vendor().empty()) return {demand.resources().vendor()};
   std::vector<std::string> vendors;
   for (const vendors::Vendor& vendor : vendors::All()) {
+    if (stock != nullptr && !stock->contains(vendor.name)) continue;
     if (std::ranges::any_of(offers, [&](const auto& agent) {
           return !DevicesOfKind(demand, vendor.name, agent.second).empty();
         })) {

@@ -30,7 +30,9 @@ using DeviceList = std::vector<const v1::Device*>;
 
 // The demand's vendor. Without one: each accelerator vendor that would suit on some known agent,
 // online or not, else the CPU. A job must not land on a CPU because a GPU box is rebooting.
-std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& offers);
+// `stock`, if the caller knows it, spares a search for the vendors that are not in it.
+std::vector<std::string> VendorsFor(const disk::Demand& demand, const Offers& offers,
+                                    const std::set<std::string>* stock = nullptr);
 
 // Whether VendorsFor and ModelsOnEnoughNodes, which gave `vendors` and `models`, may answer
 // otherwise after this change of one agent. It looks at no other agent.

@@ -23,6 +23,8 @@ void Scheduler::SetOffer(const std::string& agent_id, Offer offer) {
         queue.stale || MayChangeChoices(queue.demand, queue.vendors, queue.models, kept, offer);
   }
   kept = std::move(offer);
+  for (const v1::Device& device : kept.machine.inventory().devices())
+    stock_.insert(device.vendor());
   Reindex(agent_id);
 }
 
@@ -163,7 +165,7 @@ Scheduler::Spots Scheduler::FindSpots(Queue& queue, const Kept& kept) {
   const disk::Demand& demand = queue.demand;
   const bool alone = spec::NodeCount(demand.resources()) == 1;
   if (std::exchange(queue.stale, false)) {
-    queue.vendors = VendorsFor(demand, offers_);
+    queue.vendors = VendorsFor(demand, offers_, &stock_);
     if (!alone) queue.models = ModelsOnEnoughNodes(demand, offers_);
     queue.unserved = false;
   }

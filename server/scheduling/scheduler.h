@@ -120,6 +120,8 @@ class Scheduler {
   void Reindex(const std::string& agent_id);
 
   Offers offers_;
+  // Every vendor that any offer has had.
+  std::set<std::string> stock_;
   // By vendor: the available agents with a device that none of their own lanes holds.
   std::map<std::string, std::set<std::string>> open_agents_;
   std::map<QueueKey, Queue> queues_;
