@@ -197,7 +197,7 @@ class UserService final
                           grpc::ServerWriter<Response>& writer) {
     RETURN_IF_ERROR(Admit(backend_, context, v1::ROLE_VIEWER).status());
     RETURN_IF_ERROR(CheckUnderstood(batch));
-    for (auto request : batch.requests()) {
+    for (auto requests = batch.requests(); auto& request : requests) {
       for (bool more = true; std::exchange(more, false);) {
         Response response;
         RETURN_IF_ERROR(Answer(backend_, context, v1::ROLE_VIEWER, request, response));
